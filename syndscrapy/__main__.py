@@ -1,0 +1,3 @@
+from syndscrapy.cli import main
+
+main()

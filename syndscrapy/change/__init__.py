@@ -1,0 +1,1 @@
+"""What a page means, apart from how it is written."""

@@ -1,0 +1,134 @@
+"""The commands that make requests."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from syndscrapy.cli.options import Call, command, switch
+from syndscrapy.cli.terminal import Exit, emit
+from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.reports.output import Output
+from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
+
+_ALL = tuple(CrawlConfig.model_fields)
+_FOR_SCRAPES = tuple(name for name in _ALL if name not in (*LINK_OPTIONS, "store_bodies"))
+
+_seeds_file = click.option(
+    "--seeds-file", metavar="FILE", help="More URLs: one a line, with # comments, or CSV. '-' reads standard input."
+)
+_output = click.option(
+    "-o", "--output", metavar="FILE", help="Write every record here; '-' streams to standard output."
+)
+_strict = switch("strict", "Exit with status 3 if any page failed.")
+
+
+@contextmanager
+def _loading_scrapy() -> Iterator[None]:
+    """Its modules live until the process ends, so the garbage collector need never look at them."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
+
+
+def _seeds(urls: tuple[str, ...], seeds_file: str | None) -> list[str]:
+    from syndscrapy.extract.seed_file import MAX_SEED_FILE_BYTES, read_seed_file
+
+    for url in urls:
+        if url.lower().endswith((".txt", ".csv", ".tsv")) and len(url) < 255 and Path(url).is_file():
+            raise UsageError(f"{url} is a file; to read URLs from it, use --seeds-file {url}")
+    if seeds_file is None:
+        return list(urls)
+    try:
+        with click.open_file(seeds_file, "rb") as file:
+            return [*urls, *read_seed_file(file.read(MAX_SEED_FILE_BYTES + 1))]
+    except OSError as error:
+        raise OptionError("seeds_file", f"cannot read {seeds_file}: {error.strerror}") from None
+    except UsageError as error:
+        raise OptionError("seeds_file", f"{seeds_file}: {error}") from None
+
+
+@command("crawl", _ALL)
+@click.argument("urls", nargs=-1)
+@_seeds_file
+@click.option("--crawl-id", metavar="ID", help="Name the crawl. If it exists with the same seeds, it is resumed.")
+@_output
+@_strict
+async def crawl(
+    call: Call, urls: tuple[str, ...], seeds_file: str | None, crawl_id: str | None, output: str | None, strict: bool
+) -> Exit:
+    """Crawl a site, and record every page.
+
+    Prints the crawl's ID. Whatever stops it, 'resume' carries on and loses nothing.
+
+    \b
+    Examples:
+      syndscrapy crawl example.com -o pages.jsonl
+      syndscrapy crawl https://example.com/docs/ --scope prefix --max-pages 500
+      syndscrapy crawl http://localhost:8000 --allow-private-networks --delay 0
+    """
+    target = Output.to(output) if output else None
+    with _loading_scrapy():
+        from syndscrapy.cli.running import run_crawl
+        from syndscrapy.runtime.opening import open_crawl
+    job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id)
+    return await run_crawl(call, job, target, strict=strict)
+
+
+@command("resume", _ALL)
+@click.argument("crawl_id", metavar="ID")
+@_output
+@switch("retry-failed", "Fetch failed pages again.")
+@_strict
+async def resume(call: Call, crawl_id: str, output: str | None, retry_failed: bool, strict: bool) -> Exit:
+    """Carry on with a crawl.
+
+    It keeps its stored options, except for those given here.
+
+    \b
+    Examples:
+      syndscrapy resume docs --max-pages 5000
+      syndscrapy resume docs --retry-failed --timeout 120
+    """
+    target = Output.to(output) if output else None
+    with _loading_scrapy():
+        from syndscrapy.cli.running import run_crawl
+        from syndscrapy.runtime.opening import open_resume
+    job = await open_resume(call.catalog, crawl_id, call.options, retry_failed=retry_failed)
+    return await run_crawl(call, job, target, strict=strict)
+
+
+@command("scrape", _FOR_SCRAPES)
+@click.argument("urls", nargs=-1)
+@_seeds_file
+@_output
+@_strict
+async def scrape(call: Call, urls: tuple[str, ...], seeds_file: str | None, output: str | None, strict: bool) -> Exit:
+    """Fetch just these URLs, and store nothing.
+
+    Prints one JSON record a line, as each arrives.
+
+    \b
+    Example:
+      syndscrapy scrape example.com --include-content
+    """
+    target = Output.to(output)
+    with _loading_scrapy():
+        from syndscrapy.cli.running import run_scrape
+        from syndscrapy.runtime.opening import open_scrape
+    return await run_scrape(call, await open_scrape(_seeds(urls, seeds_file), call.options), target, strict=strict)
+
+
+@command("demo")
+async def demo(call: Call) -> None:
+    """Take an offline tour, on a small bundled site."""
+    with _loading_scrapy():
+        from syndscrapy.cli.tour import tour
+    await tour(emit)
+
+
+COMMANDS = (demo, crawl, resume, scrape)

@@ -1,0 +1,134 @@
+"""Running a job from a shell: signals, progress, output, the closing summary and the exit status."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from syndscrapy.cli.options import Call
+from syndscrapy.cli.progress import show_progress
+from syndscrapy.cli.summary import next_command, shortfall_lines, status_lines
+from syndscrapy.cli.terminal import Exit, complain, emit, emit_json, say
+from syndscrapy.errors import SyndscrapyError
+from syndscrapy.records import Status, to_json
+from syndscrapy.reports.export import export, lines_of
+from syndscrapy.reports.output import Output
+from syndscrapy.reports.status import counted, read_status
+from syndscrapy.runtime.job import Job
+from syndscrapy.runtime.seeds import seed_problems
+from syndscrapy.store.base import Note
+
+
+@contextmanager
+def _stopped_by_signals(job: Job) -> Iterator[None]:
+    loop, received = asyncio.get_running_loop(), []
+
+    def handle(number: int, _: object) -> None:
+        received.append(time.monotonic())
+        if len(received) == 1:
+            job.stop()
+            loop.call_soon_threadsafe(say, "Stopping once the requests in flight have finished; Ctrl-C stops at once.")
+        elif received[-1] - received[0] > 0.1:  # wrappers such as `timeout` deliver one signal twice
+            os.write(2, b"\x1b[?25h\n" if os.isatty(2) else b"")
+            os._exit(Exit.INTERRUPTED)  # as safe as any other crash
+
+    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+async def _stream(job: Job, output: Output) -> None:
+    """A slow reader blocks only a thread, and falls behind the crawl without holding it up."""
+    store, extras = job.crawl.store, job.crawl.config.extras()
+    try:
+        with output.open() as file:
+            async for rows in job.follow():
+                async for line in lines_of(store, rows, extras):
+                    await asyncio.to_thread(file.write, f"{line}\n".encode())
+                await asyncio.to_thread(file.flush)
+    except SyndscrapyError as error:
+        job.stop("output_error", error)
+        raise
+
+
+async def _run(call: Call, job: Job, stream: Output | None) -> None:
+    store = job.crawl.store
+    progress = None if call.quiet else asyncio.create_task(show_progress(store, stdout_is_busy=bool(stream)))
+    streaming = stream and asyncio.create_task(_stream(job, stream))
+    try:
+        with _stopped_by_signals(job):
+            await job.run()
+    finally:
+        if progress:
+            progress.cancel()
+            with suppress(asyncio.CancelledError):
+                await progress
+        if streaming:
+            await streaming
+
+
+async def _exit_status(job: Job, status: Status, *, strict: bool, explained: bool = False) -> Exit:
+    if job.stop_reason in ("interrupted", "paused"):
+        return Exit.INTERRUPTED
+    if job.stop_reason:
+        complain(f"the crawl was {job.stop_reason} before its end")
+        return Exit.FAILED
+    if not status.stats.done:
+        if not explained:
+            complain(f"no seed was fetched. {await anext(seed_problems(job.crawl), '')}")
+        return Exit.FAILED
+    if status.state != "completed":
+        return Exit.FAILED
+    return Exit.PAGES_FAILED if strict and status.stats.failed else Exit.DONE
+
+
+async def _remembered(job: Job, output: Output | None) -> Output | None:
+    """A file named once is brought up to date by every later run."""
+    store = job.crawl.store
+    if output and not output.is_stream:
+        await store.put_notes([Note("cli", "output", str(output.path))])
+    elif not output and (path := (await store.notes("cli")).get("output")):
+        return Output.to(path)
+    return output
+
+
+async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool) -> Exit:
+    async with job:
+        store, started = job.crawl.store, time.monotonic()
+        output = await _remembered(job, output)
+        stream = output if output and output.is_stream else None
+        (say if stream or call.json else emit)(job.crawl.id)
+        await _run(call, job, stream)
+        status = await read_status(store)
+        if call.json:
+            (say if stream else emit_json)(to_json(status))
+        say(*(shortfall_lines(status) if call.quiet else status_lines(status)))
+        if output and not stream:
+            with output.open() as file:
+                count = await export(store, file.write, output.format, job.crawl.config.extras())
+            if not call.quiet:
+                say(f"Wrote {counted(count, 'record')} to {output.path}")
+        if not call.quiet and status.stats.done:
+            say(f"This run took {time.monotonic() - started:.1f} s.")
+            say(next_command(status, call.state_dir, exported=bool(output)))
+        return await _exit_status(job, status, strict=strict)
+
+
+async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool) -> Exit:
+    async with job:
+        store = job.crawl.store
+        await _run(call, job, output if output.is_stream else None)
+        if not output.is_stream:
+            with output.open() as file:
+                await export(store, file.write, output.format, job.crawl.config.extras())
+        for problem in dict.fromkeys([problem async for problem in seed_problems(job.crawl)]):
+            complain(problem)
+        status = await read_status(store)
+        if status.stats.needs_browser and not call.quiet:
+            say(f"{counted(status.stats.needs_browser, 'page')} may need JavaScript to show its content.")
+        return await _exit_status(job, status, strict=strict, explained=True)

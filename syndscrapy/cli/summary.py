@@ -1,0 +1,52 @@
+"""A crawl's status in words."""
+
+import shlex
+from collections.abc import Iterator
+
+from syndscrapy.records import Status
+from syndscrapy.reports.status import counted, tally
+
+
+def state_of(status: Status) -> str:
+    if status.state != "active":
+        return status.state
+    return "running" if status.running else "stopped"
+
+
+def shortfall_lines(status: Status) -> list[str]:
+    return ["Incomplete:", *(f"  - {line}" for line in status.incomplete)] if status.incomplete else []
+
+
+def status_lines(status: Status) -> Iterator[str]:
+    stats = status.stats
+    counts = f"{counted(stats.done, 'page')} done, {stats.failed:,} failed, {stats.queued:,} queued"
+    in_flight = f", {stats.in_flight:,} in flight" if stats.in_flight else ""
+    yield f"Crawl {status.crawl_id} {state_of(status)}: {counts}{in_flight}, {stats.skipped:,} skipped"
+    if stats.skipped:
+        yield f"Skipped: {tally(stats.skipped_by_reason)}"
+    others = {
+        "items": stats.items,
+        "redirects to pages already recorded": stats.duplicates,
+        "repeated links": stats.repeated_links,
+        "retries": stats.retries,
+    }
+    if any(others.values()):
+        yield "Also: " + ", ".join(f"{name} {count:,}" for name, count in others.items() if count)
+    yield from shortfall_lines(status)
+
+
+def next_command(status: Status, state_dir: str | None, *, exported: bool = False) -> str:
+    stats, crawl = status.stats, status.crawl_id
+    if status.state == "completed" and stats.queued:
+        step = f"resume {crawl} --max-pages {10 * (stats.done + stats.failed)}"
+    elif status.state in ("active", "paused", "failed") and not status.running:
+        step = f"resume {crawl}"
+    elif stats.done + stats.failed and not exported:
+        step = f"export {crawl} {'--items -o items' if stats.items else '-o pages'}.jsonl"
+    elif status.state == "completed" and set(stats.failed_by_cause) - {"http_404", "http_410", "out_of_scope"}:
+        step = f"resume {crawl} --retry-failed"
+    elif stats.skipped or stats.failed:
+        step = f"explain {crawl} URL"
+    else:
+        step = f"status {crawl}"
+    return f"Next: syndscrapy {step}" + (f" --state-dir {shlex.quote(state_dir)}" if state_dir else "")

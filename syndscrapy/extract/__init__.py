@@ -1,0 +1,1 @@
+"""Pure parsing: bytes and markup in, facts out."""

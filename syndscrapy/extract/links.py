@@ -1,0 +1,38 @@
+"""Resolving the references of one page, with a cache shared by the pages of a folder."""
+
+import re
+from functools import lru_cache
+
+from syndscrapy.policy.urls import WEB, resolve
+
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.IGNORECASE | re.DOTALL)
+# References that may keep their base's file name or query.
+_NEEDS_WHOLE_BASE = re.compile(r"[\x00-\x20]|(?:[^/:]*:)?(?:[?#\x00-\x20]|$)")
+_LONGEST_CACHED = 300
+
+_resolve_cached = lru_cache(maxsize=32_768)(resolve)
+
+
+def refresh_target(content: str) -> str | None:
+    """The reference in a Refresh header or its `<meta>`."""
+    match = _REFRESH.match(content)
+    return match[match.lastindex or 0].strip() or None if match else None
+
+
+class LinkResolver:
+    def __init__(self, base: str, encoding: str) -> None:
+        self._base = base
+        self._encoding = encoding
+        path = base.partition("#")[0].partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1] if base.startswith(WEB) else base
+        self._known: dict[str, str | None] = {}
+
+    def __call__(self, reference: str) -> str | None:
+        """The HTTP(S) URL without its fragment, or None."""
+        reference = reference[: reference.find("#") + 1] or reference
+        if reference not in self._known:
+            if len(reference) > _LONGEST_CACHED or _NEEDS_WHOLE_BASE.match(reference):
+                self._known[reference] = resolve(reference, self._base, self._encoding)
+            else:
+                self._known[reference] = _resolve_cached(reference, self._folder, self._encoding)
+        return self._known[reference]

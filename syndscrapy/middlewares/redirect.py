@@ -1,0 +1,36 @@
+"""Following a page's redirects. Each hop goes back through the frontier, to be paced, checked and deduplicated."""
+
+from scrapy import Request
+from scrapy.http import Response
+
+from syndscrapy.errors import OutOfScopeError
+from syndscrapy.frontier.base import Hop
+from syndscrapy.policy.redirects import REDIRECTS, redirect_target
+from syndscrapy.policy.urls import hostname_of
+from syndscrapy.records import Redirect
+from syndscrapy.scheduling.context import Component
+from syndscrapy.scheduling.failures import EgressDeniedError
+from syndscrapy.scheduling.requests import PageRequest
+from syndscrapy.scheduling.ticket import ticket_of
+
+
+class PageRedirectMiddleware(Component):
+    """A spider's own requests are left to Scrapy's middleware."""
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        if response.status not in REDIRECTS or not isinstance(request, PageRequest):
+            return response
+        ticket, crawl, locations = ticket_of(request), self.context.crawl, response.headers.getlist(b"Location")
+        if not (ticket and crawl and locations):
+            return response
+        hop = Redirect(request.url, response.status)
+        redirects = [*ticket.lease.redirects, hop]
+        ticket.last_hop = hop, request.url
+        target = redirect_target(locations[0], [earlier.url for earlier in redirects])
+        ticket.last_hop = hop, target
+        if ticket.lease.depth > 0 and (skip := crawl.scope.refusal(target)):  # a seed may lead anywhere
+            if refusal := self.context.egress.refusal(hostname_of(target)):
+                raise EgressDeniedError(refusal)
+            raise OutOfScopeError(f"redirects to {target}, and {skip.detail}")
+        self.context.count("redirects")
+        return ticket.postpone(request, hop=Hop(target, crawl.key(target) if crawl.follows_links else None, redirects))

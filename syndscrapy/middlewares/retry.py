@@ -1,0 +1,81 @@
+"""Trying again later. The wait is spent in the frontier, where it holds no slot and survives a crash."""
+
+import asyncio
+import logging
+import random
+from collections import Counter
+
+from scrapy import Request
+from scrapy.http import Response
+
+from syndscrapy.errors import StoreError
+from syndscrapy.frontier.base import HostOrder
+from syndscrapy.middlewares.robots import wait_out
+from syndscrapy.middlewares.robots_cache import RobotsCache, requested_rest
+from syndscrapy.policy.retry import PATIENCE, backoff, is_retryable
+from syndscrapy.policy.urls import origin_of
+from syndscrapy.scheduling.context import Component, Context, retries_of
+from syndscrapy.scheduling.failures import as_fetch_error
+from syndscrapy.scheduling.options import is_explicit
+from syndscrapy.scheduling.requests import RobotsRequest
+from syndscrapy.scheduling.ticket import ticket_of
+
+#: Requests in a row without any answer, after which the host itself is suspected.
+SILENCES_BEFORE_PROBE = 3
+
+
+class RetryMiddleware(Component):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._hosts = context.service(RobotsCache)
+        self._silences = Counter[str]()
+        settings = context.crawler.settings
+        codes = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
+        self._is_retryable = codes.__contains__ if is_explicit(settings, "RETRY_HTTP_CODES") else is_retryable
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        if isinstance(request, RobotsRequest):
+            return response
+        origin = origin_of(request.url)
+        self._hosts.note_answer(origin)
+        self._silences.pop(origin, None)
+        rest = requested_rest(response) if is_retryable(response.status) else 0
+        if rest:
+            reason = f"it answered HTTP {response.status} and asked for a rest of {rest:.0f} seconds"
+            self.context.order(HostOrder(origin, rest=rest, reason=reason))
+            self.context.log(logging.WARNING if rest >= 30 else logging.INFO, f"{origin}: {reason}", origin)
+        if not self._is_retryable(response.status) or request.meta.get("dont_retry"):
+            return response
+        if rest > PATIENCE:
+            ticket = ticket_of(request)
+            return ticket.postpone(request) if ticket else response
+        return await self._retry(request, f"HTTP {response.status}", rest) or response
+
+    async def process_exception(self, request: Request, exception: Exception) -> Request | None:
+        if isinstance(request, RobotsRequest) or isinstance(exception, StoreError) or request.meta.get("dont_retry"):
+            return None
+        error, origin = as_fetch_error(exception), origin_of(request.url)
+        if error.unanswered and (ticket := ticket_of(request)):
+            self._silences[origin] += 1
+            is_last = not (error.retryable and self._may_retry(request))
+            if is_last or self._silences[origin] >= SILENCES_BEFORE_PROBE:
+                del self._silences[origin]
+                if outage := await self._hosts.probe(origin):
+                    return wait_out(self.context, outage, origin, ticket, request)
+        return await self._retry(request, str(error), 0) if error.retryable else None
+
+    def _may_retry(self, request: Request) -> bool:
+        return retries_of(request) < int(request.meta.get("max_retry_times", self.context.config.retries))
+
+    async def _retry(self, request: Request, cause: str, rest: float) -> Request | None:
+        if not self._may_retry(request):
+            self.context.crawler.stats.inc_value("retry/max_reached")
+            return None
+        retries = retries_of(request)
+        wait = max(backoff(retries, random.random()), rest)
+        self.context.crawler.stats.inc_value("retry/count")
+        self.context.log(logging.INFO, f"{request.url}: {cause}; trying again in {wait:.0f} s", request.url, retries)
+        if ticket := ticket_of(request):
+            return ticket.postpone(request, wait, retry=True)
+        await asyncio.sleep(wait)
+        return request.replace(dont_filter=True, meta={**request.meta, "retry_times": retries + 1})

@@ -1,0 +1,29 @@
+"""Staging a page record, with its headers and body, in its lease's transaction."""
+
+from typing import Any
+
+from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
+from syndscrapy.records import Page
+from syndscrapy.reports.export import with_extras
+from syndscrapy.scheduling.context import Component
+from syndscrapy.scheduling.requests import HEADERS_ONLY
+from syndscrapy.scheduling.ticket import current_ticket, header_list
+from syndscrapy.store.base import Capture
+
+
+class RecordPipeline(Component):
+    def process_item(self, item: Any) -> Any:
+        if not (isinstance(item, Page) and (ticket := current_ticket())):
+            return item
+        config, capture = self.context.config, Capture(item)
+        if response := ticket.response:
+            capture = Capture(
+                item,
+                headers=header_list(response),
+                body=response.body if item.raw_sha256 and (config.store_bodies or config.include_content) else None,
+                encoding=getattr(response, "encoding", None),
+                fingerprint_version=FINGERPRINT_VERSION if item.semantic_sha256 else None,
+                headers_only=HEADERS_ONLY in response.flags,
+            )
+        ticket.capture, ticket.document = capture, None
+        return with_extras(capture, config.extras())

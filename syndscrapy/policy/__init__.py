@@ -1,0 +1,1 @@
+"""Pure decisions: no Scrapy, no I/O, and the clock passed in."""

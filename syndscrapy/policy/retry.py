@@ -1,0 +1,37 @@
+"""What is worth another try, and when."""
+
+import re
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+
+#: A run waits this many seconds for a host. Beyond that it ends, and leaves the host's URLs queued.
+PATIENCE = 300.0
+LONGEST_BACKOFF = 60.0
+LONGEST_REST = 24 * 3600.0
+
+
+def is_retryable(status: int) -> bool:
+    return status in (408, 429) or 500 <= status < 600
+
+
+def backoff(retries: int, chance: float) -> float:
+    """Seconds to wait after `retries` earlier retries: one, doubling, and up to half as much again by `chance`."""
+    return min(2.0**retries, LONGEST_BACKOFF) * (1 + chance / 2)
+
+
+def retry_after(header: str | None, now: float, server_date: str | None = None) -> float:
+    """The seconds of rest that a Retry-After header asks for. A date is measured by the server's own clock."""
+    header = (header or "").strip()
+    if re.fullmatch(r"\d+(?:\.\d+)?", header, re.ASCII):
+        return min(float(header), LONGEST_REST)
+    if (until := _moment(header)) is None:
+        return 0
+    return min(max(until - (_moment(server_date or "") or now), 0), LONGEST_REST)
+
+
+def _moment(date: str) -> float | None:
+    try:
+        moment = parsedate_to_datetime(date)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -1,0 +1,152 @@
+"""The frozen records that every layer shares, and their JSON form."""
+
+import json
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal, Self
+
+Outcome = Literal["ok", "duplicate", "http_error", "blocked", "failed"]
+State = Literal["active", "paused", "completed", "cancelled", "failed"]
+Verdict = Literal["fetched", "queued", "skipped", "unseen"]
+Headers = list[tuple[str, str]]
+
+#: The outcomes that `Stats.done` counts.
+DONE: tuple[Outcome, ...] = ("ok", "duplicate")
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=vars).encode
+
+
+def to_json(value: object) -> str:
+    """One line of JSON, even for readers that also break lines at Unicode's separators."""
+    text = _encode(value)
+    if text.isascii():
+        return text
+    text = text.replace("\x85", "\\u0085").replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
+    return text.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its JSON escape
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+
+
+@dataclass(frozen=True)
+class Redirect:
+    url: str
+    status: int
+
+
+@dataclass(frozen=True)
+class PageError:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Render:
+    """Whether the page's content seems to need a browser, and why."""
+
+    needed: bool = False
+    reasons: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Page:
+    """What became of one URL. `content` and `headers` are filled only when they were asked for."""
+
+    url: str
+    final_url: str
+    redirects: list[Redirect] = field(default_factory=list)
+    outcome: Outcome
+    status: int | None = None
+    error: PageError | None = None
+    depth: int = 0
+    parent_url: str | None = None
+    content_type: str | None = None
+    title: str | None = None
+    canonical_url: str | None = None
+    links: list[str] = field(default_factory=list)
+    json_ld: list[Any] = field(default_factory=list)
+    json_ld_errors: int = 0
+    open_graph: dict[str, list[str]] = field(default_factory=dict)
+    fields: Any = None
+    engine: str = "http"
+    route: str = "direct"
+    render: Render = field(default_factory=Render)
+    raw_sha256: str | None = None
+    semantic_sha256: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    fetched_at: str = field(default_factory=timestamp)
+    took_ms: int = 0
+    content: str | None = field(default=None, repr=False)
+    headers: Headers | None = field(default=None, repr=False)
+
+    @property
+    def cause(self) -> str:
+        """A short name for what went wrong: the error's code, or the HTTP status."""
+        return self.error.code if self.error and self.outcome != "http_error" else f"http_{self.status}"
+
+    def to_json(self, *extras: str) -> str:
+        """The record, with those of `content` and `headers` that `extras` names."""
+        record = vars(self).copy()
+        for name in ("content", "headers"):
+            if name not in extras:
+                del record[name]
+        return to_json(record)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        record = json.loads(text)
+        record["redirects"] = [Redirect(**hop) for hop in record["redirects"]]
+        record["error"] = record["error"] and PageError(**record["error"])
+        record["render"] = Render(**record["render"])
+        return cls(**record)
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Why a URL is not fetched: a name to count it by, and a sentence for the user."""
+
+    reason: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Stats:
+    done: int = 0
+    queued: int = 0
+    in_flight: int = 0
+    failed: int = 0
+    skipped: int = 0
+    skipped_by_reason: dict[str, int] = field(default_factory=dict)
+    failed_by_cause: dict[str, int] = field(default_factory=dict)
+    duplicates: int = 0
+    repeated_links: int = 0
+    retries: int = 0
+    items: int = 0
+    spider_errors: int = 0
+    needs_browser: int = 0
+    headers_only: int = 0
+
+
+@dataclass(frozen=True)
+class Status:
+    crawl_id: str
+    state: State
+    #: Whether a live process is working on the crawl now.
+    running: bool
+    spider: str
+    #: The first few; `seed_count` counts them all.
+    seeds: list[str]
+    seed_count: int
+    created_at: str
+    stats: Stats
+    #: One sentence for each way in which the results fall short of the whole site.
+    incomplete: list[str]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    url: str
+    verdict: Verdict
+    reasons: list[str]

@@ -1,0 +1,1 @@
+"""Exports and reports, read from a store."""

@@ -1,0 +1,71 @@
+"""Why a URL was fetched, is waiting, was skipped, or is unknown."""
+
+from collections.abc import Iterator
+
+from syndscrapy.policy.retry import PATIENCE
+from syndscrapy.policy.robots import RobotsRules
+from syndscrapy.policy.scope import Scope
+from syndscrapy.policy.seeds import parse_seeds
+from syndscrapy.policy.urls import origin_of, url_key
+from syndscrapy.records import Explanation, Page
+from syndscrapy.reports.status import describe_stall, is_budget_spent
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import KnownUrl, Store
+
+
+async def explain(store: Store, text: str) -> Explanation:
+    (url,) = parse_seeds([text]).urls
+    manifest = await store.manifest()
+    config = CrawlConfig(**manifest.options)
+    known = await store.lookup(url_key(url, config.merge_trailing_slash), url)
+    if not known:
+        reasons = ["no seed, and no link on a page that the crawl has read, leads to it"]
+        roots = [*await store.seeds(), *await store.notes("root")]
+        if roots and (skip := Scope(config, roots).refusal(url)):
+            reasons.append(f"it would be skipped: {skip.detail}")
+        return Explanation(url, "unseen", reasons + await _robots_line(store, config, url))
+    reasons = list(_provenance(url, known))
+    if known.page:
+        refused = known.page.error and known.page.error.code == "robots_denied"
+        line = await _robots_line(store, config, known.page.final_url) if refused else []
+        return Explanation(url, "fetched", [*_outcome(known.page), *line, *reasons])
+    if known.skip:
+        line = await _robots_line(store, config, known.url) if known.skip.reason == "robots_denied" else []
+        return Explanation(url, "skipped", [known.skip.detail, *line, *reasons])
+    origin = origin_of(known.target or known.url)
+    waits = [describe_stall(stall) for stall in await store.stalls(PATIENCE) if stall.origin == origin]
+    if known.stage == "in_flight":
+        waits = ["it is being fetched now"]
+    elif is_budget_spent(manifest, await store.stats()):
+        waits.append(f"--max-pages {config.max_pages} was reached before its turn")
+    elif not await store.is_running():
+        waits.append("the crawl is not running; 'syndscrapy resume' carries on")
+    return Explanation(url, "queued", (waits or ["it is waiting for its turn"]) + reasons)
+
+
+def _provenance(url: str, known: KnownUrl) -> Iterator[str]:
+    if url != known.url:
+        reached = known.target and url_key(known.target, True) == url_key(url, True)
+        yield f"it was reached by a redirect from {known.url}" if reached else f"it is the same page as {known.url}"
+    yield f"linked from {known.parent_url}, at depth {known.depth}" if known.parent_url else "it is a seed"
+    if known.retries:
+        yield f"retries: {known.retries}"
+
+
+def _outcome(page: Page) -> Iterator[str]:
+    yield f"{page.outcome}{f', HTTP {page.status}' if page.status else ''}, at {page.fetched_at}"
+    if page.error:
+        yield f"{page.error.code}: {page.error.message}"
+    if page.redirects:
+        yield " -> ".join([*(f"{hop.url} ({hop.status})" for hop in page.redirects), page.final_url])
+    if page.outcome == "duplicate":
+        yield f"{page.final_url} has its own record"
+    if page.render.needed:
+        yield f"it may need a browser: {'; '.join(page.render.reasons)}"
+
+
+async def _robots_line(store: Store, config: CrawlConfig, url: str) -> list[str]:
+    origin = origin_of(url)
+    stored = (await store.notes("robots", origin)).get(origin)
+    line = stored and not config.ignore_robots and RobotsRules(stored["text"], config.user_agent).forbidding_line(url)
+    return [f"robots.txt line {line[0]}: {line[1]}"] if line else []

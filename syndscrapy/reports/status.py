@@ -1,0 +1,77 @@
+"""Where a crawl stands, and in which ways its results are incomplete."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+
+from syndscrapy.policy.retry import PATIENCE
+from syndscrapy.records import Stats, Status
+from syndscrapy.store.base import Manifest, Stall, Store
+
+SHOWN_STALLS = 5
+SHOWN_CAUSES = 6
+
+#: Skips that leave out pages of the site itself. Those that the scope options ask for are not shortfalls.
+_SKIPS = {
+    "robots_denied": "forbidden by robots.txt",
+    "egress_denied": "at refused addresses (see --allow-network and --allow-private-networks)",
+    "max_depth": "beyond --max-depth",
+    "url_too_long": "too long to request",
+    "cancelled": "dropped when the crawl was cancelled",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    parts = [f"{count:,} {name}" for name, count in counts.items()]
+    return ", ".join(parts[:SHOWN_CAUSES]) + (", ..." if len(parts) > SHOWN_CAUSES else "")
+
+
+def describe_stall(stall: Stall) -> str:
+    when = (
+        f" until {datetime.fromtimestamp(min(stall.until, 2**35), UTC):%Y-%m-%d %H:%M} UTC" if stall.until else " now"
+    )
+    return f"{stall.origin} cannot be asked{when}: {stall.reason}"
+
+
+def is_budget_spent(manifest: Manifest, stats: Stats) -> bool:
+    budget = manifest.options.get("max_pages")
+    return budget is not None and stats.done + stats.failed >= budget
+
+
+def _shortfalls(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iterator[str]:
+    if left := stats.queued + stats.in_flight:
+        spent = is_budget_spent(manifest, stats)
+        why = f", as --max-pages {manifest.options['max_pages']} is reached" if spent else " yet"
+        yield f"{counted(left, 'URL')} not fetched{why}"
+    yield from map(describe_stall, stalls[:SHOWN_STALLS])
+    if len(stalls) > SHOWN_STALLS:
+        yield f"{counted(len(stalls) - SHOWN_STALLS, 'more host')} cannot be asked now"
+    if stats.failed:
+        yield f"{counted(stats.failed, 'page')} failed: {tally(stats.failed_by_cause)}"
+    for reason, phrase in _SKIPS.items():
+        if count := stats.skipped_by_reason.get(reason):
+            yield f"{counted(count, 'URL')} {phrase}"
+    if stats.spider_errors:
+        yield f"the spider raised an exception on {counted(stats.spider_errors, 'page')}"
+    if stats.needs_browser:
+        yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links, and got none"
+    if stats.headers_only:
+        yield f"{counted(stats.headers_only, 'file')} recorded without a body, being outside --content-types"
+
+
+async def read_status(store: Store) -> Status:
+    manifest, stats = await store.manifest(), await store.stats()
+    return Status(
+        crawl_id=manifest.crawl_id,
+        state=manifest.state,
+        running=await store.is_running(),
+        spider=manifest.spider,
+        seeds=manifest.seeds,
+        seed_count=manifest.seed_count,
+        created_at=manifest.created_at,
+        stats=stats,
+        incomplete=list(_shortfalls(manifest, stats, await store.stalls(PATIENCE))),
+    )

@@ -1,0 +1,81 @@
+"""One run of a crawl on Scrapy, inside the caller's event loop."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from typing import Self
+
+from scrapy.crawler import Crawler
+from scrapy.utils.reactor import is_reactor_installed
+
+from syndscrapy import signals
+from syndscrapy.addon import Addon
+from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.crawl import Crawl
+from syndscrapy.spiders import SiteSpider
+from syndscrapy.store.base import Row
+
+#: How soon pages stored by another process reach `follow`.
+POLL_SECONDS = 0.5
+
+
+class Job:
+    """As a context manager it closes the crawl, whose store stays readable until then."""
+
+    def __init__(self, crawl: Crawl, spider: type[SiteSpider] = SiteSpider) -> None:
+        self.crawl = crawl
+        settings = {"ADDONS": {Addon: 100}, "TWISTED_REACTOR_ENABLED": is_reactor_installed(), "STATS_DUMP": False}
+        self._crawler = Crawler(spider, settings)
+        self._context = Context.of(self._crawler)
+        self._context.crawl = crawl
+        self._news = asyncio.Event()
+        self._ended = False
+
+    @property
+    def stop_reason(self) -> str | None:
+        """None if the run did all that could be done."""
+        return self._context.stop_reason
+
+    def stop(self, reason: str = "interrupted", failure: Exception | None = None) -> None:
+        """Requests in flight finish and are stored; then `run` returns, or raises `failure`."""
+        self._context.stop(reason, failure)
+
+    async def run(self) -> None:
+        """Cancelling it acts as `stop`."""
+        running = asyncio.ensure_future(self._crawler.crawl_async())
+        try:
+            await asyncio.shield(running)  # Scrapy would swallow a cancellation, and leave its engine going
+        except asyncio.CancelledError:
+            self.stop()
+            await running
+            raise
+        finally:
+            await self.crawl.frontier.close()
+            self._ended = True
+            self._news.set()
+        if self._context.failure:
+            raise self._context.failure
+
+    async def follow(self) -> AsyncIterator[list[Row]]:
+        """Every record of the crawl once, earlier runs' first, as each becomes durable. It ends with the run."""
+        self._crawler.signals.connect(self._page_stored, signals.page_stored)
+        cursor = 0
+        while True:
+            is_last_look = self._ended
+            self._news.clear()
+            async for rows in self.crawl.store.batches(cursor):
+                cursor = rows[-1].cursor
+                yield rows
+            if is_last_look:
+                return
+            alarm = asyncio.get_running_loop().call_later(POLL_SECONDS, self._news.set)
+            await self._news.wait()
+            alarm.cancel()
+
+    def _page_stored(self) -> None:
+        self._news.set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.crawl.close()

@@ -1,0 +1,57 @@
+"""Listing, pausing, cancelling and deleting crawls. A crawl that runs in another process notices within a second."""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError
+from syndscrapy.records import Status
+from syndscrapy.reports.status import read_status
+from syndscrapy.store.base import Catalog
+
+#: How long `delete` lets a running crawl's requests finish.
+DRAIN_SECONDS = 60
+
+
+async def status(catalog: Catalog, crawl_id: str) -> Status:
+    async with await catalog.open(crawl_id) as store:
+        return await read_status(store)
+
+
+async def statuses(catalog: Catalog, unreadable: Callable[[SyndscrapyError], object]) -> list[Status]:
+    """Oldest first. One damaged crawl hides no other."""
+    found = []
+    for crawl_id in await catalog.ids():
+        try:
+            found.append(await status(catalog, crawl_id))
+        except UnknownCrawlError:
+            continue
+        except SyndscrapyError as error:
+            unreadable(error)
+    return sorted(found, key=lambda each: each.created_at)
+
+
+async def pause(catalog: Catalog, crawl_id: str) -> Status:
+    async with await catalog.open(crawl_id) as store:
+        if (state := await store.set_state("paused", only_from=("active", "completed"))) != "paused":
+            raise StateError(f"crawl {crawl_id!r} is {state}, so there is nothing to pause")
+        return await read_status(store)
+
+
+async def cancel(catalog: Catalog, crawl_id: str) -> Status:
+    async with await catalog.open(crawl_id) as store:
+        await store.set_state("cancelled", only_from=("active", "paused", "completed", "failed"))
+        return await read_status(store)
+
+
+async def delete(catalog: Catalog, crawl_id: str) -> None:
+    try:
+        async with await catalog.open(crawl_id) as store:
+            if await store.is_running():
+                await store.set_state("cancelled", only_from=("active", "paused", "completed", "failed"))
+                deadline = time.monotonic() + DRAIN_SECONDS
+                while await store.is_running() and time.monotonic() < deadline:
+                    await asyncio.sleep(0.05)
+    except (StoreError, UnknownCrawlError):  # a damaged or half-made crawl can be deleted too
+        pass
+    await catalog.delete(crawl_id)

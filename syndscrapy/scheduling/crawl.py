@@ -1,0 +1,182 @@
+"""An open crawl: its store, options and scope. Starting and resuming are written here once, for every front end."""
+
+import re
+import secrets
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+from syndscrapy.errors import OptionError, StateError, UsageError
+from syndscrapy.frontier import open_frontier
+from syndscrapy.frontier.base import Entry, Frontier
+from syndscrapy.policy.scope import Scope
+from syndscrapy.policy.seeds import Seeds
+from syndscrapy.policy.urls import digest, hostname_of, origin_of, url_key
+from syndscrapy.records import to_json
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
+
+#: The options that decide which URLs are skipped.
+_JUDGING = {
+    *("scope", "include", "exclude", "keywords", "max_depth", "ignore_robots", "user_agent"),
+    *("allow_private_networks", "allow_network", "only_network"),
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A crawl as it was asked for."""
+
+    spider: str
+    seeds: Seeds = field(default_factory=Seeds)
+    crawl_id: str | None = None
+    #: Options that outrank the stored ones, and options that only fill their gaps.
+    given: Mapping[str, Any] = field(default_factory=dict)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    #: Off, each seed is fetched for itself, and nothing else is.
+    follows_links: bool = True
+
+
+class Crawl:
+    """Made by `start_crawl` or `resume_crawl`. Its holder is one of the crawl's workers until `close`."""
+
+    config: CrawlConfig
+    scope: Scope
+    frontier: Frontier
+    #: The origins that may be sent the user's headers, and the Authorization headers that seeds carried.
+    seed_origins: set[str]
+    logins: dict[str, str]
+
+    def __init__(self, store: Store, *, follows_links: bool = True) -> None:
+        self.store = store
+        self.follows_links = follows_links
+        self.entry = lru_cache(maxsize=32_768)(self._entry)
+        self._revision = -1
+        self._roots: set[str] = set()
+
+    @property
+    def id(self) -> str:
+        return self.store.crawl_id
+
+    def key(self, url: str) -> bytes:
+        return url_key(url, self.config.merge_trailing_slash) if self.follows_links else digest(url)
+
+    def _entry(self, url: str) -> Entry:
+        return Entry(self.key(url), url, self.scope.refusal(url))
+
+    async def _load(self) -> list[str]:
+        manifest, seeds = await self.store.manifest(), await self.store.seeds()
+        self._revision = manifest.revision
+        self._roots |= set(await self.store.notes("root"))
+        self.config = CrawlConfig(**manifest.options)
+        self.scope = Scope(self.config, [*seeds, *self._roots])
+        self.entry.cache_clear()
+        origins = set(map(origin_of, seeds))
+        self.seed_origins = origins | {origin.replace("http://", "https://", 1) for origin in origins}
+        self.logins = await self.store.notes("login")
+        return seeds
+
+    async def join(self) -> None:
+        seeds = await self._load()
+        self.frontier = await open_frontier(self.store, self.config)
+        try:
+            if not await self.store.notes("mark", "judged"):
+                await self.frontier.add([Entry(self.key(url), url) for url in seeds], notes=[self._judged()])
+            await self.reconsider()
+        except BaseException:
+            await self.frontier.close()
+            raise
+
+    async def refresh(self, revision: int) -> None:
+        """Take in what another worker has changed."""
+        if revision != self._revision:
+            await self._load()
+            self.frontier.config = self.config
+
+    def widen(self, root: str) -> Note | None:
+        """Let a seed's destination join the scope. The note, if any, is to be stored and followed by `announce`."""
+        if not self.scope.widen(root):
+            return None
+        self._roots.add(root)
+        self.entry.cache_clear()
+        return Note("root", root, True)
+
+    async def announce(self) -> None:
+        if await self.store.revise() == self._revision + 1:
+            self._revision += 1
+
+    def _judged(self) -> Note:
+        options = self.config.model_dump(mode="json", include=_JUDGING)
+        return Note("mark", "judged", digest(to_json([options, len(self._roots)])).hex())
+
+    async def reconsider(self, *, force: bool = False) -> bool:
+        """If the rules have changed since URLs were queued or skipped, apply the new ones to them."""
+        mark = self._judged()
+        if not force and await self.store.notes("mark", "judged") == {mark.name: mark.value}:
+            return False
+        await self.frontier.reconsider(self.scope.refusal)
+        await self.store.put_notes([mark])
+        return True
+
+    async def close(self) -> None:
+        await self.frontier.close()
+        await self.store.close()
+
+
+def _new_id(plan: Plan) -> str:
+    name = hostname_of(plan.seeds.urls[0]).removeprefix("www.") if plan.seeds.urls else plan.spider
+    return f"{re.sub(r'[^A-Za-z0-9.]+', '-', name)[:60].strip('.-') or 'crawl'}-{secrets.token_hex(3)}"
+
+
+@asynccontextmanager
+async def _closed_on_error(resource: Store | Crawl) -> AsyncIterator[None]:
+    try:
+        yield
+    except BaseException:
+        await resource.close()
+        raise
+
+
+async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
+    """Create the crawl, or resume the one with this ID if its seeds and spider are the same."""
+    config = CrawlConfig(**{**plan.defaults, **plan.given})
+    Scope(config, plan.seeds.urls)  # its errors must come before anything is stored
+    crawl_id = _new_id(plan) if plan.crawl_id is None else check_crawl_id(plan.crawl_id)
+    store = await catalog.create(crawl_id, plan.spider, plan.seeds.urls, config.given())
+    async with _closed_on_error(store):
+        manifest = await store.manifest()
+        if manifest.spider != plan.spider:
+            raise UsageError(f"crawl {crawl_id!r} belongs to the spider {manifest.spider!r}; choose another crawl ID")
+        if set(await store.seeds()) != set(plan.seeds.urls):
+            raise UsageError(
+                f"crawl {crawl_id!r} exists with other seeds ({', '.join(manifest.seeds[:2])}); "
+                f"choose another crawl ID, or remove it with 'syndscrapy delete {crawl_id}'"
+            )
+        await store.put_notes([Note("login", *login) for login in plan.seeds.logins.items()])
+    return await resume_crawl(store, plan)
+
+
+async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False) -> Crawl:
+    """Takes over `store`, and closes it on failure."""
+    crawl = Crawl(store, follows_links=plan.follows_links)
+    async with _closed_on_error(store):
+        manifest = await store.manifest()
+        if manifest.state == "cancelled":
+            raise StateError(f"crawl {store.crawl_id!r} was cancelled, which is final; its pages can still be exported")
+        stored = CrawlConfig(**manifest.options)
+        config = CrawlConfig(**{**plan.defaults, **manifest.options, **plan.given})
+        if config.merge_trailing_slash != stored.merge_trailing_slash:
+            raise OptionError("merge_trailing_slash", "cannot change once a crawl has begun")
+        if config.given() != stored.given():
+            Scope(config, await store.seeds())
+            await store.revise(config.given())
+        await store.set_state("active", only_from=("paused", "completed", "failed"))
+        await crawl.join()
+    async with _closed_on_error(crawl):
+        if retry_failed or manifest.state == "failed":
+            await crawl.frontier.retry_failed()
+        if manifest.state == "failed":
+            await crawl.reconsider(force=True)
+    return crawl

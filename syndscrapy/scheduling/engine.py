@@ -1,0 +1,30 @@
+"""The only module that touches the internals of Scrapy's engine.
+
+No public hook says that a request is finished, and the engine looks for new work only every five seconds.
+tests/test_engine_internals.py pins what is relied on here.
+"""
+
+from collections.abc import Container
+
+from scrapy import Request
+from scrapy.core.engine import ExecutionEngine
+
+
+def in_progress(engine: ExecutionEngine) -> Container[Request]:
+    """Requests that have left the scheduler, and whose callback or errback has not finished with its output."""
+    return engine._slot.inprogress if engine._slot else ()
+
+
+def is_between_stages(engine: ExecutionEngine, request: Request) -> bool:
+    """Whether the downloader has let go of the request without passing it on: a middleware has replaced it."""
+    slot = engine.scraper.slot
+    return (
+        request in in_progress(engine)
+        and request not in engine.downloader.active
+        and not (slot and request in slot.active)
+    )
+
+
+def wake(engine: ExecutionEngine) -> None:
+    if engine._slot:
+        engine._slot.nextcall.schedule()

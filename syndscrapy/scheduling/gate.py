@@ -1,0 +1,71 @@
+"""The last word on a host's pace, shared by all crawls of a process.
+
+The frontier spaces leases, but a request may start later than its lease, and some have none, such as robots.txt.
+"""
+
+import asyncio
+import time
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+HOSTS_BEFORE_TIDYING = 10_000
+
+
+@dataclass
+class _Host:
+    last_start: float = float("-inf")
+    next_start: float = float("-inf")
+    #: The concurrency limit of each request in flight, so that the strictest crawl wins.
+    limits: list[int] = field(default_factory=list)
+    waiting: int = 0
+    line: asyncio.Lock = field(default_factory=asyncio.Lock)
+    freed: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Gate:
+    def __init__(self) -> None:
+        self._hosts: dict[str, _Host] = {}
+        self._tidy_at = HOSTS_BEFORE_TIDYING
+
+    async def enter(self, name: str, *, slots: int, gap_before: float, gap_after: float) -> None:
+        """Wait for the host's turn. Every call that returns needs one `leave`."""
+        host = self._hosts.get(name) or self._add(name)
+        host.waiting += 1
+        try:
+            async with host.line:
+                while len(host.limits) >= min(host.limits, default=slots) or len(host.limits) >= slots:
+                    host.freed.clear()
+                    await host.freed.wait()
+                while (wait := max(host.next_start, host.last_start + gap_before) - time.monotonic()) > 0:
+                    await asyncio.sleep(wait)
+                host.last_start = time.monotonic()
+                host.next_start = host.last_start + gap_after
+                host.limits.append(slots)
+        finally:
+            host.waiting -= 1
+
+    def leave(self, name: str, slots: int) -> None:
+        host = self._hosts[name]
+        host.limits.remove(slots)
+        host.freed.set()
+
+    def _add(self, name: str) -> _Host:
+        if len(self._hosts) >= self._tidy_at:
+            now = time.monotonic()
+            self._hosts = {
+                name: host for name, host in self._hosts.items() if host.limits or host.waiting or host.next_start > now
+            }
+            self._tidy_at = max(HOSTS_BEFORE_TIDYING, 2 * len(self._hosts))
+        return self._hosts.setdefault(name, _Host())
+
+
+_gates: WeakKeyDictionary[asyncio.AbstractEventLoop, Gate] = WeakKeyDictionary()
+
+
+def shared_gate() -> Gate:
+    loop = asyncio.get_running_loop()
+    if loop not in _gates:
+        for ended in [other for other in _gates if other.is_closed()]:  # a gate's locks keep its loop alive
+            del _gates[ended]
+        _gates[loop] = Gate()
+    return _gates[loop]

@@ -1,0 +1,120 @@
+"""Filing what a spider yields under the lease that produced it."""
+
+from collections import Counter
+from typing import Any
+
+from scrapy import Request
+
+from syndscrapy.frontier.base import Entry, Hop, Item
+from syndscrapy.policy.urls import digest
+from syndscrapy.records import Page, Redirect
+from syndscrapy.scheduling import engine
+from syndscrapy.scheduling.codec import RequestCodec, UnstorableError
+from syndscrapy.scheduling.context import Context, logger
+from syndscrapy.scheduling.crawl import Crawl
+from syndscrapy.scheduling.items import item_json
+from syndscrapy.scheduling.ledger import Ledger
+from syndscrapy.scheduling.requests import PageRequest
+from syndscrapy.scheduling.ticket import Output, Ticket, current_output, current_ticket
+from syndscrapy.store.base import Note
+
+_PRIORITY_LIMIT = 2**62
+
+
+class Intake:
+    def __init__(self, context: Context, crawl: Crawl, ledger: Ledger, codec: RequestCodec) -> None:
+        self._context = context
+        self._frontier = crawl.frontier
+        self._ledger = ledger
+        self._codec = codec
+        self._occurrences = Counter[bytes]()
+        self._in_memory: set[bytes] = set()
+        self._warned: set[str] = set()
+
+    def _open_output(self) -> Output | None:
+        output = current_output.get()
+        return output if output and output.unfinished else None
+
+    def _fingerprint(self, request: Request) -> bytes:
+        return self._context.crawler.request_fingerprinter.fingerprint(request)
+
+    def _nth(self, key: bytes) -> bytes:
+        """`Spider.start` runs again on resume. Numbering its repeats gives each the key that it had before."""
+        self._occurrences[key] += 1
+        return digest(f"{key.hex()} {self._occurrences[key]}")
+
+    def _key(self, request: Request, output: Output | None) -> bytes:
+        if not request.dont_filter:
+            return self._fingerprint(request)
+        if not output:
+            return self._nth(self._fingerprint(request))
+        output.unfiltered += 1
+        return digest(f"{output.key.hex()} {output.unfiltered} {self._fingerprint(request).hex()}")
+
+    def take_request(self, request: Request) -> bool:
+        """False for a request that is known to be a repeat."""
+        output = self._open_output()
+        ticket = current_ticket()
+        if ticket and ticket.request and engine.is_between_stages(self._context.crawler.engine, ticket.request):
+            self._carry_on(ticket, ticket.request, request)
+            return True
+        key = self._key(request, output)
+        if key in self._in_memory:
+            return False
+        if self._frontier.knows(key):
+            if output:
+                output.found.append(Entry(key, request.url))  # it is counted, and may shorten the URL's path
+            return False
+        if (text := self._encode(request)) is None:
+            self._in_memory.add(key)
+            output = output or Output(key=key)
+            output.notes.append(Note("ran", key.hex(), True))
+            self._ledger.keep_in_memory(request, output, key)
+        else:
+            priority = max(-_PRIORITY_LIMIT, min(request.priority, _PRIORITY_LIMIT))
+            self._or_loose(output).found.append(Entry(key, request.url, None, priority, text))
+        return True
+
+    def _carry_on(self, ticket: Ticket, old: Request, new: Request) -> None:
+        """A downloader middleware has replaced the lease's request, as for a redirect. It keeps its one record."""
+        if ticket.postponement:
+            return
+        if isinstance(new, PageRequest) or (text := self._encode(new)) is None:
+            ticket.request = new if new is not old else old.copy()
+            self._ledger.keep_in_memory(ticket.request, ticket, None)
+            return
+        redirects = ticket.lease.redirects
+        if new.meta.get("redirect_times", 0) > old.meta.get("redirect_times", 0):
+            reason = new.meta["redirect_reasons"][-1]  # a status, or "meta refresh"
+            redirects = [*redirects, Redirect(old.url, reason if isinstance(reason, int) else 200)]
+        ticket.postpone(new, hop=Hop(new.url, None if new.dont_filter else self._fingerprint(new), redirects, text))
+
+    def _encode(self, request: Request) -> str | None:
+        try:
+            return self._codec.encode(request)
+        except UnstorableError as error:
+            self._context.count("requests_in_memory")
+            if error.where not in self._warned:
+                self._warned.add(error.where)
+                is_callback = error.where in ("callback", "errback")
+                logger.warning(
+                    "Spider %r made a request whose %s cannot be stored (%s). Such requests still run, but after a "
+                    "crash the page that made them is fetched again. To avoid that, use %s.",
+                    getattr(self._context.crawler.spider, "name", None),
+                    error.where,
+                    request.url,
+                    "a method of the spider" if is_callback else "text, numbers, dates, containers or items",
+                )
+            return None
+
+    def take_item(self, item: Any) -> None:
+        output = self._open_output()
+        if isinstance(item, Page):
+            return
+        text = item_json(item)
+        self._or_loose(output).items.append(Item(text, None if output else self._nth(digest(text))))
+
+    def _or_loose(self, output: Output | None) -> Output:
+        if not output:
+            self._ledger.wake()
+        return output or self._ledger.loose

@@ -1,0 +1,36 @@
+"""A spider's items as JSON. Whatever an item holds, it is stored."""
+
+import math
+from collections.abc import Mapping
+from datetime import date, time
+from typing import Any
+
+from itemadapter import ItemAdapter, is_item
+
+from syndscrapy.records import to_json
+
+MAX_DEPTH = 100
+
+
+def _plain(value: Any, parents: tuple[int, ...] = ()) -> Any:
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if id(value) in parents or len(parents) > MAX_DEPTH:
+        return "..."
+    parents = (*parents, id(value))
+    if isinstance(value, list | tuple | set | frozenset):
+        return [_plain(member, parents) for member in value]
+    if isinstance(value, Mapping) or is_item(value):
+        members = value if isinstance(value, Mapping) else ItemAdapter(value)
+        return {str(_plain(key, parents)): _plain(member, parents) for key, member in members.items()}
+    return str(value)
+
+
+def item_json(item: Any) -> str:
+    return to_json(_plain(item))

@@ -1,0 +1,46 @@
+"""The options of a crawler that was started the Scrapy way."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+
+from syndscrapy.settings.sources import PREFIX, from_environment, from_prefixed
+
+#: Scrapy's settings that mean the same as an option. They count only where the user has set them.
+_COUNTERPARTS = {
+    "DOWNLOAD_DELAY": "delay",
+    "CONCURRENT_REQUESTS": "concurrency",
+    "CONCURRENT_REQUESTS_PER_DOMAIN": "per_host_concurrency",
+    "DOWNLOAD_TIMEOUT": "timeout",
+    "DOWNLOAD_MAXSIZE": "max_body_bytes",
+    "RETRY_TIMES": "retries",
+    "USER_AGENT": "user_agent",
+}
+_OPPOSITES = {"ROBOTSTXT_OBEY": "ignore_robots", "DOWNLOAD_VERIFY_CERTIFICATES": "insecure"}
+#: What stands in for Scrapy's "0 means no limit".
+_HIGHEST = {"concurrency": 10_000, "per_host_concurrency": 1000, "max_body_bytes": 2**29}
+
+
+def is_explicit(settings: BaseSettings, name: str) -> bool:
+    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+
+
+def _from_counterparts(settings: BaseSettings) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for name, option in _COUNTERPARTS.items():
+        if is_explicit(settings, name) and settings[name] is not None:
+            highest = _HIGHEST.get(option)
+            options[option] = min(settings.getint(name) or highest, highest) if highest else settings[name]
+    for name, option in _OPPOSITES.items():
+        if is_explicit(settings, name):
+            options[option] = not settings.getbool(name)
+    if not settings.getbool("RETRY_ENABLED"):
+        options["retries"] = 0
+    return options
+
+
+def crawler_options(settings: BaseSettings, arguments: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """Spider arguments outrank `SYNDSCRAPY_*` settings, then come the environment and Scrapy's own settings."""
+    prefixed = {name: settings[name] for name in settings if isinstance(name, str) and name.startswith(PREFIX)}
+    return {**_from_counterparts(settings), **from_environment(), **from_prefixed(prefixed), **(arguments or {})}

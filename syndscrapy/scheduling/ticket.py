@@ -1,0 +1,133 @@
+"""What one lease has produced so far. None of it is durable until the ledger settles the lease."""
+
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from scrapy import Request
+from scrapy.http import Response
+
+from syndscrapy.extract.document import Document
+from syndscrapy.frontier.base import Entry, Hop, Item, Lease, Postponement, Settlement
+from syndscrapy.policy.media import declared_type
+from syndscrapy.records import Headers, Outcome, Page, PageError, Redirect, Skip
+from syndscrapy.scheduling.failures import DroppedError, RefusedError, as_fetch_error
+from syndscrapy.store.base import Capture, Note
+
+
+def header_text(response: Response, name: bytes) -> str | None:
+    """Latin-1 keeps every byte, so that the value can be sent back as it came."""
+    values = dict.get(response.headers, name)
+    return values[-1].decode("latin-1") if values else None
+
+
+def header_list(response: Response) -> Headers:
+    pairs = dict.items(response.headers)
+    return [(name.decode("latin-1"), value.decode("latin-1")) for name, values in pairs for value in values]
+
+
+@dataclass(eq=False, kw_only=True)
+class Output:
+    """The requests and items that are to be stored together."""
+
+    found: list[Entry] = field(default_factory=list)
+    items: list[Item] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    #: Its requests that are in Scrapy's hands, or wait in memory because they cannot be stored.
+    unfinished: int = 0
+    #: Seeds the keys of its `dont_filter` requests, so that a replay gives the same ones.
+    key: bytes
+    unfiltered: int = 0
+
+
+@dataclass(eq=False)
+class Ticket(Output):
+    lease: Lease
+    #: The request that stands for the lease itself.
+    request: Request | None = None
+    #: Whether the host's turn was used.
+    requested: bool = False
+    started: float = field(default_factory=time.monotonic)
+    response: Response | None = None
+    document: Document | None = None
+    error: BaseException | None = None
+    spider_error: str | None = None
+    #: A redirect that was read and could not be followed, and where it led.
+    last_hop: tuple[Redirect, str] | None = None
+    capture: Capture | None = None
+    postponement: Postponement | None = None
+
+    def postpone(self, request: Request, seconds: float = 0, *, retry: bool = False, hop: Hop | None = None) -> Request:
+        """A downloader middleware returns the result, which gives the lease back without calling the spider."""
+        self.postponement = Postponement(seconds, retry, hop)
+        return request
+
+    @property
+    def skip(self) -> Skip | None:
+        """A refused URL has no record, unless a redirect led to it."""
+        if isinstance(self.error, RefusedError) and not self.lease.redirects:
+            return Skip(self.error.code, str(self.error))
+        return None
+
+    def page(self, outcome: Outcome, **facts: Any) -> Page:
+        lease = self.lease
+        hops, final_url = lease.redirects, lease.target
+        if self.last_hop:
+            hops, final_url = [*hops, self.last_hop[0]], self.last_hop[1]
+        if self.spider_error:
+            facts.setdefault("error", PageError("spider_error", self.spider_error))
+        return Page(
+            url=lease.url,
+            final_url=final_url,
+            redirects=hops,
+            outcome=outcome,
+            depth=lease.depth,
+            parent_url=lease.parent_url,
+            took_ms=round((time.monotonic() - self.started) * 1000) if self.requested else 0,
+            **facts,
+        )
+
+    def answered_page(self, response: Response, **facts: Any) -> Page:
+        facts.setdefault("content_type", declared_type(header_text(response, b"Content-Type")))
+        return self.page(
+            "ok" if 200 <= response.status < 300 else "http_error",
+            status=response.status,
+            etag=header_text(response, b"Etag"),
+            last_modified=header_text(response, b"Last-Modified"),
+            **facts,
+        )
+
+    def unanswered_page(self) -> Page:
+        if self.lease.duplicate_status is not None:
+            return self.page("duplicate", status=self.lease.duplicate_status)
+        error = as_fetch_error(self.error or DroppedError("a middleware dropped the request or its response"))
+        status = self.response.status if self.response else None
+        if status is None and self.last_hop:
+            status = self.last_hop[0].status
+        return self.page("failed", status=status, error=PageError(error.code, str(error)))
+
+    def settlement(self) -> Settlement:
+        fate = self.postponement or self.capture or self.skip or self._plain_capture()
+        return Settlement(self.lease, fate, self.found, self.items, self.notes, self.requested)
+
+    def _plain_capture(self) -> Capture:
+        """The record of a request that a spider made itself, whose body is its own business."""
+        if self.response and not self.error:
+            return Capture(self.answered_page(self.response))
+        return Capture(self.unanswered_page())
+
+
+#: Set when a request is handed to Scrapy, and so inherited by its middlewares, callback and pipelines.
+current_output: ContextVar[Output | None] = ContextVar("syndscrapy_output", default=None)
+
+
+def current_ticket() -> Ticket | None:
+    output = current_output.get()
+    return output if isinstance(output, Ticket) and output.unfinished else None
+
+
+def ticket_of(request: Request) -> Ticket | None:
+    """None for a request with no lease of its own: one kept in memory, or made inline."""
+    ticket = current_ticket()
+    return ticket if ticket and ticket.request is request else None

@@ -1,0 +1,1 @@
+"""Options: their one definition, and the places that they come from."""

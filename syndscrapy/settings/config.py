@@ -1,0 +1,194 @@
+"""`CrawlConfig`: the one definition of every option."""
+
+import re
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+from ipaddress import ip_network
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ByteSize,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+)
+
+from syndscrapy.errors import OptionError
+from syndscrapy.version import __version__
+
+MAX_VALUES = 10_000
+MAX_TEXT = 16_384
+TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
+
+#: The options that choose among links, and so mean nothing to a scrape.
+LINK_OPTIONS = ("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash")
+
+PAGES_AND_DOCUMENTS = (
+    "text/*",
+    "application/*xml",
+    "application/*json",
+    "application/pdf",
+    "application/rtf",
+    "application/epub+zip",
+    "application/msword",
+    "application/vnd.ms-excel",
+    "application/vnd.ms-powerpoint",
+    "application/vnd.openxmlformats-officedocument.*",
+    "application/vnd.oasis.opendocument.*",
+)
+
+
+def _pattern(text: str) -> str:
+    try:
+        re.compile(text)
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{text[:80]!r} is not a regular expression: {error}") from None
+    return text
+
+
+def _network(text: str) -> str:
+    try:
+        return str(ip_network(text, strict=False))
+    except ValueError:
+        raise ValueError(f"{text[:80]!r} is not an address or a CIDR such as 10.0.0.0/8") from None
+
+
+def _one_line(text: str) -> str:
+    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text):
+        raise ValueError("must be one line, without control characters")
+    return text
+
+
+def _header(text: str) -> str:
+    if not (match := re.match(f"({TOKEN}):", text)):
+        raise ValueError("must look like 'Name: value'")  # the text may be a secret, so it is not repeated
+    if match[1].lower() in ("content-length", "transfer-encoding"):
+        raise ValueError(f"{match[1]} is set by each request's body")
+    return _one_line(text)
+
+
+def _media_type(text: str) -> str:
+    if not re.fullmatch(f"{TOKEN}/{TOKEN}", text):
+        raise ValueError(f"{text[:80]!r} is not a media type such as text/html or image/*")
+    return text.lower()
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _comma_separated(value: object) -> object:
+    values = _listed(value)
+    if isinstance(values, list | tuple | set):
+        return [part.strip() for text in values for part in str(text).split(",") if part.strip()]
+    return values
+
+
+def _byte_size(value: object) -> object:
+    return TypeAdapter(ByteSize).validate_python(value) if isinstance(value, str) else value
+
+
+Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
+_LIMIT, _FROZEN = Field(max_length=MAX_VALUES), AfterValidator(tuple)
+_WHOLE, _SPLIT = BeforeValidator(_listed), BeforeValidator(_comma_separated)
+Patterns = Annotated[Sequence[Annotated[Text, AfterValidator(_pattern)]], _LIMIT, _FROZEN, _WHOLE]
+HeaderLines = Annotated[Sequence[Annotated[Text, AfterValidator(_header)]], _LIMIT, _FROZEN, _WHOLE]
+Networks = Annotated[Sequence[Annotated[Text, AfterValidator(_network)]], _LIMIT, _FROZEN, _SPLIT]
+MediaTypes = Annotated[Sequence[Annotated[Text, AfterValidator(_media_type)]], _LIMIT, _FROZEN, _SPLIT]
+Words = Annotated[Sequence[Text], _LIMIT, _FROZEN, _SPLIT]
+
+
+def _option(default: Any, group: str, metavar: str, description: str, **limits: Any) -> Any:
+    return Field(default, description=description, json_schema_extra={"group": group, "metavar": metavar}, **limits)
+
+
+class CrawlConfig(BaseModel):
+    """Each field is also a flag, a spider argument, a Scrapy setting and an environment variable."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    scope: Literal["same-domain", "subdomains", "prefix", "regex", "all"] = _option(
+        "same-domain",
+        "Scope",
+        "",
+        "Which links to follow: those on a seed's host, on its subdomains too, under its path, "
+        "those that --include matches, or all.",
+    )
+    include: Patterns = _option((), "Scope", "REGEX", "Follow only URLs in which one of these is found.")
+    exclude: Patterns = _option((), "Scope", "REGEX", "Follow no URL in which one of these is found.")
+    keywords: Words = _option(
+        (), "Scope", "WORDS", "Follow only URLs whose path has one of these words; 'auto' takes the seeds' own."
+    )
+    max_depth: int | None = _option(
+        None, "Scope", "N", "Most links between a seed and a page, by the shortest path.", ge=0, le=10**9
+    )
+    max_pages: int | None = _option(None, "Scope", "N", "Exact number of pages to stop at.", ge=1, le=10**12)
+    content_types: MediaTypes = _option(
+        PAGES_AND_DOCUMENTS,
+        "Scope",
+        "TYPES",
+        "Media types to download, with * as a wildcard; pages and documents unless given. "
+        "Of other files only the headers are read.",
+    )
+    merge_trailing_slash: bool = _option(False, "Scope", "", "Treat /a and /a/ as one page.")
+
+    ignore_robots: bool = _option(False, "Politeness", "", "Do not obey robots.txt.")
+    delay: float = _option(0.25, "Politeness", "SECONDS", "Least gap between request starts on a host.", ge=0, le=3600)
+    per_host_concurrency: int = _option(2, "Politeness", "N", "Most requests at once to one host.", ge=1, le=1000)
+    concurrency: int = _option(32, "Politeness", "N", "Most requests at once from this process.", ge=1, le=10_000)
+
+    timeout: float = _option(30, "Requests", "SECONDS", "Time allowed for a whole response.", gt=0, le=86_400)
+    retries: int = _option(
+        2, "Requests", "N", "Further tries after a timeout, a connection error, 408, 429 or 5xx.", ge=0, le=100
+    )
+    max_body_bytes: Annotated[int, BeforeValidator(_byte_size)] = _option(
+        10 * 2**20, "Requests", "SIZE", "Largest body after decompression, in bytes or as 20MiB.", ge=1, le=2**29
+    )
+    user_agent: Annotated[Text, AfterValidator(_one_line)] = _option(
+        f"syndscrapy/{__version__}", "Requests", "TEXT", "Its first word is also the name looked up in robots.txt."
+    )
+    header: HeaderLines = _option((), "Requests", "'NAME: VALUE'", "A request header, sent only to the seeds' hosts.")
+
+    allow_private_networks: bool = _option(False, "Network", "", "Allow loopback and all other non-global addresses.")
+    allow_network: Networks = _option((), "Network", "CIDR", "Allow these non-global addresses.")
+    only_network: Networks = _option((), "Network", "CIDR", "Refuse every address outside these. Allows nothing.")
+    insecure: bool = _option(False, "Network", "", "Do not verify TLS certificates.")
+
+    include_content: bool = _option(False, "Records", "", "Add the decoded source to each record, as 'content'.")
+    include_headers: bool = _option(False, "Records", "", "Add the response headers to each record, as 'headers'.")
+    store_bodies: bool = _option(True, "Records", "", "Keep one compressed copy of each distinct body.")
+
+    if not TYPE_CHECKING:  # type checkers keep the keywords that they derive from the fields
+
+        def __init__(self, /, **options):
+            for name in options:
+                check_name(name)
+            try:
+                super().__init__(**options)
+            except ValidationError as error:
+                first = error.errors()[0]
+                problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
+                raise OptionError(str(first["loc"][0]), problem) from None
+
+    def given(self) -> dict[str, Any]:
+        """The options that were set, as JSON values. A crawl stores these and no defaults."""
+        return self.model_dump(mode="json", exclude_unset=True)
+
+    def extras(self) -> tuple[str, ...]:
+        """The optional parts of a page record that are asked for."""
+        return tuple(name for name in ("content", "headers") if getattr(self, f"include_{name}"))
+
+
+def nearest_name(name: str, others: Iterable[str] = (), *, cutoff: float = 0.6) -> str | None:
+    """The option, or the one of `others`, that `name` most likely misspells."""
+    return next(iter(get_close_matches(name, [*CrawlConfig.model_fields, *others], 1, cutoff)), None)
+
+
+def check_name(name: str, others: Iterable[str] = ()) -> None:
+    if name not in CrawlConfig.model_fields:
+        near = nearest_name(name, others)
+        raise OptionError(name, "no such option" + (f"; did you mean {near}?" if near else ""))

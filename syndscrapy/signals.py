@@ -1,0 +1,7 @@
+"""Scrapy signals that syndscrapy sends. Connect to them with `crawler.signals.connect`."""
+
+#: A page record has become durable. Arguments: `page`, `spider`.
+page_stored = object()
+
+#: A URL was refused by robots.txt or the egress policy, and has no record. Arguments: `url`, `skip`, `spider`.
+page_skipped = object()

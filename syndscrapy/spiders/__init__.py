@@ -1,0 +1,5 @@
+"""The `site` spider, which is also the base of site adapters."""
+
+from syndscrapy.spiders.site import SiteSpider
+
+__all__ = ["SiteSpider"]

@@ -1,0 +1,173 @@
+"""The store contract. Pages, links and items are written through the frontier, so that they commit together."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, Self
+
+from syndscrapy.errors import OptionError
+from syndscrapy.records import Headers, Page, Skip, State, Stats
+
+BATCH = 200
+SHOWN_SEEDS = 10
+
+
+def check_crawl_id(crawl_id: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,119}", crawl_id):
+        problem = "must be 1 to 120 letters, digits, '.', '_' or '-', and start with a letter or a digit"
+        raise OptionError("crawl_id", f"{crawl_id[:140]!r} {problem}")
+    return crawl_id
+
+
+@dataclass(frozen=True)
+class Manifest:
+    crawl_id: str
+    spider: str
+    #: Only the options that were given.
+    options: dict[str, Any] = field(repr=False)
+    state: State
+    created_at: str
+    #: Rises whenever options or scope change, which tells other workers to read them again.
+    revision: int
+    #: The first `SHOWN_SEEDS`.
+    seeds: list[str]
+    seed_count: int
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A page record, with the evidence that is stored beside it."""
+
+    page: Page
+    headers: Headers = field(default_factory=list)
+    #: Stored under the page's `raw_sha256`.
+    body: bytes | None = None
+    encoding: str | None = None
+    fingerprint_version: int | None = None
+    #: The response's body was not read, as its type was not wanted.
+    headers_only: bool = False
+
+
+class Row(NamedTuple):
+    """A page record or an item, as JSON. Cursors rise in the order of commits."""
+
+    cursor: int
+    json: str
+
+
+class Note(NamedTuple):
+    """A small fact that a component keeps with the crawl, such as a site's robots.txt."""
+
+    kind: str
+    name: str
+    value: Any
+
+
+@dataclass(frozen=True)
+class KnownUrl:
+    url: str
+    stage: Literal["queued", "in_flight", "done", "skipped"]
+    depth: int
+    parent_url: str | None
+    retries: int
+    skip: Skip | None
+    #: Where its redirects have led so far.
+    target: str | None
+    page: Page | None
+
+
+@dataclass(frozen=True)
+class Stall:
+    """An origin with queued URLs that cannot be asked now."""
+
+    origin: str
+    reason: str
+    #: When it may be asked again, in seconds since the epoch; None if that is up to the next resume.
+    until: float | None
+
+
+class Store(ABC):
+    """One crawl. Any method may raise `StoreError`."""
+
+    crawl_id: str
+
+    @abstractmethod
+    async def manifest(self) -> Manifest: ...
+
+    @abstractmethod
+    async def seeds(self) -> list[str]: ...
+
+    @abstractmethod
+    async def revise(self, options: Mapping[str, Any] | None = None) -> int:
+        """Raise the revision and return it, replacing the options if any are given."""
+
+    @abstractmethod
+    async def set_state(self, state: State, only_from: Collection[State]) -> State:
+        """Return the state afterwards. Cancelling turns all waiting URLs into skipped ones."""
+
+    @abstractmethod
+    async def is_running(self) -> bool:
+        """Whether any live worker has the crawl open."""
+
+    @abstractmethod
+    async def stats(self) -> Stats:
+        """Exact, at a cost that does not grow with the crawl. A dead worker's URLs count as queued."""
+
+    @abstractmethod
+    async def stalls(self, patience: float) -> list[Stall]:
+        """Origins that are on hold, or resting for more than `patience` seconds from now."""
+
+    @abstractmethod
+    async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]: ...
+
+    @abstractmethod
+    async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]: ...
+
+    @abstractmethod
+    async def capture(self, cursor: int) -> Capture:
+        """The page at `cursor` with its headers and body."""
+
+    @abstractmethod
+    async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
+        """By key; else the URL whose redirects reached that key; else, slowly, a spider's own request to `url`."""
+
+    @abstractmethod
+    async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
+        """Values by name: all of one kind, or just one."""
+
+    @abstractmethod
+    async def put_notes(self, notes: Sequence[Note]) -> None: ...
+
+    @abstractmethod
+    async def close(self) -> None: ...
+
+    async def batches(self, after: int = 0, *, items: bool = False) -> AsyncIterator[list[Row]]:
+        """All pages, or all items, in flat memory."""
+        while rows := await (self.items if items else self.pages)(after):
+            after = rows[-1].cursor
+            yield rows
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+class Catalog(ABC):
+    """All the crawls kept in one place."""
+
+    @abstractmethod
+    async def create(self, crawl_id: str, spider: str, seeds: Sequence[str], options: Mapping[str, Any]) -> Store:
+        """Create the crawl, atomically. If it exists, it is opened unchanged."""
+
+    @abstractmethod
+    async def open(self, crawl_id: str) -> Store:
+        """Raises `UnknownCrawlError`."""
+
+    @abstractmethod
+    async def ids(self) -> list[str]: ...
+
+    @abstractmethod
+    async def delete(self, crawl_id: str) -> None: ...

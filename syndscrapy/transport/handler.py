@@ -1,0 +1,171 @@
+"""The download handler for http and https."""
+
+import asyncio
+import time
+from functools import lru_cache
+from ipaddress import ip_address
+from typing import Any
+
+import aiohttp
+from scrapy import Request, signals
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import StopDownload
+from scrapy.http import Headers, Response
+from twisted.python.failure import Failure
+from yarl import URL
+
+from syndscrapy.extract.codings import ACCEPT_ENCODING, decompress, too_large
+from syndscrapy.policy.media import is_wanted
+from syndscrapy.policy.redirects import REDIRECTS
+from syndscrapy.policy.robots import MAX_ROBOTS_BYTES
+from syndscrapy.policy.urls import host_of
+from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.requests import HEADERS_ONLY, PageRequest, RobotsRequest
+from syndscrapy.transport.failures import explain_failure
+from syndscrapy.transport.guard import guarded_connector
+from syndscrapy.transport.responses import build_response, scrapy_headers
+
+MAX_HEADER_BYTES = 256 * 1024
+MAX_HEADERS = 1000
+
+_parse_ip = lru_cache(maxsize=1024)(ip_address)
+
+
+class _Reply(aiohttp.ClientResponse):
+    """Notes its peer before the connection can go back to the pool."""
+
+    peer: dict[str, Any]
+
+    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
+        self.peer = {}
+        if transport := connection.transport:
+            address, tls = transport.get_extra_info("peername"), transport.get_extra_info("ssl_object")
+            self.peer = {"ip_address": address and _parse_ip(address[0]), "certificate": tls and tls.getpeercert(True)}
+        return await super().start(connection)
+
+
+def _text(value: bytes) -> str:
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return value.decode("latin-1")
+
+
+class GuardedHandler(BaseDownloadHandler):
+    """Verifies TLS, ignores proxies in the environment, and bounds the time and size of the whole response."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self._context = Context.of(crawler)
+        self._compression = crawler.settings.getbool("COMPRESSION_ENABLED")
+        self._fail_on_dataloss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
+        self._client: aiohttp.ClientSession | None = None
+
+    def _session(self) -> aiohttp.ClientSession:
+        context = self._context
+        self._client = self._client or aiohttp.ClientSession(
+            connector=guarded_connector(lambda host: context.egress.refusal(host), verify=not context.config.insecure),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            auto_decompress=False,
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+            response_class=_Reply,
+            read_bufsize=2**20,
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
+        )
+        return self._client
+
+    async def download_request(self, request: Request) -> Response:
+        timeout = float(request.meta.get("download_timeout") or self._context.config.timeout)
+        started, answered = time.monotonic(), False
+        try:
+            async with asyncio.timeout(timeout), await self._send(request) as reply:
+                answered = True
+                request.meta["download_latency"] = time.monotonic() - started
+                return await self._receive(request, reply)
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            raise explain_failure(error, host_of(request.url), timeout, answered=answered) from error
+
+    async def _send(self, request: Request) -> aiohttp.ClientResponse:
+        headers = [(_text(name), _text(value)) for name, values in dict.items(request.headers) for value in values]
+        if self._compression and b"Accept-Encoding" not in request.headers:
+            headers.append(("Accept-Encoding", ACCEPT_ENCODING))
+        url = URL(request.url, encoded=True)
+        if b"Authorization" in request.headers:
+            url = url.with_user(None)
+        send = self._session().request
+        return await send(request.method, url, headers=headers, data=request.body or None, allow_redirects=False)
+
+    def _is_unwanted(self, request: Request, reply: aiohttp.ClientResponse) -> bool:
+        if isinstance(request, RobotsRequest):
+            return reply.status >= 300
+        return isinstance(request, PageRequest) and (
+            (reply.status in REDIRECTS and "Location" in reply.headers)
+            or not is_wanted(reply.headers.get("Content-Type"), self._context.config.content_types)
+        )
+
+    async def _receive(self, request: Request, reply: aiohttp.ClientResponse) -> Response:
+        assert isinstance(reply, _Reply)
+        headers, flags, body = scrapy_headers(reply.raw_headers), list[str](), b""
+        stop = None
+        if self._is_unwanted(request, reply):
+            flags.append(HEADERS_ONLY)
+        elif not (
+            stop := self._signal(signals.headers_received, request, headers=headers, body_length=reply.content_length)
+        ):
+            body, stop = await self._read_body(request, reply, headers, flags)
+        if stop:
+            flags.append("download_stopped")
+        protocol = f"HTTP/{reply.version.major}.{reply.version.minor}" if reply.version else None
+        response = build_response(
+            request, headers, body, status=reply.status, flags=flags, protocol=protocol, **reply.peer
+        )
+        if stop and stop.fail:
+            stop.response = response
+            raise stop
+        return response
+
+    async def _read_body(
+        self, request: Request, reply: aiohttp.ClientResponse, headers: Headers, flags: list[str]
+    ) -> tuple[bytes, StopDownload | None]:
+        truncate = isinstance(request, RobotsRequest)
+        limit = (
+            MAX_ROBOTS_BYTES
+            if truncate
+            else int(request.meta.get("download_maxsize") or self._context.config.max_body_bytes)
+        )
+        if (reply.content_length or 0) > limit and not truncate and request.method != "HEAD":
+            raise too_large(limit)
+        chunks, size, stop = [], 0, None
+        try:
+            while not stop and size <= limit and (chunk := await reply.content.readany()):
+                chunks.append(chunk)
+                size += len(chunk)
+                stop = self._signal(signals.bytes_received, request, data=chunk)
+        except aiohttp.ClientPayloadError:
+            if request.meta.get("download_fail_on_dataloss", self._fail_on_dataloss):
+                raise
+            flags.append("dataloss")
+        if size > limit and not truncate:
+            raise too_large(limit)
+        body = b"".join(chunks)
+        if self._compression and not stop and (codings := headers.getlist(b"Content-Encoding")):
+            body = decompress(body, b",".join(codings).decode("latin-1"), limit, truncate=truncate)
+            if not isinstance(request, PageRequest):  # as Scrapy does; a page's headers are stored as they came
+                del headers[b"Content-Encoding"]
+        return body, stop
+
+    def _signal(self, signal: object, request: Request, **facts: Any) -> StopDownload | None:
+        for _, result in self.crawler.signals.send_catch_log(
+            signal, request=request, spider=self.crawler.spider, **facts
+        ):
+            if isinstance(result, Failure) and isinstance(result.value, StopDownload):
+                return result.value
+        return None
+
+    async def close(self) -> None:
+        if self._client:
+            await self._client.close()
