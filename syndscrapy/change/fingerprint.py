@@ -30,7 +30,7 @@ def _offers(value: Any) -> Iterator[Any]:
 def html_fingerprint(document: Document) -> str:
     """Of the title, the content in order, its link and image targets, and the JSON-LD offers."""
     content = document.content
-    targets = (canonical(url) for url in dict.fromkeys(map(document.resolve, content.targets)) if url)
+    targets = map(canonical, document.resolve.each(content.targets))
     offers = json.dumps(list(_offers(document.json_ld)), sort_keys=True) if document.json_ld else "[]"
     return _hash(document.title or "", content.text, offers, *targets)
 

@@ -111,9 +111,11 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
         removed.add(node.mem_id)
         node.decompose(recursive=False)
 
-    linked = (node.attrs for node in body.css("a[href], img[src]"))
-    targets = [attributes.get("href") or attributes.get("src") or "" for attributes in linked]
-    return Content(" ".join(body.text(separator=" ").split()), targets, " ".join(furniture), empty_roots)
+    linked = (node.attrs for node in body.css("a, img"))
+    targets = [target for attributes in linked if (target := attributes.get("href") or attributes.get("src"))]
+    return Content(
+        " ".join(body.text(separator=" ", skip_empty=True).split()), targets, " ".join(furniture), empty_roots
+    )
 
 
 def _is_empty(node: LexborNode) -> bool:

@@ -13,7 +13,9 @@ from syndscrapy.extract.nesting import check_nesting
 from syndscrapy.policy.urls import absolute
 
 _LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
-_SELECTOR = ",".join(sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"}))
+_WANTED = ",".join(["a", "div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"} - {"a", "div"})])
+# Lexbor tries each name on each element. Ruling out the commonest elements first halves the time.
+_SELECTOR = f":not(span,code,p,li,em,td):is({_WANTED})"
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 _PROGRAM = re.compile(r"(?:module|.*(?:java|ecma)script.*)?")
 # XHTML closes these with a slash. To an HTML parser they would swallow the rest of the page.
@@ -40,10 +42,10 @@ class Document:
 
         for node in self.tree.css(_SELECTOR):
             tag = node.tag or ""
-            if tag in _LINKS:
+            if name := _LINKS.get(tag):
                 attributes = node.attributes
-                if _LINKS[tag] in attributes:
-                    self._references.append(attributes[_LINKS[tag]] or "")
+                if name in attributes:
+                    self._references.append(attributes[name] or "")
                 if tag == "a":
                     continue
             if tag in BLOCK_TAGS:
@@ -53,7 +55,7 @@ class Document:
 
         base = absolute(self._base, url) if self._base else None
         self.resolve = LinkResolver(base if base and not base.startswith(("data:", "javascript:")) else url, encoding)
-        self.links = [link for link in dict.fromkeys(map(self.resolve, self._references)) if link]
+        self.links = self.resolve.each(self._references)
         self.canonical_url = self.resolve(self._canonical) if self._canonical else None
         self.json_ld, self.json_ld_errors = read_json_ld(self._json_ld)
         self.title = self.title or None

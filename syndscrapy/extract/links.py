@@ -1,6 +1,7 @@
 """Resolving the references of one page, with a cache shared by the pages of a folder."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from syndscrapy.policy.urls import WEB, resolve
@@ -29,10 +30,15 @@ class LinkResolver:
 
     def __call__(self, reference: str) -> str | None:
         """The HTTP(S) URL without its fragment, or None."""
-        reference = reference[: reference.find("#") + 1] or reference
         if reference not in self._known:
             if len(reference) > _LONGEST_CACHED or _NEEDS_WHOLE_BASE.match(reference):
                 self._known[reference] = resolve(reference, self._base, self._encoding)
             else:
                 self._known[reference] = _resolve_cached(reference, self._folder, self._encoding)
         return self._known[reference]
+
+    def each(self, references: Iterable[str]) -> list[str]:
+        """The distinct URLs, in order."""
+        # The "#" itself stays, as spaces before it are part of the URL.
+        distinct = dict.fromkeys([reference[: reference.find("#") + 1] or reference for reference in references])
+        return [url for url in dict.fromkeys(map(self, distinct)) if url]

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator
 from typing import Self
 
 from scrapy.crawler import Crawler
+from scrapy.settings.default_settings import DOWNLOADER_MIDDLEWARES_BASE
 from scrapy.utils.reactor import is_reactor_installed
 
 from syndscrapy import signals
-from syndscrapy.addon import Addon
+from syndscrapy.addon import REPLACED, Addon
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Crawl
 from syndscrapy.spiders import SiteSpider
@@ -17,6 +18,17 @@ from syndscrapy.store.base import Row
 #: How soon pages stored by another process reach `follow`.
 POLL_SECONDS = 0.5
 
+#: The `site` spider makes no requests of its own, so the rest of Scrapy's components would only cost time.
+_BARE = {
+    "EXTENSIONS_BASE": {},
+    "SPIDER_MIDDLEWARES_BASE": {},
+    "DOWNLOADER_MIDDLEWARES_BASE": {
+        path: place
+        for path, place in DOWNLOADER_MIDDLEWARES_BASE.items()
+        if REPLACED.get(path) or "defaultheaders" in path
+    },
+}
+
 
 class Job:
     """As a context manager it closes the crawl, whose store stays readable until then."""
@@ -24,7 +36,7 @@ class Job:
     def __init__(self, crawl: Crawl, spider: type[SiteSpider] = SiteSpider) -> None:
         self.crawl = crawl
         settings = {"ADDONS": {Addon: 100}, "TWISTED_REACTOR_ENABLED": is_reactor_installed(), "STATS_DUMP": False}
-        self._crawler = Crawler(spider, settings)
+        self._crawler = Crawler(spider, settings | (_BARE if spider is SiteSpider else {}))
         self._context = Context.of(self._crawler)
         self._context.crawl = crawl
         self._news = asyncio.Event()
