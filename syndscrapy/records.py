@@ -8,10 +8,15 @@ from typing import Any, Literal, Self
 Outcome = Literal["ok", "duplicate", "http_error", "blocked", "failed"]
 State = Literal["active", "paused", "completed", "cancelled", "failed"]
 Verdict = Literal["fetched", "queued", "skipped", "unseen"]
+ChangeClass = Literal[
+    "new", "not_modified", "unchanged", "representation_changed", "semantic_changed", "gone", "failed"
+]
 Headers = list[tuple[str, str]]
 
 #: The outcomes that `Stats.done` counts.
 DONE: tuple[Outcome, ...] = ("ok", "duplicate")
+#: The changes that a user is told of unasked.
+NOTABLE: tuple[ChangeClass, ...] = ("new", "semantic_changed", "gone")
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=vars).encode
 
@@ -25,8 +30,10 @@ def to_json(value: object) -> str:
     return text.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its JSON escape
 
 
-def timestamp() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds").replace("+00:00", "Z")
+def timestamp(seconds: float | None = None) -> str:
+    """Now, or `seconds` since the epoch."""
+    moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(min(seconds, 2**35), UTC)
+    return moment.isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 @dataclass(frozen=True)
@@ -103,6 +110,25 @@ class Page:
         return cls(**record)
 
 
+@dataclass(frozen=True, kw_only=True)
+class Change:
+    """An entry of a crawl's change log."""
+
+    #: Rises in the order of commits; 0 until it is stored.
+    cursor: int = 0
+    url: str
+    change: ChangeClass
+    observed_at: str = field(default_factory=timestamp)
+    #: A unified diff of the content, one block a line.
+    diff: str | None = None
+    #: The `old` and `new` value of each field that changed.
+    fields: dict[str, Any] = field(default_factory=dict)
+    #: What the class alone does not tell, such as the cause of a failure.
+    note: str | None = None
+    #: Edits to the site's template, worded alike on all the pages that share them.
+    template_edits: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Skip:
     """Why a URL is not fetched: a name to count it by, and a sentence for the user."""
@@ -127,6 +153,12 @@ class Stats:
     spider_errors: int = 0
     needs_browser: int = 0
     headers_only: int = 0
+    #: Sitemaps and feeds: those asked for, and those not yet. They are no pages, and count nowhere else.
+    sitemaps: int = 0
+    sitemaps_queued: int = 0
+    #: Pages that wait for a recheck or are having one, and all rechecks so far by their class.
+    rechecks_queued: int = 0
+    checks: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

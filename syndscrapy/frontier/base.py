@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from syndscrapy.records import Page, Redirect, Skip, State
+from syndscrapy.records import Change, ChangeClass, Page, Redirect, Skip, State
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Capture, Note
+from syndscrapy.store.base import Capture, Note, Resource
 
 LEASE_SECONDS = 60.0
 
@@ -15,6 +15,14 @@ LEASE_SECONDS = 60.0
 CRASHES_TO_RUN_ALONE = 2
 #: After this many it is not requested again.
 CRASHES_TO_FAIL = 4
+
+#: Priorities: of seeds and links, of pages that only a sitemap or feed names, of further sitemaps, and of likely traps.
+LINKED, LISTED, LISTINGS, LAST = 0, -1, -2, -3
+#: The skip reason that an undoubted entry undoes.
+TRAP = "trap"
+
+#: Each lease shortens a slowed origin's gap to this fraction, so its rate doubles again over some 35 requests.
+RECOVERY = 0.98
 
 
 class Entry(NamedTuple):
@@ -26,6 +34,12 @@ class Entry(NamedTuple):
     priority: int = 0
     #: A spider's own request, as JSON. None for a link.
     request: str | None = None
+    #: It is known only from pages that may be a trap.
+    doubted: bool = False
+    #: For a sitemap or feed, 1 plus the number of indexes above it. These have no record, and cost no budget.
+    listing: int = 0
+    #: The date that a sitemap or feed gives for it.
+    listed_date: str | None = None
 
 
 class Item(NamedTuple):
@@ -51,6 +65,15 @@ class Lease:
     crashes: int
     #: If `target` already has an `ok` record, that record's status: nothing is to be requested.
     duplicate_status: int | None
+    #: The least gap between its origin's requests at the time.
+    gap: float = 0
+    doubted: bool = False
+    listing: int = 0
+    listed_date: str | None = None
+    #: It was found by a recheck, or through a URL that was.
+    late: bool = False
+    #: For a recheck, what is known so far.
+    resource: Resource | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,17 +95,40 @@ class Postponement:
     #: It counts as one of the URL's retries.
     retry: bool = False
     hop: Hop | None = None
+    #: A new priority.
+    priority: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class NoRecord:
+    """The URL is done, with no new record: it is a sitemap or feed, or a recheck that leaves the record standing."""
+
+    #: Why a sitemap or feed was not read whole.
+    problem: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What a lease has taught monitoring."""
+
+    resource: Resource
+    #: None in the first pass.
+    verdict: ChangeClass | None = None
+    #: To be logged. If it is `NOTABLE`, an `ok` record that it replaces is kept as an earlier version.
+    change: Change | None = None
 
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
     lease: Lease
-    fate: Capture | Skip | Postponement
+    #: A recheck is never skipped, and its `Capture` replaces the URL's record.
+    fate: Capture | NoRecord | Skip | Postponement
     found: Sequence[Entry] = ()
     items: Sequence[Item] = ()
     notes: Sequence[Note] = ()
     #: If nothing was sent to the host, it gets its turn back.
     requested: bool = True
+    observation: Observation | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,6 +151,8 @@ class HostOrder:
     delay: float | None = None
     #: No lease for this many seconds.
     rest: float = 0
+    #: Slow down to this gap between leases, from which the origin then recovers by `RECOVERY`.
+    pace: float = 0
     #: No lease until a worker next joins.
     hold: bool = False
     reason: str | None = None
@@ -117,6 +165,10 @@ class Frontier(ABC):
     URLs already begun come first, then higher priorities, then older entries. A key enters once. A URL takes one unit
     of `max_pages` when it is first leased, and gives it back if it is skipped or was never requested. Its depth is
     that of the shortest path known, whatever the order in which pages were settled.
+
+    A link that is entered again gains from it: a higher priority, a new `listed_date`, and the end of doubt, which
+    also undoes a `TRAP` skip. While there is a budget, a link below `LINKED` is not begun until its origin has no
+    `LINKED` page in flight, whose links would outrank it.
     """
 
     #: May be replaced at any time.
@@ -128,12 +180,26 @@ class Frontier(ABC):
         """Store, together, what has no parent page: seeds, and the output of `Spider.start`."""
 
     @abstractmethod
+    async def add_listed(self, lease: Lease, entries: Sequence[Entry], *, wake: bool = False) -> None:
+        """Store part of what a leased sitemap or feed names, at depth 1. A crash has it added again, harmlessly.
+
+        With `wake`, whatever is monitored and has got a new `listed_date` becomes due now.
+        """
+
+    @abstractmethod
+    async def recheck(self, limit: int | None = None, *, force: bool = False) -> int:
+        """Queue up to `limit` due resources, the longest due first, and return their number. `force` makes all due.
+
+        Each starts over from its own URL, at no cost to the budget. Its record stands meanwhile.
+        """
+
+    @abstractmethod
     def knows(self, key: bytes) -> bool:
         """True only if the key is stored. It answers from memory, so False proves nothing."""
 
     @abstractmethod
     async def lease(self, limit: int) -> Grant:
-        """Take up to `limit` URLs that may be requested now. An inactive crawl gives none.
+        """Take up to `limit` URLs that may be requested now. Only an active or completed crawl gives any.
 
         Of URLs that redirect to one page, only one fetches it; the others come back with a `duplicate_status`.
         """
@@ -158,7 +224,10 @@ class Frontier(ABC):
 
     @abstractmethod
     async def retry_failed(self) -> int:
-        """Queue again every URL whose record is a failure, at no cost to the budget, and return their number."""
+        """Queue again every URL whose record is a failure, at no cost to the budget, and return their number.
+
+        So are sitemaps and feeds with a problem. Pages that have had a good copy are left to monitoring.
+        """
 
     @abstractmethod
     async def finish(self) -> State:

@@ -5,13 +5,16 @@ from collections import deque
 from sqlite3 import Row
 from typing import NamedTuple
 
-from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, LEASE_SECONDS, Lease
+from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, LEASE_SECONDS, LINKED, RECOVERY, Lease
 from syndscrapy.frontier.sqlite_urls import UrlTable
 from syndscrapy.records import Redirect
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import Resource
 from syndscrapy.store.sqlite_file import SqliteFile
 
 _SERVABLE = "queued + ready > 0 AND NOT held AND leased < :slots AND (ready > 0 OR :budget)"
+#: A recovering gap ends below this, where it would only keep a queue from being leased from twice in one round.
+_SHORTEST_PACE = 0.01
 _NEXT = """
     SELECT * FROM urls WHERE queue = ? AND stage IN ('queued', 'ready')
     ORDER BY stage DESC, priority DESC, id LIMIT 1"""
@@ -50,20 +53,30 @@ class Turns:
         while queues and len(turns) < limit:
             queue, leased = queues.popleft()
             row = self._file.execute(_NEXT, (queue["id"],)).fetchone()
-            if row is None or (row["stage"] == "queued" and self.budget <= 0):
+            if row is None or (row["stage"] == "queued" and (self.budget <= 0 or self._may_be_outranked(row))):
                 continue
             alone = row["crashes"] >= CRASHES_TO_RUN_ALONE
             if alone and (turns or not idle):
                 break
-            gap = max(self._config.delay, 0 if self._config.ignore_robots else queue["delay"])
-            if lease := self._lease(row):
+            gap = max(self._config.delay, 0 if self._config.ignore_robots else queue["delay"], queue["pace"])
+            if lease := self._lease(row, gap):
                 turns.append(Turn(lease, row["stage"] == "queued", self._now, self._now + gap))
-                self._file.execute("UPDATE queues SET next_at = ? WHERE id = ?", (self._now + gap, queue["id"]))
+                pace = queue["pace"] * RECOVERY if queue["pace"] > _SHORTEST_PACE else 0
+                self._file.execute(
+                    "UPDATE queues SET next_at = ?, leased_at = ?, pace = ? WHERE id = ?",
+                    (self._now + gap, self._now, pace, queue["id"]),
+                )
                 if alone:
                     break
             if not lease or (not gap and leased + 1 < self._config.per_host_concurrency):
                 queues.append((queue, leased + bool(lease)))
         return turns
+
+    def _may_be_outranked(self, row: Row) -> bool:
+        if self._config.max_pages is None or row["priority"] >= LINKED or row["request"] is not None:
+            return False
+        query = "SELECT 1 FROM urls INDEXED BY urls_leased WHERE stage = 'leased' AND queue = ? AND priority >= ?"
+        return bool(self._file.value(query, row["queue"], LINKED))
 
     def wait(self) -> float | None:
         moments = (
@@ -75,10 +88,11 @@ class Turns:
         ).fetchone()
         return min((max(moment - self._now, 0) for moment in moments if moment is not None), default=None)
 
-    def _lease(self, row: Row) -> Lease | None:
+    def _lease(self, row: Row, gap: float) -> Lease | None:
         """None if the row turned out to be skipped, or to have to wait for another that wants the same page."""
         duplicate_status = None
-        if rival := self._rival(row):
+        state = row["role"] and self._file.value("SELECT state FROM resources WHERE url_id = ?", row["id"])
+        if (row["target"] or not state) and (rival := self._rival(row)):
             if rival["stage"] != "done":
                 self._file.execute(
                     "UPDATE urls SET stage = 'waiting', waits_for = ? WHERE id = ?", (rival["id"], row["id"])
@@ -92,9 +106,10 @@ class Turns:
             duplicate_status = self._file.value("SELECT status FROM pages WHERE url_id = ?", rival["id"])
         elif row["target_key"]:
             self._file.execute("INSERT OR IGNORE INTO claims VALUES (?, ?)", (row["target_key"], row["id"]))
-        self.budget -= not row["charged"]
+        self.budget -= not (row["charged"] or row["listing"])
         self._file.execute(
-            "UPDATE urls SET stage = 'leased', charged = 1, fence = fence + 1, worker = ?, due = ? WHERE id = ?",
+            "UPDATE urls SET stage = 'leased', charged = NOT listing, fence = fence + 1, worker = ?, due = ?"
+            " WHERE id = ?",
             (self._worker, self._now + LEASE_SECONDS, row["id"]),
         )
         return Lease(
@@ -110,6 +125,12 @@ class Turns:
             retries=row["retries"],
             crashes=row["crashes"],
             duplicate_status=duplicate_status,
+            gap=gap,
+            doubted=bool(row["doubted"]),
+            listing=row["listing"],
+            listed_date=row["listed_date"],
+            late=bool(row["late"]),
+            resource=Resource(**json.loads(state)) if state else None,
         )
 
     def _rival(self, row: Row) -> Row | None:

@@ -11,7 +11,7 @@ from syndscrapy.settings.config import LINK_OPTIONS
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.store.base import Catalog
-from syndscrapy.store.sqlite import SqliteCatalog
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
 async def open_crawl(

@@ -39,7 +39,7 @@ class Ledger:
         self._running: dict[Request, Output] = {}
         self._finished: list[Output] = []
         self._exhausted = False
-        self._closing = False
+        self._closing = self._broken = False
         self._renew_at = time.monotonic() + LEASE_SECONDS / 4
         self._woken = asyncio.Event()
         self._stopper: asyncio.Task[None] | None = None
@@ -99,7 +99,8 @@ class Ledger:
             alarm.cancel()
 
     def _fail(self, error: Exception) -> None:
-        if not self._context.failure:
+        if not self._broken:
+            self._broken = True
             is_ours = isinstance(error, SyndscrapyError)
             logger.error("Stopping: %s", error, exc_info=not is_ours, extra={"ends_run": is_ours})
         self._context.stop("store_error" if isinstance(error, StoreError) else "error", error)
@@ -108,7 +109,7 @@ class Ledger:
         """Store what is finished, take new leases, and return the seconds until the next look."""
         self._sweep()
         self._woken.clear()
-        if self._context.failure:
+        if self._broken:
             return POLL_SECONDS
         await self._check_unstored()
         await self._flush()
@@ -208,7 +209,7 @@ class Ledger:
         self._closing = True
         self._woken.set()
         await self._pump
-        if self._context.failure:
+        if self._broken:
             return
         try:
             self._sweep()

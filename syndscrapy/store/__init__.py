@@ -4,7 +4,7 @@ import os
 
 from syndscrapy.settings.sources import state_directory
 from syndscrapy.store.base import Catalog
-from syndscrapy.store.sqlite import SqliteCatalog
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
 def open_catalog(state_dir: str | os.PathLike[str] | None = None) -> Catalog:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
 from syndscrapy.errors import OptionError
-from syndscrapy.records import Headers, Page, Skip, State, Stats
+from syndscrapy.records import Change, ChangeClass, Headers, Page, Skip, State, Stats
 
 BATCH = 200
 SHOWN_SEEDS = 10
@@ -49,6 +49,42 @@ class Capture:
     headers_only: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
+class Resource:
+    """What monitoring knows of a page, sitemap or feed, apart from its record. Times are seconds since the epoch."""
+
+    #: `absent` has never had a good copy.
+    standing: Literal["present", "gone", "absent"]
+    #: The last check could not tell.
+    failing: bool = False
+    first_seen: float
+    last_seen: float | None = None
+    last_change: float | None = None
+    checked_at: float
+    checks: int = 0
+    changes: int = 0
+    #: Of the last good copy. The validators are good for `final_url` alone.
+    final_url: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    raw_sha256: str | None = None
+    semantic_sha256: str | None = None
+    fingerprint_version: int | None = None
+    #: What a sitemap or feed gave as its date at the last check.
+    listed_date: str | None = None
+    #: The scheduler's evidence of its change rate, and the share of a budget that follows from that.
+    history: list[float] = field(default_factory=list)
+    weight: float = 0
+    interval: float
+    next_at: float
+
+
+class Outlook(NamedTuple):
+    #: When the next check is due; None if there is nothing to check.
+    next_at: float | None
+    total_weight: float
+
+
 class Row(NamedTuple):
     """A page record or an item, as JSON. Cursors rise in the order of commits."""
 
@@ -75,6 +111,11 @@ class KnownUrl:
     #: Where its redirects have led so far.
     target: str | None
     page: Page | None
+    #: Its date in a sitemap or feed.
+    listed_date: str | None = None
+    resource: Resource | None = None
+    #: How many earlier versions are kept.
+    versions: int = 0
 
 
 @dataclass(frozen=True)
@@ -104,7 +145,7 @@ class Store(ABC):
 
     @abstractmethod
     async def set_state(self, state: State, only_from: Collection[State]) -> State:
-        """Return the state afterwards. Cancelling turns all waiting URLs into skipped ones."""
+        """Return the state afterwards. Cancelling turns all waiting URLs into skipped ones, and drops rechecks."""
 
     @abstractmethod
     async def is_running(self) -> bool:
@@ -129,8 +170,35 @@ class Store(ABC):
         """The page at `cursor` with its headers and body."""
 
     @abstractmethod
+    async def version(self, key: bytes, back: int = 0) -> Capture | None:
+        """A URL's record with its headers and body, or the one kept from `back` changes before it."""
+
+    @abstractmethod
+    async def changes(
+        self, after: int = 0, limit: int = BATCH, classes: Collection[ChangeClass] | None = None
+    ) -> list[Change]: ...
+
+    @abstractmethod
+    async def outlook(self) -> Outlook: ...
+
+    @abstractmethod
+    async def prune(self, keep: int) -> int:
+        """Keep each URL's `keep` latest earlier versions, and return the number dropped.
+
+        Bodies that nothing refers to any more go too, and so do all but each URL's `keep` latest log entries that are
+        not `NOTABLE`.
+        """
+
+    @abstractmethod
+    async def listing_problems(self, limit: int) -> dict[str, str]:
+        """What is wrong with each sitemap or feed that was not read whole, by URL, oldest first."""
+
+    @abstractmethod
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
-        """By key; else the URL whose redirects reached that key; else, slowly, a spider's own request to `url`."""
+        """The URL whose redirects reached this key, or the one that has it.
+
+        Else, slowly: a spider's own request to `url`, or a URL whose redirects passed through it or ended there.
+        """
 
     @abstractmethod
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:

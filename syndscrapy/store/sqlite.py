@@ -1,49 +1,35 @@
-"""The store on SQLite: one file for each crawl."""
+"""The store on SQLite."""
 
 import json
 import sqlite3
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from syndscrapy.errors import StoreError, UnknownCrawlError
-from syndscrapy.extract.codings import zstd
-from syndscrapy.records import DONE, Page, Skip, State, Stats, timestamp, to_json
+from syndscrapy.errors import StoreError
+from syndscrapy.records import Change, ChangeClass, Page, Skip, State, Stats, to_json
 from syndscrapy.store.base import (
     BATCH,
     SHOWN_SEEDS,
     Capture,
-    Catalog,
     KnownUrl,
     Manifest,
     Note,
+    Outlook,
+    Resource,
     Row,
     Stall,
     Store,
-    check_crawl_id,
 )
-from syndscrapy.store.sqlite_file import MIGRATIONS, SqliteFile, create_private
+from syndscrapy.store.counters import PENDING, RECHECK, stats_from
+from syndscrapy.store.sqlite_file import SqliteFile
+from syndscrapy.store.sqlite_records import Records
 from syndscrapy.store.sqlite_workers import Workers
 
-SUFFIX = ".sqlite3"
-PENDING = ("queued", "ready", "delayed", "waiting")
-
 _KNOWN_URL = """
-    SELECT urls.*, parents.url AS parent_url, record FROM urls
-    LEFT JOIN urls AS parents ON parents.id = urls.parent LEFT JOIN pages ON url_id = urls.id WHERE """
-
-
-def _counts_as(capture: Capture) -> list[str]:
-    page = capture.page
-    flags = {
-        "pages_done" if page.outcome in DONE else f"failed:{page.cause}": True,
-        "duplicates": page.outcome == "duplicate",
-        "spider_errors": page.error is not None and page.error.code == "spider_error",
-        "needs_browser": page.outcome == "ok" and page.render.needed and page.engine == "http",
-        "headers_only": page.outcome == "ok" and capture.headers_only,
-    }
-    return [name for name, applies in flags.items() if applies]
+    SELECT urls.*, parents.url AS parent_url, record, state, next_at,
+        (SELECT count(*) FROM versions WHERE url_id = urls.id) AS versions
+    FROM urls LEFT JOIN urls AS parents ON parents.id = urls.parent
+    LEFT JOIN pages ON pages.url_id = urls.id LEFT JOIN resources ON resources.url_id = urls.id WHERE """
 
 
 class SqliteStore(Store):
@@ -51,6 +37,7 @@ class SqliteStore(Store):
         self.crawl_id = crawl_id
         self.file = file
         self.clock = clock
+        self.records = Records(file)
         self.workers = Workers(file.path)
 
     async def manifest(self) -> Manifest:
@@ -89,23 +76,10 @@ class SqliteStore(Store):
     async def stats(self) -> Stats:
         with self.file.transaction():
             counts = dict(self.file.execute("SELECT name, value FROM counters WHERE value ORDER BY value DESC"))
-            leases = self.file.execute("SELECT worker, count(*) FROM urls WHERE stage = 'leased' GROUP BY 1").fetchall()
+            query = "SELECT worker, count(*) FROM urls WHERE stage = 'leased' AND role = '' GROUP BY 1"
+            leases = self.file.execute(query).fetchall()
         in_flight = sum(count for worker, count in leases if self.workers.presence(worker) == "alive")
-        skipped, failed = (
-            {name.removeprefix(prefix): value for name, value in counts.items() if name.startswith(prefix)}
-            for prefix in ("skipped:", "failed:")
-        )
-        plain = ("duplicates", "repeated_links", "retries", "items", "spider_errors", "needs_browser", "headers_only")
-        return Stats(
-            done=counts.get("pages_done", 0),
-            queued=sum(counts.get(stage, 0) for stage in (*PENDING, "leased")) - in_flight,
-            in_flight=in_flight,
-            failed=sum(failed.values()),
-            skipped=sum(skipped.values()),
-            skipped_by_reason=skipped,
-            failed_by_cause=failed,
-            **{name: counts.get(name, 0) for name in plain},
-        )
+        return stats_from(counts, in_flight)
 
     async def stalls(self, patience: float) -> list[Stall]:
         query = "SELECT * FROM queues WHERE queued + ready > 0 AND (held OR next_at > ?) ORDER BY id"
@@ -128,19 +102,44 @@ class SqliteStore(Store):
             return [Row(*row) for row in rows]
 
     async def capture(self, cursor: int) -> Capture:
-        query = "SELECT pages.*, zstd FROM pages LEFT JOIN bodies ON sha256 = body WHERE cursor = ?"
         with self.file.transaction():
-            row = self.file.execute(query, (cursor,)).fetchone()
-        if row is None:
-            raise StoreError(f"crawl {self.crawl_id} has no page at cursor {cursor}; it may be being retried")
-        return Capture(
-            Page.from_json(row["record"]),
-            [(name, value) for name, value in json.loads(row["headers"])],
-            None if row["zstd"] is None else zstd.decompress(row["zstd"]),
-            row["encoding"],
-            row["fingerprint_version"],
-            "headers_only" in json.loads(row["counts_as"]),
+            capture = self.records.read("pages", "cursor = ?", cursor)
+        if capture is None:
+            raise StoreError(f"crawl {self.crawl_id} has no page at cursor {cursor}; it may be being fetched again")
+        return capture
+
+    async def version(self, key: bytes, back: int = 0) -> Capture | None:
+        of_url = "url_id = (SELECT id FROM urls WHERE key = ?)"
+        with self.file.transaction():
+            if not back:
+                return self.records.read("pages", of_url, key)
+            return self.records.read("versions", f"{of_url} ORDER BY id DESC LIMIT 1 OFFSET ?", key, back - 1)
+
+    async def changes(
+        self, after: int = 0, limit: int = BATCH, classes: Collection[ChangeClass] | None = None
+    ) -> list[Change]:
+        query = (
+            "SELECT cursor, change FROM changes WHERE cursor > ? AND class IN (SELECT value FROM json_each(?))"
+            " ORDER BY cursor LIMIT ?"
         )
+        with self.file.transaction():
+            rows = self.file.execute(query, (after, to_json(list(classes or get_args(ChangeClass))), limit))
+            return [Change(**json.loads(text) | {"cursor": cursor}) for cursor, text in rows]
+
+    async def outlook(self) -> Outlook:
+        with self.file.transaction():
+            return Outlook(*self.file.execute("SELECT min(next_at), total(weight) FROM resources").fetchone())
+
+    async def prune(self, keep: int) -> int:
+        with self.file.transaction(write=True):
+            return self.records.prune(keep)
+
+    async def listing_problems(self, limit: int) -> dict[str, str]:
+        query = (
+            "SELECT url, detail FROM urls WHERE listing AND detail IS NOT NULL AND stage = 'done' ORDER BY id LIMIT ?"
+        )
+        with self.file.transaction():
+            return dict(self.file.execute(query, (limit,)))
 
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
         with self.file.transaction():
@@ -148,6 +147,8 @@ class SqliteStore(Store):
                 self._known("urls.id = (SELECT owner FROM claims WHERE key = ?)", key)
                 or self._known("urls.key = ?", key)
                 or (url and self._known("urls.url = ?", url))
+                or (url and self._known("urls.target = ?", url))
+                or (url and self._known("instr(urls.redirects, ?)", to_json(url)))
             )
         if not row:
             return None
@@ -163,6 +164,9 @@ class SqliteStore(Store):
             row["reason"] and Skip(row["reason"], row["detail"]),
             row["target"],
             row["record"] and Page.from_json(row["record"]),
+            row["listed_date"],
+            row["state"] and Resource(**json.loads(row["state"]) | {"next_at": row["next_at"] or 0}),
+            row["versions"],
         )
 
     def _known(self, condition: str, value: object) -> sqlite3.Row | None:
@@ -183,20 +187,6 @@ class SqliteStore(Store):
 
     # The frontier calls these inside its own write transactions.
 
-    def insert_page(self, url_id: int, capture: Capture) -> None:
-        page, sha256 = capture.page, None
-        if capture.body is not None and page.raw_sha256:
-            sha256 = bytes.fromhex(page.raw_sha256)
-            if not self.file.value("SELECT 1 FROM bodies WHERE sha256 = ?", sha256):
-                self.file.execute("INSERT INTO bodies VALUES (?, ?)", (sha256, zstd.compress(capture.body, 1)))
-        self.file.execute(
-            "INSERT INTO pages VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(url_id, page.outcome, page.status, to_json(_counts_as(capture))),
-                *(sha256, capture.encoding, capture.fingerprint_version, to_json(capture.headers), page.to_json()),
-            ),
-        )
-
     def insert_notes(self, notes: Sequence[Note]) -> None:
         for kind, name, value in notes:
             self.file.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (kind, name, to_json(value)))
@@ -210,80 +200,12 @@ class SqliteStore(Store):
 
     def drop_frontier(self) -> None:
         dead = [name for name in self.lease_holders() if self.workers.presence(name) != "alive"]
-        self.file.execute(
-            "UPDATE urls SET stage = 'skipped', reason = 'cancelled', detail = 'the crawl was cancelled', charged = 0"
-            f" WHERE stage IN {PENDING} OR (stage = 'leased' AND worker IN (SELECT value FROM json_each(?)))",
-            (to_json(dead),),
-        )
+        waiting = f"(stage IN {PENDING} OR (stage = 'leased' AND worker IN (SELECT value FROM json_each(?))))"
+        for update in (
+            f"stage = 'done', role = '' WHERE role = '{RECHECK}' AND",
+            "stage = 'skipped', reason = 'cancelled', detail = 'the crawl was cancelled', charged = 0 WHERE",
+        ):
+            self.file.execute(f"UPDATE urls SET {update} {waiting}", (to_json(dead),))
 
     def lease_holders(self) -> list[str]:
         return [name for (name,) in self.file.execute("SELECT DISTINCT worker FROM urls WHERE stage = 'leased'")]
-
-
-class SqliteCatalog(Catalog):
-    """With no `directory`, crawls are temporary: each ends when its store is closed."""
-
-    def __init__(self, directory: Path | None, clock: Callable[[], float] = time.time) -> None:
-        self._directory = directory
-        self._clock = clock
-
-    def _path(self, crawl_id: str) -> Path | None:
-        return self._directory and self._directory / (check_crawl_id(crawl_id) + SUFFIX)
-
-    def _existing(self, crawl_id: str) -> Path:
-        if (path := self._path(crawl_id)) and path.is_file():
-            return path
-        raise self._unknown(crawl_id)
-
-    def _unknown(self, crawl_id: str) -> UnknownCrawlError:
-        hint = "'syndscrapy list' shows those there, and --state-dir looks elsewhere"
-        return UnknownCrawlError(f"no crawl {crawl_id!r} in {self._directory}; {hint}")
-
-    async def create(self, crawl_id: str, spider: str, seeds: Sequence[str], options: Mapping[str, Any]) -> Store:
-        if path := self._path(crawl_id):
-            create_private(path)
-        file = SqliteFile(path)
-        try:
-            with file.transaction():
-                file.format()
-            file.prepare()
-            with file.transaction(write=True):
-                if file.migrate() == 0:
-                    manifest = (spider, timestamp(), to_json(options))
-                    file.execute("INSERT INTO crawl VALUES ('active', 0, ?, ?, ?)", manifest)
-                    file.executemany("INSERT INTO seeds VALUES (?, ?)", enumerate(seeds, 1))
-        except BaseException:
-            file.close()
-            raise
-        return SqliteStore(crawl_id, file, self._clock)
-
-    async def open(self, crawl_id: str) -> Store:
-        file = SqliteFile(self._existing(crawl_id))
-        try:
-            with file.transaction():
-                version = file.format()
-            if version == 0:  # its creator died before the first commit
-                raise self._unknown(crawl_id)
-            file.prepare()
-            if version < len(MIGRATIONS):
-                with file.transaction(write=True):
-                    file.migrate()
-        except BaseException:
-            file.close()
-            raise
-        return SqliteStore(crawl_id, file, self._clock)
-
-    async def ids(self) -> list[str]:
-        files = self._directory.glob(f"*{SUFFIX}") if self._directory else ()
-        return sorted(file.name.removesuffix(SUFFIX) for file in files)
-
-    async def delete(self, crawl_id: str) -> None:
-        path = self._existing(crawl_id)
-        workers = Workers(path)
-        for name in workers.names():
-            workers.remove(name)
-        try:
-            for ending in ("", "-wal", "-shm"):
-                path.with_name(path.name + ending).unlink(missing_ok=True)
-        except OSError as error:
-            raise StoreError(f"cannot delete {path}: {error.strerror}") from None

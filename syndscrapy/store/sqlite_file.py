@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from syndscrapy.errors import StoreError
+from syndscrapy.store.counters import ROLES
 
 APPLICATION_ID = 0x53594E44  # "SYND"
 
@@ -19,10 +20,12 @@ MIGRATIONS = ("schema.sql",)
 BUSY_SECONDS = 60
 
 _ADVICE = {
-    sqlite3.SQLITE_FULL: "free some disk space, then resume: nothing already stored is lost",
-    sqlite3.SQLITE_IOERR: "if the disk is full, free some space, then resume: nothing already stored is lost",
+    sqlite3.SQLITE_FULL: "free some disk space and run the command again: nothing already stored is lost",
+    sqlite3.SQLITE_IOERR: "if the disk is full, free some space and try again: nothing already stored is lost",
     sqlite3.SQLITE_BUSY: f"another process has held it locked for {BUSY_SECONDS} seconds",
     sqlite3.SQLITE_CANTOPEN: "check its permissions and the free disk space, or choose another --state-dir",
+    sqlite3.SQLITE_CORRUPT: "restore it from a backup, or remove it with 'syndscrapy delete' and crawl again",
+    sqlite3.SQLITE_NOTADB: "restore it from a backup, or remove it with 'syndscrapy delete' and crawl again",
     sqlite3.SQLITE_READONLY: "check its permissions, or choose another --state-dir",
 }
 
@@ -88,6 +91,12 @@ class SqliteFile:
 
     def count(self, name: str) -> int:
         return self.value("SELECT value FROM counters WHERE name = ?", name) or 0
+
+    def in_stage(self, *stages: str) -> int:
+        """Pages, rechecks and listings together."""
+        names = [role + stage for role in ROLES for stage in stages]
+        query = f"SELECT total(value) FROM counters WHERE name IN ({','.join('?' * len(names))})"
+        return int(self.value(query, *names))
 
     def format(self) -> int:
         """0 for a file that holds no crawl yet. Raises for one that this version must not touch."""

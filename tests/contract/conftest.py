@@ -4,7 +4,7 @@ import pytest
 
 from syndscrapy.frontier import open_frontier
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.sqlite import SqliteCatalog
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
 class Backend:

@@ -8,7 +8,7 @@ from leasing import entries, fetched, take
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.frontier import open_frontier
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.sqlite import SqliteCatalog
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
 def sql(path, statement):

@@ -125,8 +125,8 @@ def test_seeds_in_one_argument():
 @pytest.mark.parametrize(
     ("options", "seed", "inside", "outside"),
     [
-        ({}, "https://a.example/x", ["http://www.a.example/", "http://a.example:443/"], ["https://a.example:8443/", "https://b.a.example/", "https://a.example@b.example/"]),
-        ({"scope": "subdomains"}, "https://www.a.example.com/", ["https://x.y.a.example.com/"], ["https://ba.example.com/", "https://example.com/"]),
+        ({}, "https://a/x", ["http://www.a/", "http://a:443/"], ["https://a:8443/", "https://b.a/", "https://a@b/"]),
+        ({"scope": "subdomains"}, "http://www.a.b.com/", ["http://x.y.a.b.com/"], ["http://ba.b.com/", "http://b.com/"]),
         ({"scope": "subdomains"}, "https://www.gov.uk/", ["https://x.www.gov.uk/"], ["https://other.gov.uk/"]),
         ({"scope": "prefix"}, "http://a/docs", ["http://a/docs?p=2", "http://a/docs/b"], ["http://a/docs-old", "http://b/docs/"]),
         ({"scope": "prefix"}, "http://a/docs/intro.html", ["http://a/docs/b"], ["http://a/"]),

@@ -1,0 +1,53 @@
+"""The named counters that every store keeps as it writes, so that a status never scans.
+
+A URL counts under its role and stage, such as `recheck ready` or `skipped:robots_denied`; a record under the names
+that `counts_as` gives; a recheck's verdict under `check:CLASS`.
+"""
+
+from collections.abc import Mapping
+
+from syndscrapy.records import DONE, Stats
+from syndscrapy.store.base import Capture
+
+PAGE, LISTING, RECHECK = ROLES = ("", "listing ", "recheck ")
+PENDING = ("queued", "ready", "delayed", "waiting")
+
+_PLAIN = ("duplicates", "repeated_links", "retries", "items", "spider_errors", "needs_browser", "headers_only")
+
+
+def counts_as(capture: Capture) -> list[str]:
+    page = capture.page
+    flags = {
+        "pages_done" if page.outcome in DONE else f"failed:{page.cause}": True,
+        "duplicates": page.outcome == "duplicate",
+        "spider_errors": page.error is not None and page.error.code == "spider_error",
+        "needs_browser": page.outcome == "ok" and page.render.needed and page.engine == "http",
+        "headers_only": page.outcome == "ok" and capture.headers_only,
+    }
+    return [name for name, applies in flags.items() if applies]
+
+
+def stats_from(counts: Mapping[str, int], in_flight: int) -> Stats:
+    """`counts` holds no zeros, and has the largest first."""
+
+    def group(prefix: str) -> dict[str, int]:
+        return {name.removeprefix(prefix): value for name, value in counts.items() if name.startswith(prefix)}
+
+    def unfinished(role: str) -> int:
+        return sum(counts.get(role + stage, 0) for stage in (*PENDING, "leased"))
+
+    skipped, failed = group("skipped:"), group("failed:")
+    return Stats(
+        done=counts.get("pages_done", 0),
+        queued=unfinished(PAGE) - in_flight,
+        in_flight=in_flight,
+        failed=sum(failed.values()),
+        skipped=sum(skipped.values()),
+        skipped_by_reason=skipped,
+        failed_by_cause=failed,
+        sitemaps=counts.get(LISTING + "done", 0),
+        sitemaps_queued=unfinished(LISTING),
+        rechecks_queued=unfinished(RECHECK),
+        checks=group("check:"),
+        **{name: counts.get(name, 0) for name in _PLAIN},
+    )
