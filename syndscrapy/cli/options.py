@@ -89,6 +89,7 @@ def command(name: str, config: Collection[str] = ()) -> Callable[[Callable[..., 
             *, state_dir: str | None, json: bool, verbose: int, quiet: bool, log_file: str | None, **rest: Any
         ) -> Any:
             typed = {option: value for option in config if (value := rest.pop(option)) not in (None, ())}
+            typed |= {option: () for option, value in typed.items() if value == ("",)}  # that empties a list
             call = Call(state_dir, json, quiet, CrawlConfig(**typed).given() if typed else {})
             set_up_logging(verbose, quiet, log_file)
             return asyncio.run(function(call, **rest))

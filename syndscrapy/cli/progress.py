@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from syndscrapy.cli.terminal import say
 from syndscrapy.errors import StoreError
 from syndscrapy.records import Stats
+from syndscrapy.reports.status import counted
 from syndscrapy.store.base import Store
 
 LIVE_SECONDS = 0.25
@@ -20,7 +21,7 @@ RATE_WINDOW_SECONDS = 10.0
 
 def _line(stats: Stats, rate: float) -> str:
     return (
-        f"{stats.done:,} pages, {rate:.1f}/s, {stats.queued:,} queued, {stats.in_flight:,} in flight, "
+        f"{counted(stats.done, 'page')}, {rate:.1f}/s, {stats.queued:,} queued, {stats.in_flight:,} in flight, "
         f"{stats.failed:,} failed, {stats.skipped:,} skipped"
     )
 

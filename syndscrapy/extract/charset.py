@@ -14,6 +14,8 @@ from syndscrapy.policy.media import HTML, media_type
 SCAN_BYTES = 65_536
 
 _CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*))""", re.IGNORECASE)
+# Windows-1252's currency and other signs, outside any word. The detector would take them for Polish or Baltic letters.
+_LONE_SYMBOL = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80\xa0-\xbf](?![A-Za-z\x80-\xff])")
 _XML = re.compile(r"""<\?xml[^>]*?encoding\s*=\s*["']([^"'>]*)""")
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?"""
 _ATTRIBUTES = rf"(?:[\s/]++|{_ATTRIBUTE})*+"
@@ -63,7 +65,10 @@ def find_encoding(body: bytes, content_type: str | None = None) -> str:
     if encoding := _in_body(body, media_type(content_type, body) in HTML):
         # A declaration that could be read as ASCII is wrong to say UTF-16.
         return {"utf-16-le": "utf-8", "utf-16-be": "utf-8", "x-user-defined": "cp1252"}.get(encoding, encoding)
-    return "utf-8" if is_utf8(body) else html_encoding(None, body.replace(b"<", b" "))
+    if is_utf8(body):
+        return "utf-8"
+    evidence = _LONE_SYMBOL.sub(b" ", body).replace(b"<", b" ")
+    return "cp1252" if evidence.isascii() else html_encoding(None, evidence)
 
 
 def decode(body: bytes, encoding: str) -> str:

@@ -71,7 +71,11 @@ def _is_table(lines: list[str], delimiter: str) -> bool:
             if first.startswith('"') or len(splits) == len(filled):
                 return True
         elif (
-            delimiter == "\t" or "/" not in first.replace("://", "", 1) or not rest.strip(delimiter) or rest[0] in ' "'
+            delimiter == "\t"
+            or first.endswith("/")
+            or "/" not in first.replace("://", "", 1)
+            or not rest.strip(delimiter)
+            or rest[0] in ' "'
         ) or (_WITH_SCHEME.match(rest) and "?" not in first):
             return True
     if len(splits) < len(filled) or all("?" in first or re.match(r"\w+=", rest) for first, _, rest in splits):
@@ -86,14 +90,25 @@ def _is_table(lines: list[str], delimiter: str) -> bool:
     return False
 
 
+def _evidence(lines: list[str], delimiter: str) -> tuple[bool, int]:
+    """Whether it sets a heading such as "url" apart, and how many lines have it outside quotes."""
+    cells = (cell.strip(_PADDING + '"') for line in lines[:10] if delimiter in line for cell in line.split(delimiter))
+    return any(map(_HEADING.fullmatch, cells)), sum(delimiter in re.sub('"[^"]*"', "", line) for line in lines)
+
+
+def _has_clean_url(rows: list[Row]) -> bool:
+    """Split at the wrong delimiter, a quoted table leaves quotes in its cells."""
+    return any(_is_url(cell) and '"' not in cell for _, cells in rows for cell in cells)
+
+
 def _rows(text: str) -> list[Row]:
     lines = ["" if _COMMENT.match(line) else line for line in text.split("\n")]
     if re.fullmatch("sep=.", lines[0]):  # Excel's hint
         return _table(["", *lines[1:]], lines[0][-1])
     plain = [line if '"' in line else re.sub(r"\s+#(?![,;|\t]).*", "", line) for line in lines]
-    for delimiter in _DELIMITERS:
-        if _is_table(plain[:1000], delimiter):
-            return _table(lines, delimiter)
+    for delimiter in sorted(_DELIMITERS, key=lambda delimiter: _evidence(plain[:1000], delimiter), reverse=True):
+        if _is_table(plain[:1000], delimiter) and _has_clean_url(table := _table(lines, delimiter)):
+            return table
     rows = []
     for number, line in enumerate(plain, 1):
         if line := line.strip(_PADDING + "\"'<>“”"):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+import time
 from collections import Counter
 
 from scrapy import Request
@@ -12,16 +13,18 @@ from syndscrapy.errors import StoreError
 from syndscrapy.frontier.base import HostOrder
 from syndscrapy.middlewares.robots import wait_out
 from syndscrapy.middlewares.robots_cache import RobotsCache, requested_rest
-from syndscrapy.policy.retry import PATIENCE, backoff, is_retryable
+from syndscrapy.policy.retry import PATIENCE, UNAVAILABLE, backoff, is_retryable, slowed_gap
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.scheduling.context import Component, Context, retries_of
 from syndscrapy.scheduling.failures import as_fetch_error
 from syndscrapy.scheduling.options import is_explicit
-from syndscrapy.scheduling.requests import RobotsRequest
-from syndscrapy.scheduling.ticket import ticket_of
+from syndscrapy.scheduling.requests import PageRequest, RobotsRequest
+from syndscrapy.scheduling.ticket import Ticket, ticket_of
 
 #: Requests in a row without any answer, after which the host itself is suspected.
 SILENCES_BEFORE_PROBE = 3
+#: Failures in a row, after which a working robots.txt no longer shows that the host is up.
+FAILURES_BEFORE_PAGE_PROBE = 10
 
 
 class RetryMiddleware(Component):
@@ -29,6 +32,7 @@ class RetryMiddleware(Component):
         super().__init__(context)
         self._hosts = context.service(RobotsCache)
         self._silences = Counter[str]()
+        self._failures = Counter[str]()
         settings = context.crawler.settings
         codes = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._is_retryable = codes.__contains__ if is_explicit(settings, "RETRY_HTTP_CODES") else is_retryable
@@ -37,19 +41,48 @@ class RetryMiddleware(Component):
         if isinstance(request, RobotsRequest):
             return response
         origin = origin_of(request.url)
-        self._hosts.note_answer(origin)
+        is_good = response.status == 200 and isinstance(request, PageRequest)
+        self._hosts.note_answer(origin, request.url if is_good else "")
         self._silences.pop(origin, None)
+        if response.status in UNAVAILABLE:
+            self._failures[origin] += 1
+        else:
+            self._failures.pop(origin, None)
         rest = requested_rest(response) if is_retryable(response.status) else 0
         if rest:
             reason = f"it answered HTTP {response.status} and asked for a rest of {rest:.0f} seconds"
             self.context.order(HostOrder(origin, rest=rest, reason=reason))
             self.context.log(logging.WARNING if rest >= 30 else logging.INFO, f"{origin}: {reason}", origin)
+        if not is_retryable(response.status) and not self._is_retryable(response.status):
+            return response
+        if ticket := ticket_of(request):
+            self._slow_down(origin, ticket, response.status)
         if not self._is_retryable(response.status) or request.meta.get("dont_retry"):
             return response
         if rest > PATIENCE:
-            ticket = ticket_of(request)
             return ticket.postpone(request) if ticket else response
+        if ticket and response.status in UNAVAILABLE and not self._may_retry(request):
+            by_page = self._failures[origin] >= FAILURES_BEFORE_PAGE_PROBE
+            if by_page or not self.context.config.ignore_robots:
+                return await self._wait_if_down(origin, ticket, request, by_page=by_page) or response
         return await self._retry(request, f"HTTP {response.status}", rest) or response
+
+    def _slow_down(self, origin: str, ticket: Ticket, status: int) -> None:
+        """Requests that were leased together had the same gap, so their refusals halve the rate only once."""
+        latency, slots = time.monotonic() - ticket.started, self.context.config.per_host_concurrency
+        gap = slowed_gap(status, ticket.lease.gap, latency, slots)
+        if gap > ticket.lease.gap and (status == 429 or not ticket.lease.retries):
+            self.context.order(HostOrder(origin, pace=gap))
+            self.context.count("backoffs")
+            self.context.log(
+                logging.INFO, f"{origin} answered HTTP {status}; slowing to one request in {gap:.2g} s", origin
+            )
+
+    async def _wait_if_down(self, origin: str, ticket: Ticket, request: Request, *, by_page: bool) -> Request | None:
+        outage = await self._hosts.probe(origin, by_page=by_page)
+        if not outage and by_page:
+            self._failures.pop(origin, None)
+        return wait_out(self.context, outage, origin, ticket, request) if outage and outage.holds(ticket) else None
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(request, RobotsRequest) or isinstance(exception, StoreError) or request.meta.get("dont_retry"):
@@ -57,11 +90,13 @@ class RetryMiddleware(Component):
         error, origin = as_fetch_error(exception), origin_of(request.url)
         if error.unanswered and (ticket := ticket_of(request)):
             self._silences[origin] += 1
+            self._failures[origin] += 1
             is_last = not (error.retryable and self._may_retry(request))
             if is_last or self._silences[origin] >= SILENCES_BEFORE_PROBE:
                 del self._silences[origin]
-                if outage := await self._hosts.probe(origin):
-                    return wait_out(self.context, outage, origin, ticket, request)
+                by_page = self.context.config.ignore_robots or self._failures[origin] >= FAILURES_BEFORE_PAGE_PROBE
+                if waiting := await self._wait_if_down(origin, ticket, request, by_page=by_page):
+                    return waiting
         return await self._retry(request, str(error), 0) if error.retryable else None
 
     def _may_retry(self, request: Request) -> bool:

@@ -36,7 +36,7 @@ class RobotsMiddleware(Component):
             return None
         arrived = time.time()
         while isinstance(known := await self._cache.get(origin), Outage):
-            if ticket and (known.keeps_urls or not known.given_up):
+            if ticket and known.holds(ticket):
                 ticket.requested = True
                 return wait_out(self.context, known, origin, ticket, request)
             if known.given_up:

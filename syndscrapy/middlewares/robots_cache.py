@@ -4,7 +4,9 @@ import asyncio
 import logging
 import random
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
@@ -12,17 +14,27 @@ from scrapy.http.request import NO_CALLBACK
 from syndscrapy.errors import BadRedirectError, FetchError, RedirectLoopError, StoreError
 from syndscrapy.frontier.base import HostOrder
 from syndscrapy.policy.redirects import REDIRECTS, redirect_target
-from syndscrapy.policy.retry import PATIENCE, backoff, retry_after
+from syndscrapy.policy.retry import PATIENCE, UNAVAILABLE, backoff, retry_after
 from syndscrapy.policy.robots import CACHE_SECONDS, RobotsRules, robots_text
 from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.failures import EgressDeniedError, RobotsDeniedError, as_fetch_error
+from syndscrapy.scheduling.failures import (
+    CannotConnectError,
+    DnsError,
+    EgressDeniedError,
+    RobotsDeniedError,
+    TlsError,
+    UnavailableError,
+    as_fetch_error,
+)
 from syndscrapy.scheduling.requests import RobotsRequest
-from syndscrapy.scheduling.ticket import header_text
+from syndscrapy.scheduling.ticket import Ticket, header_text
 from syndscrapy.store.base import Note
 
 ORIGINS_IN_MEMORY = 5000
 #: How long an origin that has used up its tries is not asked again.
 GIVE_UP_SECONDS = 60.0
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -43,10 +55,31 @@ class Outage:
     given_up: bool
     #: The origin is known to exist, so its URLs are kept for later. Otherwise they fail with `error`.
     keeps_urls: bool
+    #: A page whose answer will end the outage, where robots.txt cannot tell.
+    witness: str | None = None
+
+    def holds(self, ticket: Ticket) -> bool:
+        """Whether the lease is to wait. A recheck ends as failed instead, as it has a next check to come."""
+        return not self.given_up or (self.keeps_urls and not ticket.lease.resource)
 
 
 def requested_rest(response: Response) -> float:
     return retry_after(header_text(response, b"Retry-After"), time.time(), header_text(response, b"Date"))
+
+
+async def _shared(tasks: dict[str, asyncio.Task[Result]], name: str, start: Callable[[], Awaitable[Result]]) -> Result:
+    if name not in tasks:
+        tasks[name] = asyncio.ensure_future(start())
+        tasks[name].add_done_callback(lambda _: tasks.pop(name))
+    return await asyncio.shield(tasks[name])
+
+
+def _of_robots(error: FetchError) -> FetchError:
+    if isinstance(error, CannotConnectError | DnsError | TlsError):  # these came before any file was named
+        return error
+    return type(error)(
+        f"its robots.txt cannot be read: {error}", retryable=error.retryable, unanswered=error.unanswered
+    )
 
 
 class RobotsCache:
@@ -55,7 +88,8 @@ class RobotsCache:
         self._known: dict[str, Answer | Outage] = {}
         self._loading: dict[str, asyncio.Task[Answer | Outage]] = {}
         self._probes: dict[str, asyncio.Task[Outage | None]] = {}
-        self._answered: set[str] = set()
+        #: The origins that have answered, each with one of its good pages if any is known.
+        self._answered: dict[str, str] = {}
 
     def peek(self, origin: str) -> Answer | Outage | None:
         return self._known.get(origin)
@@ -64,37 +98,41 @@ class RobotsCache:
         """Requests that arrive together wait for one fetch."""
         if (known := self._known.get(origin)) and known.expires > time.time():
             return known
-        if origin not in self._loading:
-            self._loading[origin] = asyncio.ensure_future(self._load(origin))
-            self._loading[origin].add_done_callback(lambda _: self._loading.pop(origin))
-        return await asyncio.shield(self._loading[origin])
+        return await _shared(self._loading, origin, lambda: self._load(origin))
 
-    def note_answer(self, origin: str) -> None:
-        if origin not in self._answered:
-            self._answered.add(origin)
+    def note_answer(self, origin: str, good_page: str = "") -> None:
+        if origin not in self._answered or (good_page and not self._answered[origin]):
+            self._answered[origin] = good_page
             self._context.remember(Note("answered", origin, True))
+            if good_page:
+                self._context.remember(Note("witness", origin, good_page))
 
     async def _has_answered(self, origin: str) -> bool:
         return origin in self._answered or bool(await self._context.recall("answered", origin))
 
-    async def probe(self, origin: str) -> Outage | None:
-        """After a page got no answer: the outage, if an origin that used to answer has stopped altogether."""
-        if origin not in self._probes:
-            self._probes[origin] = asyncio.ensure_future(self._probe(origin))
-            self._probes[origin].add_done_callback(lambda _: self._probes.pop(origin))
-        return await asyncio.shield(self._probes[origin])
+    async def probe(self, origin: str, *, by_page: bool) -> Outage | None:
+        """After pages have failed: the outage, if the whole origin has stopped answering.
 
-    async def _probe(self, origin: str) -> Outage | None:
+        `by_page` asks for a page that used to work. robots.txt is cheaper, but may be served while all else is down.
+        """
+        return await _shared(self._probes, f"{origin} {by_page}", lambda: self._probe(origin, by_page))
+
+    async def _probe(self, origin: str, by_page: bool) -> Outage | None:
         if isinstance(known := self._known.get(origin), Outage):
             return known if known.keeps_urls else None
-        if not await self._has_answered(origin):
-            return None
-        try:
-            await self._request(origin + "/robots.txt")
-        except FetchError as error:
-            if error.unanswered:
-                return self._fail(origin, error, keeps_urls=True)
+        exists = await self._has_answered(origin)
+        witness = await self._context.recall("witness", origin) if by_page else None
+        if error := await self._symptom(witness or origin + "/robots.txt"):
+            outage = self._fail(origin, error, keeps_urls=exists, witness=witness)
+            return outage if exists else None
         return None
+
+    async def _symptom(self, url: str) -> FetchError | None:
+        try:
+            status = (await self._request(url)).status
+        except FetchError as error:
+            return error if error.unanswered else None
+        return UnavailableError(f"it answers HTTP {status}, even for {url}") if status in UNAVAILABLE else None
 
     async def _request(self, url: str) -> Response:
         self._context.count("robots/requests")
@@ -106,9 +144,15 @@ class RobotsCache:
             raise as_fetch_error(error) from None
 
     async def _load(self, origin: str) -> Answer | Outage:
-        if not isinstance(self._known.get(origin), Outage):
+        known, crawl = self._known.get(origin), self._context.crawl
+        if isinstance(known, Outage) and known.witness:
+            if symptom := await self._symptom(known.witness):
+                return self._fail(origin, symptom, keeps_urls=True, witness=known.witness)
+            if self._context.config.ignore_robots:
+                return self._accept(origin, "", 0, time.time())
+        if crawl and (not isinstance(known, Outage) or known.witness):
             stored = await self._context.recall("robots", origin)
-            if stored and 0 <= time.time() - stored["at"] < CACHE_SECONDS:
+            if stored and 0 <= time.time() - stored["at"] < CACHE_SECONDS and stored["at"] >= crawl.fresh_after:
                 return self._accept(origin, stored["text"], stored["at"], requested_at=0)
         chain = [origin + "/robots.txt"]
         try:
@@ -124,7 +168,9 @@ class RobotsCache:
             if self._context.config.ignore_robots and not error.unanswered:
                 return self._accept(origin, "", time.time(), time.time())
             exists = len(chain) > 1 or not error.unanswered or await self._has_answered(origin)
-            return self._fail(origin, error, keeps_urls=exists)
+            return self._fail(
+                origin, error if self._context.config.ignore_robots else _of_robots(error), keeps_urls=exists
+            )
         if response.status != 429 and response.status < 500:
             return self._store(origin, robots_text(response.body) if response.status < 300 else "")
         if self._context.config.ignore_robots:
@@ -158,12 +204,14 @@ class RobotsCache:
         self._keep(origin, answer)
         return answer
 
-    def _fail(self, origin: str, error: FetchError, *, keeps_urls: bool, rest: float = 0) -> Outage:
+    def _fail(
+        self, origin: str, error: FetchError, *, keeps_urls: bool, rest: float = 0, witness: str | None = None
+    ) -> Outage:
         earlier = self._known.get(origin)
         failures = earlier.failures + 1 if isinstance(earlier, Outage) else 1
         given_up = not error.retryable or failures > self._context.config.retries or rest > PATIENCE
         wait = max(GIVE_UP_SECONDS if given_up else backoff(failures - 1, random.random()), rest)
-        outage = Outage(error, failures, time.time() + wait, rest, given_up, keeps_urls)
+        outage = Outage(error, failures, time.time() + wait, rest, given_up, keeps_urls, witness)
         plan = "giving up for now" if given_up else f"asking again in {wait:.0f} s"
         self._context.log(logging.INFO, f"{origin}: {error}; {plan}", origin, failures - 1)
         self._context.count("robots/failures")
@@ -178,4 +226,4 @@ class RobotsCache:
             # An outage that is still being retried would lose its count, and so never end.
             if isinstance(dropped := self._known.pop(oldest), Outage) and not dropped.given_up:
                 self._known[oldest] = dropped
-            self._answered.discard(oldest)
+            self._answered.pop(oldest, None)

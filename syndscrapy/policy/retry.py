@@ -8,6 +8,10 @@ from email.utils import parsedate_to_datetime
 PATIENCE = 300.0
 LONGEST_BACKOFF = 60.0
 LONGEST_REST = 24 * 3600.0
+#: The longest gap that each status slows a host to. A few broken pages answer 503 too, and must not stall a crawl.
+SLOWEST = {429: 60.0, 503: 2.0}
+#: Statuses by which a server says that it is down, rather than that one page is broken.
+UNAVAILABLE = frozenset({502, 503, 504, 521, 522, 523})
 
 
 def is_retryable(status: int) -> bool:
@@ -17,6 +21,13 @@ def is_retryable(status: int) -> bool:
 def backoff(retries: int, chance: float) -> float:
     """Seconds to wait after `retries` earlier retries: one, doubling, and up to half as much again by `chance`."""
     return min(2.0**retries, LONGEST_BACKOFF) * (1 + chance / 2)
+
+
+def slowed_gap(status: int, gap: float, latency: float, slots: int) -> float:
+    """The gap between requests that halves the rate at which a host answered `status`; 0 if that asks for nothing."""
+    if status not in SLOWEST:
+        return 0
+    return min(2 * max(gap, latency / slots, 0.05), SLOWEST[status])
 
 
 def retry_after(header: str | None, now: float, server_date: str | None = None) -> float:

@@ -59,7 +59,7 @@ def _shortfalls(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iterat
     if stats.needs_browser:
         yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links, and got none"
     if stats.headers_only:
-        yield f"{counted(stats.headers_only, 'file')} recorded without a body, being outside --content-types"
+        yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types said"
 
 
 async def read_status(store: Store) -> Status:

@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
@@ -53,6 +54,8 @@ class Crawl:
         self.store = store
         self.follows_links = follows_links
         self.entry = lru_cache(maxsize=32_768)(self._entry)
+        #: A robots.txt that was stored before this time is fetched again.
+        self.fresh_after = 0.0
         self._revision = -1
         self._roots: set[str] = set()
 
@@ -176,6 +179,7 @@ async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False) 
         await crawl.join()
     async with _closed_on_error(crawl):
         if retry_failed or manifest.state == "failed":
+            crawl.fresh_after = time.time()
             await crawl.frontier.retry_failed()
         if manifest.state == "failed":
             await crawl.reconsider(force=True)

@@ -49,6 +49,10 @@ class BadResponseError(FetchError, exceptions.DownloadFailedError):
     code = "bad_response"
 
 
+class UnavailableError(FetchError):
+    code, retryable = "unavailable", True
+
+
 class DroppedError(FetchError):
     code = "dropped"
 

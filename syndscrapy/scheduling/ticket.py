@@ -66,7 +66,7 @@ class Ticket(Output):
     @property
     def skip(self) -> Skip | None:
         """A refused URL has no record, unless a redirect led to it."""
-        if isinstance(self.error, RefusedError) and not self.lease.redirects:
+        if isinstance(self.error, RefusedError) and not (self.lease.redirects or self.last_hop):
             return Skip(self.error.code, str(self.error))
         return None
 

@@ -116,3 +116,49 @@ async def test_two_crawls_in_one_process_share_a_hosts_limits(site):
     web.most_at_once = 0
     await asyncio.gather(run("three", per_host_concurrency=1), run("four", per_host_concurrency=1))
     assert web.most_at_once == 1
+
+
+@pytest.mark.parametrize("robots_too", [False, True])
+def test_a_site_that_goes_down_behind_a_gateway_keeps_its_urls(crawl, site, robots_too):
+    pages = {f"/{n}": linking(n) for n in range(40)}
+
+    def last_words(_):
+        web.pages = {"*": answer(status=502)} | ({} if robots_too else {"/robots.txt": robots("")})
+        return linking("home", *pages)
+
+    web = site({"/": last_words})
+    status = crawl(web / "", retries=0).status
+    assert (status.state, status.stats.failed <= (0 if robots_too else 10)) == ("active", True)
+    assert "answers HTTP 502, even for" in status.incomplete[1]
+    web.pages = pages
+    assert crawl.resume(retry_failed=True).status.stats.done == 41
+
+
+def test_a_host_that_drops_robots_and_one_page_is_not_dead_when_robots_is_ignored(crawl, site):
+    web = site({"/": linking("home", "/mute", "/a"), "/a": linking("a"), "*": HANG_UP})
+    result = crawl(web / "", retries=0, ignore_robots=True, per_host_concurrency=1)
+    assert (result.status.state, result.titles, result["/mute"].outcome) == ("completed", ["a", "home"], "failed")
+
+
+def test_a_host_that_never_answers_is_not_asked_for_each_seed(crawl, site):
+    web = site({"*": HANG_UP})
+    result = crawl(*(web / n for n in range(30)), retries=0, ignore_robots=True)
+    assert result.status.stats.failed == 30 and len(set(web.asked)) < 6
+
+
+def test_a_failure_of_robots_names_it(crawl, site):
+    result = crawl(site(ladder(1) | {"/robots.txt": HANG_UP}) / "", retries=0)
+    assert result["/"].error.message.startswith("its robots.txt cannot be read: ")
+
+
+def test_resuming_a_failed_crawl_reads_robots_again(crawl, site):
+    web = site(ladder(1) | {"/robots.txt": sequence(robots("User-agent: *\nDisallow: /"), robots(""))})
+    assert (crawl(web / "").titles, crawl.resume().titles) == ([], ["/"])
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_refusal_halves_the_rate(crawl, site, status):
+    web = site(ladder(7) | {"/1": sequence(answer(status=status), linking("/1", "/3", "/4"))})
+    assert len(crawl(web / "", delay=0.15, per_host_concurrency=1).titles) == 7
+    later = web.visits[[visit.path for visit in web.visits].index("/1") :]
+    assert later[-1].time - later[0].time >= 0.25 * (len(later) - 1)

@@ -55,7 +55,7 @@ def test_each_way_for_a_redirect_to_end_badly(crawl, site):
         "/endless": moved("/endless1"),
         "/mail": moved("mailto:a@example.com"),
         "/inner": moved(inner / ""),
-        "/private": moved("/secret"),
+        "/closed": moved("/secret"),
         "/bye": moved("/logout"),
         "/nowhere": answer(status=302),
     }
@@ -64,7 +64,7 @@ def test_each_way_for_a_redirect_to_end_badly(crawl, site):
     result = crawl(web / "", exclude="logout")
     causes = ["redirect_loop", "bad_redirect", "egress_denied", "robots_denied", "out_of_scope", "http_302"]
     assert [result[path].cause for path in pages] == causes
-    assert (len(result["/endless"].redirects), result["/private"].final_url) == (21, web / "secret")
+    assert (len(result["/endless"].redirects), result["/closed"].final_url) == (21, web / "secret")
     assert not inner.sockets and not {"/secret", "/logout"} & set(web.asked)
 
 

@@ -78,3 +78,9 @@ def test_layers_members_and_trailing_bytes():
         decompress(brotli.compress(gzip.compress(b"a") + gzip.compress(b"b") + b"\n"), "gzip, none, br", 100) == b"ab"
     )
     assert decompress(b"", "gzip", 100) == b""
+
+
+@pytest.mark.parametrize("text", ["The lamp costs £5.", "Café lamps, £5 or 6 €, © 2026", "Only ½ left at £20"])
+def test_undeclared_signs_are_not_taken_for_letters(text):
+    body = text.encode("cp1252")
+    assert decode(body, find_encoding(body)) == text

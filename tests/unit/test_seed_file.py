@@ -62,3 +62,8 @@ def test_any_table_in_any_encoding_and_line_ending():
 def test_what_cannot_be_read_is_named(data, message):
     with pytest.raises(UsageError, match=message):
         read_seed_file(data)
+
+
+@pytest.mark.parametrize("name", ["a\tb", "&nbsp;b"])
+def test_another_delimiter_inside_a_cell_splits_nothing(name):
+    assert read_seed_file(f"url,name\n{A},{name}\nhttps://b.example/,b".encode()) == [A, "https://b.example/"]
