@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +14,9 @@ from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.reports.output import Output
 from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
 
+if TYPE_CHECKING:
+    from syndscrapy.spiders.loading import Adapter
+
 _ALL = tuple(CrawlConfig.model_fields)
 _FOR_SCRAPES = tuple(name for name in _ALL if name not in (*LINK_OPTIONS, "store_bodies"))
 
@@ -21,6 +25,10 @@ _seeds_file = click.option(
 )
 _output = click.option(
     "-o", "--output", metavar="FILE", help="Write every record here; '-' streams to standard output."
+)
+_spider = click.option("--spider", metavar="NAME_OR_FILE", help="A site adapter: its name, dotted path or file.")
+_arguments = click.option(
+    "-a", "--spider-argument", "arguments", metavar="NAME=VALUE", multiple=True, help="For the adapter. Repeatable."
 )
 _strict = switch("strict", "Exit with status 3 if any page failed.")
 
@@ -52,14 +60,33 @@ def _seeds(urls: tuple[str, ...], seeds_file: str | None) -> list[str]:
         raise OptionError("seeds_file", f"{seeds_file}: {error}") from None
 
 
+def _adapter(spider: str | None, arguments: tuple[str, ...]) -> "Adapter | None":
+    from syndscrapy.spiders.loading import load_adapter
+
+    if arguments and not (spider and all("=" in argument for argument in arguments)):
+        raise OptionError("spider_argument", "must look like NAME=VALUE, and needs --spider")
+    if spider is None:
+        return None
+    return load_adapter(spider).with_arguments(dict(argument.split("=", 1) for argument in arguments))
+
+
 @command("crawl", _ALL)
 @click.argument("urls", nargs=-1)
 @_seeds_file
 @click.option("--crawl-id", metavar="ID", help="Name the crawl. If it exists with the same seeds, it is resumed.")
+@_spider
+@_arguments
 @_output
 @_strict
 async def crawl(
-    call: Call, urls: tuple[str, ...], seeds_file: str | None, crawl_id: str | None, output: str | None, strict: bool
+    call: Call,
+    urls: tuple[str, ...],
+    seeds_file: str | None,
+    crawl_id: str | None,
+    spider: str | None,
+    arguments: tuple[str, ...],
+    output: str | None,
+    strict: bool,
 ) -> Exit:
     """Crawl a site, and record every page.
 
@@ -69,25 +96,36 @@ async def crawl(
     Examples:
       syndscrapy crawl example.com -o pages.jsonl
       syndscrapy crawl https://example.com/docs/ --scope prefix --max-pages 500
+      syndscrapy crawl shop.example --spider shop.py
       syndscrapy crawl http://localhost:8000 --allow-private-networks --delay 0
     """
     target = Output.to(output) if output else None
     with _loading_scrapy():
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.opening import open_crawl
-    job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id)
+    job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id, _adapter(spider, arguments))
     return await run_crawl(call, job, target, strict=strict)
 
 
 @command("resume", _ALL)
 @click.argument("crawl_id", metavar="ID")
+@_spider
+@_arguments
 @_output
 @switch("retry-failed", "Fetch failed pages again.")
 @_strict
-async def resume(call: Call, crawl_id: str, output: str | None, retry_failed: bool, strict: bool) -> Exit:
+async def resume(
+    call: Call,
+    crawl_id: str,
+    spider: str | None,
+    arguments: tuple[str, ...],
+    output: str | None,
+    retry_failed: bool,
+    strict: bool,
+) -> Exit:
     """Carry on with a crawl.
 
-    It keeps its stored options, except for those given here.
+    It keeps its stored options and its adapter, except for those given here.
 
     \b
     Examples:
@@ -98,7 +136,8 @@ async def resume(call: Call, crawl_id: str, output: str | None, retry_failed: bo
     with _loading_scrapy():
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.opening import open_resume
-    job = await open_resume(call.catalog, crawl_id, call.options, retry_failed=retry_failed)
+    adapter = _adapter(spider, arguments)
+    job = await open_resume(call.catalog, crawl_id, call.options, retry_failed=retry_failed, adapter=adapter)
     return await run_crawl(call, job, target, strict=strict)
 
 

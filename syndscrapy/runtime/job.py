@@ -5,14 +5,16 @@ from collections.abc import AsyncIterator
 from typing import Self
 
 from scrapy.crawler import Crawler
+from scrapy.settings import Settings
 from scrapy.settings.default_settings import DOWNLOADER_MIDDLEWARES_BASE
 from scrapy.utils.reactor import is_reactor_installed
 
 from syndscrapy import signals
-from syndscrapy.addon import REPLACED, Addon
+from syndscrapy.addon import REPLACED
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Crawl
 from syndscrapy.spiders import SiteSpider
+from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Row
 
 #: How soon pages stored by another process reach `follow`.
@@ -30,13 +32,20 @@ _BARE = {
 }
 
 
+def _settings(adapter: Adapter) -> Settings:
+    settings = adapter.settings.copy() if adapter.settings else Settings(_BARE if adapter.spider is SiteSpider else {})
+    settings["EXTENSIONS_BASE"].pop("scrapy.extensions.logcount.LogCount", None)  # it installs a logging handler
+    settings.setdict({"TWISTED_REACTOR_ENABLED": is_reactor_installed(), "STATS_DUMP": False}, "cmdline")
+    return settings
+
+
 class Job:
     """As a context manager it closes the crawl, whose store stays readable until then."""
 
-    def __init__(self, crawl: Crawl, spider: type[SiteSpider] = SiteSpider) -> None:
+    def __init__(self, crawl: Crawl, adapter: Adapter | None = None) -> None:
         self.crawl = crawl
-        settings = {"ADDONS": {Addon: 100}, "TWISTED_REACTOR_ENABLED": is_reactor_installed(), "STATS_DUMP": False}
-        self._crawler = Crawler(spider, settings | (_BARE if spider is SiteSpider else {}))
+        self._adapter = adapter or Adapter()
+        self._crawler = Crawler(self._adapter.spider, _settings(self._adapter))
         self._context = Context.of(self._crawler)
         self._context.crawl = crawl
         self._news = asyncio.Event()
@@ -53,7 +62,7 @@ class Job:
 
     async def run(self) -> None:
         """Cancelling it acts as `stop`."""
-        running = asyncio.ensure_future(self._crawler.crawl_async())
+        running = asyncio.ensure_future(self._crawler.crawl_async(**self._adapter.arguments))
         try:
             await asyncio.shield(running)  # Scrapy would swallow a cancellation, and leave its engine going
         except asyncio.CancelledError:

@@ -25,6 +25,11 @@ def is_between_stages(engine: ExecutionEngine, request: Request) -> bool:
     )
 
 
+def abandon_opening(engine: ExecutionEngine) -> None:
+    """Spares a spider that never opened from being closed, which would fail in each component and touch its feeds."""
+    engine.spider = None
+
+
 def wake(engine: ExecutionEngine) -> None:
     if engine._slot:
         engine._slot.nextcall.schedule()

@@ -5,7 +5,7 @@ from typing import Any
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
-from syndscrapy.settings.sources import PREFIX, from_environment, from_prefixed
+from syndscrapy.settings.sources import from_environment, from_prefixed
 
 #: Scrapy's settings that mean the same as an option. They count only where the user has set them.
 _COUNTERPARTS = {
@@ -35,12 +35,19 @@ def _from_counterparts(settings: BaseSettings) -> dict[str, Any]:
     for name, option in _OPPOSITES.items():
         if is_explicit(settings, name):
             options[option] = not settings.getbool(name)
-    if not settings.getbool("RETRY_ENABLED"):
+    if not settings.getbool("RETRY_ENABLED", True):
         options["retries"] = 0
     return options
 
 
+def _from_prefixed(settings: BaseSettings) -> dict[str, Any]:
+    return from_prefixed({name: settings[name] for name in settings if isinstance(name, str)})
+
+
+def from_settings(settings: BaseSettings) -> dict[str, Any]:
+    return _from_counterparts(settings) | _from_prefixed(settings)
+
+
 def crawler_options(settings: BaseSettings, arguments: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Spider arguments outrank `SYNDSCRAPY_*` settings, then come the environment and Scrapy's own settings."""
-    prefixed = {name: settings[name] for name in settings if isinstance(name, str) and name.startswith(PREFIX)}
-    return {**_from_counterparts(settings), **from_environment(), **from_prefixed(prefixed), **(arguments or {})}
+    return {**_from_counterparts(settings), **from_environment(), **_from_prefixed(settings), **(arguments or {})}

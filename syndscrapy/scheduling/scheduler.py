@@ -14,12 +14,14 @@ from twisted.python.failure import Failure
 from syndscrapy.errors import UsageError
 from syndscrapy.frontier.base import Lease
 from syndscrapy.reports.status import read_status
+from syndscrapy.scheduling import engine
 from syndscrapy.scheduling.codec import RequestCodec
 from syndscrapy.scheduling.context import Context, logger
 from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
 from syndscrapy.scheduling.failures import describe
 from syndscrapy.scheduling.intake import Intake
 from syndscrapy.scheduling.ledger import Ledger
+from syndscrapy.scheduling.mistakes import one_line_errors
 from syndscrapy.scheduling.options import crawler_options
 from syndscrapy.scheduling.ticket import current_ticket
 from syndscrapy.settings.sources import PREFIX
@@ -54,7 +56,12 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._open(spider))
 
     async def _open(self, spider: Spider) -> None:
-        self._context.crawl = self._crawl = self._context.crawl or await self._start_crawl(spider)
+        try:
+            with one_line_errors(self._context):
+                self._context.crawl = self._crawl = self._context.crawl or await self._start_crawl(spider)
+        except Exception:
+            engine.abandon_opening(self._crawler.engine)
+            raise
         self._codec = RequestCodec(spider)
         self._ledger = Ledger(self._context, self._crawl, self._build_request)
         self._intake = Intake(self._context, self._crawl, self._ledger, self._codec)

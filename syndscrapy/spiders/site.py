@@ -1,12 +1,13 @@
 """The spider that crawls a whole site."""
 
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from syndscrapy.errors import FetchError, StoreError, UsageError
@@ -14,30 +15,37 @@ from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Plan
+from syndscrapy.scheduling.mistakes import one_line_errors
 from syndscrapy.scheduling.requests import PageRequest
-from syndscrapy.scheduling.ticket import Ticket, current_ticket
-from syndscrapy.settings.config import CrawlConfig, check_name
-from syndscrapy.settings.sources import PLACEMENT, from_text
+from syndscrapy.scheduling.ticket import Ticket, current_ticket, ticket_of
+from syndscrapy.spiders.arguments import class_defaults, split_arguments
+from syndscrapy.spiders.hooks import HookRun, is_bare_link
 from syndscrapy.spiders.reading import read_page
-
-_ARGUMENTS = ("seed", *PLACEMENT)
 
 
 class SiteSpider(Spider):
-    """Takes `seed`, `crawl_id`, `state_dir` and every option of `CrawlConfig` as arguments."""
+    """Takes `seed`, `crawl_id`, `state_dir` and every option of `CrawlConfig` as arguments.
+
+    A subclass is a site adapter. Its attributes that are named as options are their defaults, and either hook may be
+    a function or a generator, plain or `async`.
+    """
 
     name = "site"
     seed: str | list[str] = []
     crawl_id: str | None = None
     state_dir: str | None = None
 
+    def parse_page(self, response: Response, page: Page) -> Any:
+        """Give the items, and any requests of your own, for an `ok` page whose body was read."""
+
+    def follow_links(self, response: Response, page: Page) -> Any:
+        """Give the URLs to follow from such a page. The scope options still apply to them."""
+        return page.links
+
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
-        options = {key: value for key, value in arguments.items() if key in CrawlConfig.model_fields}
-        for key in arguments.keys() - options.keys() - set(_ARGUMENTS):
-            if not key.startswith("_"):  # Scrapyd passes _job
-                check_name(key, _ARGUMENTS)
-        self._options = CrawlConfig(**{key: from_text(key, value) for key, value in options.items()}).given()
-        super().__init__(name, **{key: value for key, value in arguments.items() if key not in options})
+        self._is_adapter = type(self) is not SiteSpider
+        self._options, rest = split_arguments(type(self), arguments, is_adapter=self._is_adapter)
+        super().__init__(name, **rest)
 
     @classmethod
     def update_settings(cls, settings: BaseSettings) -> None:
@@ -47,17 +55,25 @@ class SiteSpider(Spider):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        spider = super().from_crawler(crawler, *args, **kwargs)
+        if not crawler.settings.frozen:  # in update_settings, the runner's own ADDONS would replace it
+            crawler.settings.setdefault_in_component_priority_dict("ADDONS", load_object("syndscrapy.Addon"), 100)
+        with one_line_errors(Context.of(crawler)):
+            spider = super().from_crawler(crawler, *args, **kwargs)
+            if not hasattr(spider, "_options"):
+                raise UsageError(f"{cls.__name__}.__init__ must call super().__init__(**kwargs)")
         spider._context = Context.of(crawler)
         return spider
 
     _context: Context
 
+    @classmethod
+    def own_seeds(cls) -> list[str]:
+        return _listed(cls.seed) or _listed(getattr(cls, "start_urls", []))
+
     def crawl_plan(self) -> Plan:
-        seeds = split_seeds(self.seed) if isinstance(self.seed, str) else self.seed
-        if not seeds and not self.start_urls:
+        if not (seeds := _listed(self.seed) or _listed(self.start_urls)):
             raise UsageError("there is nothing to crawl: give a URL with -a seed=https://example.com")
-        return Plan(self.name, parse_seeds(seeds or self.start_urls), given=self._options)
+        return Plan(self.name, parse_seeds(seeds), given=self._options, defaults=class_defaults(type(self)))
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are in the frontier already."""
@@ -67,7 +83,13 @@ class SiteSpider(Spider):
     def page_request(self, url: str) -> Request:
         return PageRequest.to(url, callback=self._on_response, errback=self._on_failure)
 
-    def _on_response(self, response: Response) -> Iterator[Page]:
+    def parse(self, response: Response, **kwargs: Any) -> Any:
+        """An adapter's own request that names no callback is read as a page."""
+        if not (response.request and ticket_of(response.request)):
+            raise TypeError("a request that cannot be stored needs a callback")
+        return self._on_response(response)
+
+    def _on_response(self, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
         ticket = _ticket()
         try:
             page = read_page(ticket, response)
@@ -76,24 +98,44 @@ class SiteSpider(Spider):
                 self.logger.exception("Could not read %s", response.url)
             ticket.error = error
             page = ticket.unanswered_page()
-        self._follow(ticket, page)
-        yield page
+        if self._is_adapter and page.outcome == "ok" and page.raw_sha256:
+            return self._adapt(ticket, response, page)
+        self._follow(ticket, page, page.links)
+        return (page,)
+
+    async def _adapt(self, ticket: Ticket, response: Response, page: Page) -> AsyncIterator[Any]:
+        run = HookRun(self, response, page)
+        links = await run.links(self.follow_links) if self._overrides("follow_links") else page.links
+        self._follow(ticket, page, links)
+        async for value in run.output(self.parse_page):
+            if is_bare_link(value) and not self._overrides("parse"):
+                self._follow(ticket, page, run.absolute([value.url]))
+            else:
+                yield value
+        yield run.page
+
+    def _overrides(self, method: str) -> bool:
+        return getattr(type(self), method) is not getattr(SiteSpider, method)
 
     def _on_failure(self, failure: Failure) -> Iterator[Page]:
         ticket = _ticket()
         ticket.error = failure.value
         if not ticket.skip and not isinstance(ticket.error, StoreError):
             page = ticket.unanswered_page()
-            self._follow(ticket, page)
+            self._follow(ticket, page, page.links)
             yield page
 
-    def _follow(self, ticket: Ticket, page: Page) -> None:
+    def _follow(self, ticket: Ticket, page: Page, links: Iterable[str]) -> None:
         crawl = self._context.crawl
         if not crawl or not crawl.follows_links or page.outcome not in ("ok", "duplicate"):
             return
         if page.depth == 0 and page.redirects and (note := crawl.widen(page.final_url)):
             self._context.remember(note)
-        ticket.found += map(crawl.entry, page.links)
+        ticket.found += map(crawl.entry, links)
+
+
+def _listed(seeds: str | Iterable[str]) -> list[str]:
+    return split_seeds(seeds) if isinstance(seeds, str) else list(seeds)
 
 
 def _ticket() -> Ticket:

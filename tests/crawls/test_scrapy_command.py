@@ -34,5 +34,6 @@ def test_the_command_line_resumes_what_scrapy_began(scrapy, shell, site):
 
 @pytest.mark.parametrize(("argument", "named"), [("max_page=1", "did you mean max_pages"), ("delay=0", "-a seed=")])
 def test_a_mistake_fails_the_command(scrapy, tmp_path, argument, named):
-    assert named in scrapy("-a", argument, status=1).stderr
+    log = scrapy("-a", argument, "-O", "out.jsonl", status=1).stderr
+    assert log.count(named) == 1 and "Traceback" not in log
     assert list(tmp_path.iterdir()) == []
