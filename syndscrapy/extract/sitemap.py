@@ -5,13 +5,10 @@ No XML parser is used. Strict ones stop at a bare `&`, and libxml2's recovery co
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from datetime import date, datetime
-from email.utils import parsedate_to_datetime
-from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple
 
+from syndscrapy.extract.dates import iso_date
 from syndscrapy.extract.sitemap_text import (
     MAX_SITEMAP_BYTES,
     PIECE,
@@ -20,7 +17,7 @@ from syndscrapy.extract.sitemap_text import (
     text_of,
     without_sections,
 )
-from syndscrapy.policy.urls import WEB, resolve
+from syndscrapy.policy.urls import WEB, origin_of, resolve
 
 __all__ = ["MAX_SITEMAP_BYTES", "MAX_SITEMAP_URLS", "Listed", "NotASitemapError", "SitemapError", "read_sitemap"]
 
@@ -37,7 +34,6 @@ _REFERENCE = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#[xX]([0-9a-fA
 _NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
 _LINE_END = re.compile(r"[\r\n]")
-_PARTIAL_DATE = re.compile(r"[12][0-9]{3}(?:-(?:0[1-9]|1[0-2]))?")
 
 
 class Listed(NamedTuple):
@@ -109,9 +105,12 @@ def _lines(pieces: Iterable[str]) -> Iterator[Listed]:
                 yield Listed(url, None, False)
 
 
-def _tags(pieces: Iterable[str], prefix: str, names: Iterable[str]) -> Iterator[list[tuple[str, str, str, str]]]:
-    """Batches of the tags with these names: a slash if it closes, its name, its attributes and the text after it."""
-    tag = re.compile(rf"<(/?)(?:{re.escape(prefix)})?({'|'.join(names)}){_ATTRIBUTES}([^<]*+)", re.IGNORECASE)
+def _tags(pieces: Iterable[str], prefix: str, names: _Format, root: str) -> Iterator[list[tuple[str, str, str, str]]]:
+    """Batches of the tags that matter: the name if it closes, or else its name, attributes and the text after it."""
+    containers = "|".join([*names.entries, *names.foreign, root])
+    opening = "|".join([*names.locations, *names.dates, containers])
+    prefix = f"(?:{re.escape(prefix)})?" if prefix else ""
+    tag = re.compile(rf"<(?:/{prefix}({containers})\s*+>|{prefix}({opening}){_ATTRIBUTES}([^<]*+))", re.I | re.ASCII)
     rest = ""
     for piece in pieces:
         text = rest + piece
@@ -119,36 +118,45 @@ def _tags(pieces: Iterable[str], prefix: str, names: Iterable[str]) -> Iterator[
         yield tag.findall(text, 0, last)
         rest = text[last:] if len(text) - last < PIECE else ""
     # Text that runs to the very end may be half of a URL.
-    yield [(slash, name, attributes, "") for slash, name, attributes, _ in tag.findall(rest)]
+    yield [(closed, name, attributes, "") for closed, name, attributes, _ in tag.findall(rest)]
 
 
 def _entries(pieces: Iterable[str], root: re.Match[str], url: str) -> Iterator[Listed]:
     kind = root[2].lower()
     names = _SITEMAP if kind in ("urlset", "sitemapindex") else _FEED
     base = _base(root[3], url)
+    # Most URLs are already as the WHATWG parser would leave them, and parsing is costly.
+    is_normal = re.compile(
+        rf"{re.escape(origin_of(url))}(?:/(?!\.)[\w.~-]*+)++(?:\?[\w.~=&%+-]*+)?", re.ASCII
+    ).fullmatch
     entry: dict[str, str] = {}
     skipping, whole = "", root[3].endswith("/")
 
-    def finished() -> Iterator[Listed]:
-        reference = entry.get("loc") or entry.get("link") or entry.get("stand-in")
-        if reference and (target := _resolved(_unescaped(reference), entry.get("base", base))):
-            modified = next(filter(None, (_iso_date(entry[name]) for name in names.dates if name in entry)), None)
-            yield Listed(target, modified, kind == "sitemapindex" or entry.get("kind") == "sitemap")
+    def finished() -> tuple[Listed, ...]:
+        target: str | None = _unescaped(entry.get("loc") or entry.get("link") or entry.get("stand-in", ""))
+        if not target or not (is_normal(target) or (target := _resolved(target, entry.get("base", base)))):
+            return ()
+        modified = None
+        for name in names.dates:
+            if name in entry and (modified := iso_date(_unescaped(entry[name]))):
+                break
+        return (Listed(target, modified, kind == "sitemapindex" or entry.get("kind") == "sitemap"),)
 
     try:
-        for slash, name, attributes, text in chain.from_iterable(_tags(pieces, root[1] or "", chain(*names, [kind]))):
-            name = name.lower()
+        for closed, name, attributes, text in chain.from_iterable(_tags(pieces, root[1], names, kind)):
+            name = (name or closed).lower()
             if name in names.entries or name == kind:
                 if entry:
                     yield from finished()
-                entry, skipping, whole = {}, "", name == kind and bool(slash)
-                if not slash:
+                entry, skipping, whole = {}, "", bool(closed) and name == kind
+                if not closed and name != kind:
                     entry["kind"] = name
                     if attributes:
                         entry["base"] = _base(attributes, base)
-                    _stand_in(entry, text)
-            elif slash or skipping:
-                if slash and name == skipping:
+                    if "://" in text:
+                        _stand_in(entry, text)
+            elif closed or skipping:
+                if closed and name == skipping:
                     skipping = ""
             elif name in names.foreign:
                 skipping = "" if attributes.endswith("/") else name
@@ -198,22 +206,10 @@ def _character(reference: re.Match[str]) -> str:
 
 def _unescaped(text: str) -> str:
     """Not `html.unescape`, which would read the `&copy=1` of a query as a character."""
-    return _REFERENCE.sub(_character, text) if "&" in text else text
+    if "&" not in text:
+        return text
+    return text.replace("&amp;", "&") if text.count("&") == text.count("&amp;") else _REFERENCE.sub(_character, text)
 
 
 def _resolved(reference: str, base: str | None) -> str | None:
     return resolve(reference if reference.isascii() else reference.translate(_STRAY_BYTES).strip(), base)
-
-
-def _iso_date(text: str) -> str | None:
-    return _parsed_date(_unescaped(text)) if len(text) < 100 else None
-
-
-@lru_cache(maxsize=256)
-def _parsed_date(text: str) -> str | None:
-    with suppress(ValueError):
-        moment = date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text.upper())
-        return moment.isoformat()
-    with suppress(ValueError, OverflowError, IndexError):
-        return parsedate_to_datetime(text).isoformat()
-    return text if _PARTIAL_DATE.fullmatch(text) else None

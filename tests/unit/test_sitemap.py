@@ -6,6 +6,7 @@ import pytest
 
 from syndscrapy.extract import sitemap, sitemap_text
 from syndscrapy.extract.sitemap import Listed, NotASitemapError, SitemapError, read_sitemap
+from syndscrapy.policy.urls import resolve
 
 HERE = "http://a.test/maps/sitemap.xml"
 A, B = "http://a.test/a", "http://a.test/b?x=1&copy=2"
@@ -88,10 +89,12 @@ def test_latin_1_is_read_declared_or_not(start):
     [
         (" 2026-05-01 ", "2026-05-01"),
         ("2026-05", "2026-05"),
-        ("2026-05-01T10:20Z", "2026-05-01T10:20:00+00:00"),
+        ("2026-05-01T10:20Z", "2026-05-01T10:20:00Z"),
         ("2026-05-01 10:20:30", "2026-05-01T10:20:30"),
         ("2026-05-01T10:20:30&#43;0200", "2026-05-01T10:20:30+02:00"),
-        ("Fri, 01 May 2026 10:20:30 GMT", "2026-05-01T10:20:30+00:00"),
+        ("Fri, 01 May 2026 10:20:30 GMT", "2026-05-01T10:20:30Z"),
+        ("2026-05-01T10:20:30+00:00", "2026-05-01T10:20:30Z"),
+        ("2026-02-30", None),
         ("0000-00-00", None),
         ("yesterday", None),
     ],
@@ -142,3 +145,10 @@ def test_damage_gives_web_urls_or_a_sitemap_error():
         with suppress(SitemapError):
             for listed in read_sitemap(bytes(body), HERE):
                 assert listed.url.startswith(("http://", "https://")) and listed.url.isascii()
+
+
+def test_urls_are_what_the_whatwg_parser_makes_of_them():
+    chance = random.Random(2)
+    parts = [*"/./?#a%\\'~= é", "..", "%2e"]
+    urls = ["http://a.test/" + "".join(chance.choices(parts, k=5)) + "z" for _ in range(3000)]
+    assert [listed.url for listed in read(urlset(*urls))] == [resolve(url) for url in urls]
