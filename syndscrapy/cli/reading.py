@@ -10,7 +10,7 @@ from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import StateError
 from syndscrapy.records import Explanation, to_json
 from syndscrapy.reports.export import Format, export
-from syndscrapy.reports.output import Output
+from syndscrapy.reports.output import Output, ReaderLeftError
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 
@@ -34,8 +34,11 @@ async def export_crawl(call: Call, crawl_id: str, output: str | None, format: Fo
         stored, config = CrawlConfig(**manifest.options), CrawlConfig(**{**manifest.options, **call.options})
         if config.include_content and not (stored.store_bodies or stored.include_content):
             raise StateError(f"crawl {crawl_id!r} ran with --no-store-bodies, so it has no content to include")
-        with target.open() as file:
-            count = await export(store, file.write, target.format, config.extras(), items=items)
+        try:
+            with target.open() as file:
+                count = await export(store, file.write, target.format, config.extras(), items=items)
+        except ReaderLeftError:
+            return
         left = (await store.stats()).queued
     if not call.quiet and not target.is_stream:
         say(f"Wrote {counted(count, 'item' if items else 'record')} to {target.path}")

@@ -88,19 +88,28 @@ async def _exit_status(job: Job, status: Status, *, strict: bool, explained: boo
 
 
 async def _remembered(job: Job, output: Output | None) -> Output | None:
-    """A file named once is brought up to date by every later run."""
+    """A file named once is brought up to date by every later run, also by one that streams."""
     store = job.crawl.store
     if output and not output.is_stream:
         await store.put_notes([Note("cli", "output", str(output.path))])
-    elif not output and (path := (await store.notes("cli")).get("output")):
-        return Output.to(path)
-    return output
+        return output
+    path = (await store.notes("cli")).get("output")
+    return Output.to(path) if path else None
+
+
+async def _save(job: Job, output: Output, status: Status) -> int | None:
+    """Yesterday's results are worth more than a run that fetched nothing."""
+    if not status.stats.done and output.path and output.path.exists():
+        say(f"{output.path} is left as it was, as no page was fetched.")
+        return None
+    with output.open() as file:
+        return await export(job.crawl.store, file.write, output.format, job.crawl.config.extras())
 
 
 async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool) -> Exit:
     async with job:
         store, started = job.crawl.store, time.monotonic()
-        output = await _remembered(job, output)
+        file = await _remembered(job, output)
         stream = output if output and output.is_stream else None
         (say if stream or call.json else emit)(job.crawl.id)
         await _run(call, job, stream)
@@ -108,27 +117,24 @@ async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool
         if call.json:
             (say if stream else emit_json)(to_json(status))
         say(*(shortfall_lines(status) if call.quiet else status_lines(status)))
-        if output and not stream:
-            with output.open() as file:
-                count = await export(store, file.write, output.format, job.crawl.config.extras())
-            if not call.quiet:
-                say(f"Wrote {counted(count, 'record')} to {output.path}")
+        if file and (count := await _save(job, file, status)) is not None and not call.quiet:
+            say(f"Wrote {counted(count, 'record')} to {file.path}")
         if not call.quiet and status.stats.done:
             say(f"This run took {time.monotonic() - started:.1f} s.")
-            say(next_command(status, call.state_dir, exported=bool(output)))
+            if status.state != "cancelled":  # `delete` cancels first, so the crawl may be about to vanish
+                say(next_command(status, call.state_dir, exported=bool(file or stream)))
         return await _exit_status(job, status, strict=strict)
 
 
 async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool) -> Exit:
     async with job:
-        store = job.crawl.store
         await _run(call, job, output if output.is_stream else None)
+        status = await read_status(job.crawl.store)
         if not output.is_stream:
-            with output.open() as file:
-                await export(store, file.write, output.format, job.crawl.config.extras())
+            await _save(job, output, status)
+        exit_status = await _exit_status(job, status, strict=strict, explained=True)
         for problem in dict.fromkeys([problem async for problem in seed_problems(job.crawl)]):
-            complain(problem)
-        status = await read_status(store)
+            say(f"{'Warning' if exit_status == Exit.DONE else 'Error'}: {problem}")
         if status.stats.needs_browser and not call.quiet:
             say(f"{counted(status.stats.needs_browser, 'page')} may need JavaScript to show its content.")
-        return await _exit_status(job, status, strict=strict, explained=True)
+        return exit_status

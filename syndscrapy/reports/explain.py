@@ -47,7 +47,10 @@ def _provenance(url: str, known: KnownUrl) -> Iterator[str]:
     if url != known.url:
         reached = known.target and url_key(known.target, True) == url_key(url, True)
         yield f"it was reached by a redirect from {known.url}" if reached else f"it is the same page as {known.url}"
-    yield f"linked from {known.parent_url}, at depth {known.depth}" if known.parent_url else "it is a seed"
+    if known.parent_url:
+        yield f"linked from {known.parent_url}, at depth {known.depth}"
+    else:
+        yield "it is a seed" if url == known.url else f"{known.url} is a seed"
     if known.retries:
         yield f"retries: {known.retries}"
 

@@ -16,6 +16,10 @@ from syndscrapy.reports.export import Format
 _OTHER_FORMATS = (".csv", ".tsv", ".xlsx", ".xml", ".md", ".warc", ".gz", ".zip", ".parquet", ".db", ".sqlite3")
 
 
+class ReaderLeftError(OutputError):
+    """The other end of the pipe was closed, as `head` does once it has enough."""
+
+
 @dataclass(frozen=True)
 class Output:
     #: None is standard output.
@@ -57,7 +61,8 @@ class Output:
                 with self.path.open("ab") if self.path else open(sys.stdout.fileno(), "wb", closefd=False) as file:
                     yield file
         except OSError as error:
-            raise OutputError(f"cannot write to {self.path or 'standard output'}: {error.strerror}") from error
+            kind = ReaderLeftError if isinstance(error, BrokenPipeError) else OutputError
+            raise kind(f"cannot write to {self.path or 'standard output'}: {error.strerror}") from error
 
 
 @contextmanager

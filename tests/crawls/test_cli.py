@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from web import answer, ladder, linking, moved, robots
+from web import answer, ladder, linking, moved, robots, until
 
 
 def test_a_crawl_prints_its_id_and_names_what_is_incomplete(shell, site):
@@ -136,3 +136,48 @@ def test_reading_commands_do_not_load_scrapy(crawl, shell, site):
 def test_the_demo_leaves_nothing_behind(shell, tmp_path):
     assert "Disallow: /basket" in shell("demo").stdout
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", ["crawl", "scrape"])
+def test_a_run_that_fetches_nothing_leaves_the_output_file_alone(shell, site, tmp_path, command):
+    (tmp_path / "out.jsonl").write_text("yesterday")
+    assert "left as it was" in shell(command, site() / "", "-o", "out.jsonl", status=1).stderr
+    assert (tmp_path / "out.jsonl").read_text() == "yesterday"
+
+
+def test_the_remembered_file_is_updated_by_a_run_that_streams(shell, site, tmp_path):
+    shell("crawl", site(ladder(3)) / "", "--crawl-id", "t", "--max-pages", 1, "-o", "out.jsonl")
+    streamed = shell("resume", "t", "--max-pages", 9, "-o", "-").stdout
+    assert len(streamed.splitlines()) == 3
+    assert (tmp_path / "out.jsonl").read_text() == streamed
+
+
+def test_a_seeds_redirect_target_is_not_called_a_seed(crawl, site):
+    web = site({"/": moved("/home"), "/home": linking("home")})
+    crawl(web / "")
+    assert "it is a seed" in crawl.explain(web / "").reasons
+    reasons = crawl.explain(web / "home").reasons
+    assert "it is a seed" not in reasons and f"{web / ''} is a seed" in reasons
+
+
+def test_one_failure_in_a_scrape_is_an_error_only_if_the_exit_status_says_so(shell, site):
+    web = site(ladder(1))
+    assert shell("scrape", web / "", web / "gone").stderr.startswith(f"Warning: {web / 'gone'}")
+    assert shell("scrape", web / "", web / "gone", "--strict", status=3).stderr.startswith(f"Error: {web / 'gone'}")
+
+
+def test_a_crawl_deleted_while_running_suggests_nothing(shell, site):
+    web = site(ladder(2000, 0.1))
+    process = shell.start("crawl", web / "", "--crawl-id", "t", stderr=subprocess.PIPE, text=True)
+    until(lambda: len(web.asked) > 2)
+    shell("delete", "t")
+    said = process.communicate()[1]
+    assert "cancelled" in said and "Next:" not in said
+
+
+def test_an_export_ends_quietly_when_its_reader_leaves(crawl, shell, site):
+    crawl(site({"/": answer("x" * 500_000)}) / "")
+    process = shell.start("export", "t", "--include-content", stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process.stdout.read(1)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == (b"", 0)
