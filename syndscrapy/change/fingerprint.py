@@ -1,43 +1,49 @@
 """The semantic fingerprint: equal for two versions of a page that say the same."""
 
 import json
-import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable
+from decimal import Decimal
 from hashlib import sha256
 from typing import Any
 
+from syndscrapy.change.noise import spelt, steady
+from syndscrapy.change.structured import structured_facts
+from syndscrapy.change.targets import target
 from syndscrapy.extract.document import Document
-from syndscrapy.policy.urls import canonical
 
 #: Stored with each page, as fingerprints made by different rules cannot be compared.
 FINGERPRINT_VERSION = 1
 
 
-def _hash(*parts: str) -> str:
-    return sha256(unicodedata.normalize("NFC", "\0".join(parts)).encode(errors="surrogatepass")).hexdigest()
-
-
-def _offers(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict):
-        if "offers" in value:
-            yield value["offers"]
-        value = [member for key, member in value.items() if key != "offers"]
-    if isinstance(value, list):
-        for member in value:
-            yield from _offers(member)
+def hash_of(parts: Iterable[str]) -> str:
+    return sha256("\0".join(parts).encode(errors="surrogatepass")).hexdigest()
 
 
 def html_fingerprint(document: Document) -> str:
-    """Of the title, the content in order, its link and image targets, and the JSON-LD offers."""
-    content = document.content
-    targets = map(canonical, document.resolve.each(content.targets))
-    offers = json.dumps(list(_offers(document.json_ld)), sort_keys=True) if document.json_ld else "[]"
-    return _hash(document.title or "", content.text, offers, *targets)
+    """Of the title, the content in order, its link and image targets, and its structured facts."""
+    content, resolve = document.content, document.resolve
+    targets = {reference: target(reference, resolve) for reference in set(content.targets)}
+    head = [steady(document.title or ""), steady(content.nodes), *content.states, *structured_facts(document)]
+    return hash_of([*head, *filter(None, map(targets.get, content.targets))])
+
+
+def _number(text: str) -> Any:
+    """1.0 is 1, and digits that a float would lose still count."""
+    exact, rounded = Decimal(text), float(text)
+    if Decimal(repr(rounded)) != exact:
+        return f"{text} (number)"
+    return int(exact) if rounded.is_integer() else rounded
+
+
+def json_text(body: bytes | str, indent: int | None = None) -> str | None:
+    """The value, whatever its layout and key order. None if the body is not JSON."""
+    try:
+        return spelt(
+            json.dumps(json.loads(body, parse_float=_number), sort_keys=True, ensure_ascii=False, indent=indent)
+        )
+    except (ValueError, RecursionError, ArithmeticError):
+        return None
 
 
 def json_fingerprint(body: bytes) -> str | None:
-    """Of the value, whatever its layout and key order. None if the body is not JSON."""
-    try:
-        return _hash(json.dumps(json.loads(body), sort_keys=True, ensure_ascii=False))
-    except (ValueError, RecursionError):
-        return None
+    return None if (text := json_text(body)) is None else hash_of([text])

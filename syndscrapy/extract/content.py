@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-_UNSEEN = frozenset({"script", "style", "noscript", "template", "svg", "iframe"})
+from syndscrapy.extract.marks import MARKED_TAGS, reference_of, state_of
+
+#: Stands between text nodes. It counts as white space.
+BOUNDARY = "\x1f"
+
+UNSEEN = frozenset({"script", "style", "noscript", "template", "svg"})
 _FURNITURE = frozenset({"nav", "dialog"})
 _FURNITURE_AROUND_CONTENT = frozenset({"header", "footer", "aside"})
 #: The elements that `take_content` needs to be shown.
-BLOCK_TAGS = (
-    _UNSEEN | _FURNITURE | _FURNITURE_AROUND_CONTENT | {"main", "article", "h1", "div", "section", "ul", "form"}
-)
+BLOCK_TAGS = UNSEEN | _FURNITURE | _FURNITURE_AROUND_CONTENT | {"main", "article", "h1", "div", "section", "ul", "form"}
 
 _ROLES = frozenset({"navigation", "dialog", "alertdialog", "search", "banner", "contentinfo"})
 _WORDS = frozenset({"ad", "ads", "advert", "advertisement", "breadcrumb", "breadcrumbs", "consent", "share", "related"})
@@ -33,19 +36,31 @@ _WORDS_AROUND_CONTENT = frozenset(
         "newsletter",
     }
 )
+_MARKED = f":not(span,code,p,li,em,td,div):is(a,{','.join(sorted(MARKED_TAGS - {'a'}))})"
 _STATE = re.compile(r"(?:has|no|with|without|is)[-_]")
 _MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
 
 
 @dataclass(frozen=True)
 class Content:
-    text: str
+    #: Its text nodes, joined by BOUNDARY.
+    nodes: str
     #: The references of its links and images, in order and as written.
     targets: list[str]
     #: The text of the furniture that was taken away.
     furniture: str
     #: Names of elements that a script is expected to fill, and that are empty.
     empty_roots: list[str]
+    #: What its elements show besides text, such as that a button is disabled.
+    states: list[str] = field(default_factory=list)
+    #: The furniture, cut out of the tree.
+    removed: list[LexborNode] = field(default_factory=list)
+    #: The `mem_id` of each element that declares the main content.
+    mains: frozenset[int] = frozenset()
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.nodes.split())
 
 
 @lru_cache(maxsize=4096)
@@ -54,7 +69,7 @@ def _name_words(names: str) -> frozenset[str]:
     return frozenset(re.findall("[a-z]+", " ".join(kept))) & (_WORDS | _WORDS_AROUND_CONTENT)
 
 
-def _ancestors(node: LexborNode | None) -> Iterable[int]:
+def ancestors(node: LexborNode | None) -> Iterable[int]:
     while node is not None:
         yield node.mem_id
         node = node.parent
@@ -63,7 +78,7 @@ def _ancestors(node: LexborNode | None) -> Iterable[int]:
 def _lineage(nodes: Iterable[LexborNode]) -> set[int]:
     found: set[int] = set()
     for node in nodes:
-        for ancestor in _ancestors(node):
+        for ancestor in ancestors(node):
             if ancestor in found:
                 break
             found.add(ancestor)
@@ -75,7 +90,7 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
     mains, articles, headings, roots = [], set(), [], []
     suspects: list[tuple[LexborNode, bool]] = []  # with whether it is furniture even inside the content
     for tag, node in blocks:
-        if tag in _UNSEEN:
+        if tag in UNSEEN:
             node.decompose(recursive=False)
             continue
         attributes = node.attributes
@@ -97,10 +112,10 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
     empty_roots = [name for name, node in roots if _is_empty(node)]
     containers, spared = articles | {node.mem_id for node in mains}, _lineage(mains + headings)
     page_size = None
-    furniture, removed = [], set[int]()
+    furniture, removed = [], dict[int, LexborNode]()
     for node, anywhere in suspects:
-        lineage = set(_ancestors(node))
-        if node.mem_id in spared or lineage & removed or (not anywhere and lineage & containers):
+        lineage = set(ancestors(node))
+        if node.mem_id in spared or lineage & removed.keys() or (not anywhere and lineage & containers):
             continue
         text = node.text(separator=" ")
         if not mains and node.tag not in _FURNITURE:  # with no `main` to go by, a misnamed wrapper may hold the page
@@ -108,13 +123,19 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
             if len(text) > max(page_size / 2, 500):
                 continue
         furniture.append(text)
-        removed.add(node.mem_id)
+        removed[node.mem_id] = node
         node.decompose(recursive=False)
 
-    linked = (node.attrs for node in body.css("a, img"))
-    targets = [target for attributes in linked if (target := attributes.get("href") or attributes.get("src"))]
+    targets, states = [], []
+    for node in body.css(_MARKED):
+        tag = node.tag or ""
+        if reference := reference_of(node, tag):
+            targets.append(reference)
+        elif state := state_of(node, tag):
+            states.append(state)
+    nodes = body.text(separator=BOUNDARY, skip_empty=True)
     return Content(
-        " ".join(body.text(separator=" ", skip_empty=True).split()), targets, " ".join(furniture), empty_roots
+        nodes, targets, " ".join(furniture), empty_roots, states, list(removed.values()), frozenset(containers)
     )
 
 

@@ -3,19 +3,21 @@
 from dataclasses import replace
 from typing import Any
 
-from syndscrapy.change.fingerprint import html_fingerprint, json_fingerprint
-from syndscrapy.policy.media import is_json
+from syndscrapy.change.meaning import Rules, read_meaning
 from syndscrapy.records import Page
+from syndscrapy.scheduling.context import Component
 from syndscrapy.scheduling.ticket import current_ticket
 
 
-class FingerprintPipeline:
+class FingerprintPipeline(Component):
     def process_item(self, item: Any) -> Any:
         if not (isinstance(item, Page) and item.raw_sha256 and (ticket := current_ticket()) and ticket.response):
             return item
-        fingerprint = None
-        if ticket.document:
-            fingerprint = html_fingerprint(ticket.document)
-        elif is_json(item.content_type):
-            fingerprint = json_fingerprint(ticket.response.body)
-        return replace(item, semantic_sha256=fingerprint or item.raw_sha256)
+        response, rules = ticket.response, Rules.of(self.context.config)
+        encoding = getattr(response, "encoding", None)
+        meaning = read_meaning(
+            response.body, item.content_type, response.url, encoding, rules, document=ticket.document
+        )
+        if meaning.warning:
+            self.context.count("changes/selector_unmatched")
+        return replace(item, semantic_sha256=meaning.fingerprint)

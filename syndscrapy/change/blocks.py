@@ -1,0 +1,153 @@
+"""A page as a list of blocks: one for each paragraph, heading, item, table row or line of code."""
+
+from collections.abc import Collection
+from hashlib import sha256
+from typing import NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from syndscrapy.change.noise import masked, spelt
+from syndscrapy.change.targets import target
+from syndscrapy.extract.content import BOUNDARY, UNSEEN
+from syndscrapy.extract.links import LinkResolver
+from syndscrapy.extract.marks import MARKED_TAGS, reference_of, state_of
+
+_BREAKS = frozenset(
+    [
+        "address",
+        "article",
+        "aside",
+        "blockquote",
+        "body",
+        "br",
+        "caption",
+        "center",
+        "dd",
+        "details",
+        "dialog",
+        "div",
+        "dl",
+        "dt",
+        "fieldset",
+        "figcaption",
+        "figure",
+        "footer",
+        "form",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "header",
+        "hgroup",
+        "hr",
+        "legend",
+        "li",
+        "main",
+        "menu",
+        "nav",
+        "ol",
+        "option",
+        "p",
+        "pre",
+        "section",
+        "summary",
+        "table",
+        "tr",
+        "ul",
+    ]
+)
+_CELL = "\x1e"
+_DEEPEST_PATH = 40
+
+
+class Block(NamedTuple):
+    #: As a reader sees it, followed by its targets.
+    text: str
+    #: As it is compared.
+    key: str
+    #: The blocks that hold it, outermost first, by numbers that mean something only within the page.
+    path: tuple[int, ...] = ()
+    #: The name of the innermost of those. Empty for what is not in the page's body.
+    tag: str = ""
+    #: It is within an element that declares the main content.
+    declared: bool = False
+
+
+def plain_block(text: str) -> Block:
+    return Block(text, text)
+
+
+class _Reader:
+    def __init__(self, resolve: LinkResolver, mains: Collection[int], mask: bool) -> None:
+        self.blocks: list[Block] = []
+        self._resolve, self._mains, self._mask = resolve, mains, mask
+        self._parts: list[str] = []
+        self._notes: list[str] = []
+        self._open = [Block("", "", tag="body")]
+        self._code = 0
+
+    def read(self, root: LexborNode) -> None:
+        waiting: list[LexborNode | str] = [root]  # a name stands for the end of that block
+        while waiting:
+            node = waiting.pop()
+            if isinstance(node, str):
+                self._flush()
+                self._open.pop()
+                self._code -= node == "pre"
+            elif (tag := node.tag or "-") == "-text":
+                self._parts.append(node.text_content or "")
+            elif tag[0] != "-" and (tag not in UNSEEN or node is root):
+                if tag in _BREAKS or node.mem_id in self._mains:
+                    self._enter(node, tag)
+                    waiting.append(tag)
+                elif tag in ("td", "th"):
+                    self._parts.append(_CELL)
+                if tag in MARKED_TAGS:
+                    self._note(node, tag)
+                waiting += reversed(list(node.iter(include_text=True)))
+        self._flush()
+
+    def _enter(self, node: LexborNode, tag: str) -> None:
+        self._flush()
+        outer = self._open[-1]
+        path = (*outer.path, node.mem_id)[:_DEEPEST_PATH]
+        self._open.append(Block("", "", path, tag, outer.declared or node.mem_id in self._mains))
+        self._code += tag == "pre"
+
+    def _note(self, node: LexborNode, tag: str) -> None:
+        if where := target(reference_of(node, tag), self._resolve):
+            if where.startswith("data:"):
+                where = f"data:{sha256(where.encode()).hexdigest()[:12]}"
+            self._notes.append(f"<{' '.join(where.split())}>")
+        if tag != "pre" and (state := state_of(node, tag)):
+            self._notes.append(f"[{state}]")
+
+    def _flush(self) -> None:
+        if not (self._parts or self._notes):
+            return
+        raw, notes = spelt(BOUNDARY.join(self._parts)), self._notes
+        self._parts, self._notes = [], []
+        if self._code:
+            lines = [line.rstrip() for line in raw.replace(BOUNDARY, "").splitlines() if line.strip()]
+            pairs = [(line, line) for line in [*lines, " ".join(notes)]]
+        else:
+            text = _line(raw, notes)
+            quiet = masked(raw) if text and self._mask else raw
+            pairs = [(text, text if quiet is raw else _line(quiet, notes))]
+        self.blocks += [Block(text, key, *self._open[-1][2:]) for text, key in pairs if text]
+
+
+def _line(raw: str, notes: list[str]) -> str:
+    cells = [" ".join(cell.split()) for cell in raw.replace(BOUNDARY, "").split(_CELL)]
+    text = " | ".join(cells if cells[0] else cells[1:]) if any(cells) else ""
+    return " ".join([text, *notes]).strip()
+
+
+def read_blocks(
+    root: LexborNode, resolve: LinkResolver, mains: Collection[int] = (), *, mask: bool = True
+) -> list[Block]:
+    reader = _Reader(resolve, mains, mask)
+    reader.read(root)
+    return reader.blocks

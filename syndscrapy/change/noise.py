@@ -1,0 +1,119 @@
+"""Text that changes by itself: relative times, visitor counters, clocks and copyright years."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from syndscrapy.change import phrases
+from syndscrapy.extract.content import BOUNDARY
+
+#: The longest run of text that is a label rather than prose.
+LABEL_LENGTH = 80
+
+_REACH = 70
+_UNSEEN = "\u00ad\u200b\u2060\ufeff"
+_DIVIDERS = f"{BOUNDARY}·•|/–—-,()[]!."
+_ROUND = re.compile(r"\d[,. ]?000\b(?![,. ]?\d)")
+
+
+class _Kind(NamedTuple):
+    mask: str
+    pattern: str
+    #: Words, one of which each match holds. Looking these up is far cheaper than searching a page for the pattern.
+    cues: str
+
+
+_TIME = _Kind("‹time›", phrases.RELATIVE_TIME, phrases.RELATIVE_TIME_CUES)
+_DAY = _Kind("‹time›", phrases.RECENT_DAY, phrases.RECENT_DAY_CUES)
+_COUNT = _Kind("‹count›", phrases.COUNTER, phrases.COUNTER_CUES)
+_CLOCK = _Kind("‹clock›", phrases.CLOCK, phrases.CLOCK_CUES)
+_YEAR = _Kind("‹copyright›", phrases.COPYRIGHT, phrases.COPYRIGHT_CUES)
+
+_WORD_CUES: dict[str, list[_Kind]] = {}
+# Signs, and scripts without spaces, are searched for as they stand.
+_SIGN_CUES: dict[str, list[_Kind]] = {}
+for _kind in (_TIME, _DAY, _COUNT, _CLOCK, _YEAR):
+    for _cue in _kind.cues.split():
+        if _cue == "©" or _cue >= "\u2e80":
+            _SIGN_CUES.setdefault(_cue, []).append(_kind)
+            continue
+        for _form in {_cue, _cue.capitalize(), _cue.upper()}:
+            for _word in (*(_form + end for end in ("", ".", ",", ":", ")", "!", ").")), f"({_form}"):
+                _WORD_CUES.setdefault(_word, []).append(_kind)
+_WORDS = frozenset(_WORD_CUES)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern.replace(" ", r"\s+"), re.IGNORECASE)
+
+
+def spelt(text: str) -> str:
+    """One spelling for what looks the same."""
+    if text.isascii():
+        return text
+    for character in _UNSEEN:
+        text = text.replace(character, "")
+    return unicodedata.normalize("NFC", text)
+
+
+def _places(text: str, cue: str) -> Iterator[int]:
+    at = text.find(cue)
+    while at >= 0:
+        yield at
+        at = text.find(cue, at + len(cue))
+
+
+def _in_label(text: str, start: int, end: int) -> bool:
+    before = text[max(0, start - 4 * LABEL_LENGTH) : start].rpartition(BOUNDARY)[2]
+    after = text[end : end + 4 * LABEL_LENGTH].partition(BOUNDARY)[0]
+    return len(" ".join(f"{before} {after}".split())) <= LABEL_LENGTH
+
+
+def _stands_alone(text: str, start: int, end: int) -> bool:
+    """Unlike "up to 500 views a month"."""
+    before, after = (
+        text[max(0, start - _REACH) : start].rstrip(" \t\r\n\xa0"),
+        text[end : end + _REACH].lstrip(" \t\r\n\xa0"),
+    )
+    opens = not before[-1:].isalpha() or bool(_compiled(phrases.TIME_ENDING).search(before))
+    return opens and (after[:1] in _DIVIDERS or after[0].isdigit()) and not after.startswith("/")
+
+
+def _is_noise(kind: _Kind, match: re.Match[str]) -> bool:
+    place = (match.string, *match.span())
+    if kind is _COUNT:  # a round number is a plan's allowance, not a count
+        return _stands_alone(*place) and _in_label(*place) and not _ROUND.search(match[0])
+    return _in_label(*place) or (kind is _TIME and bool(_compiled(phrases.SHORT_UNIT).search(match[0])))
+
+
+def masked(text: str, words: list[str] | None = None) -> str:
+    """`text`, whose nodes are joined by BOUNDARY, with a fixed mark for each piece of noise. `words` is its split."""
+    cues = [(cue, _WORD_CUES[cue]) for cue in _WORDS.intersection(text.split() if words is None else words)]
+    if not text.isascii():
+        cues += [(cue, kinds) for cue, kinds in _SIGN_CUES.items() if cue[0] in text]
+    spans = set()
+    for cue, kinds in cues:
+        for at in _places(text, cue):
+            for kind in kinds:
+                for near in _compiled(kind.pattern).finditer(text, max(0, at - _REACH), at + _REACH):
+                    if near.start() <= at + 1 and at < near.end() and _is_noise(kind, near):
+                        spans.add((near.start(), -near.end(), kind.mask))
+    if not spans:
+        return text
+    parts, done = [], 0
+    for start, negative_end, mask in sorted(spans):
+        if start >= done:
+            parts += [text[done:start], mask]
+        done = max(done, -negative_end)
+    return "".join([*parts, text[done:]])
+
+
+def steady(text: str) -> str:
+    """`text` as it is compared: in one spelling, with its noise masked and its white space collapsed."""
+    text = spelt(text)
+    words = text.split()
+    quiet = masked(text, words)
+    return " ".join(words if quiet is text else quiet.split())

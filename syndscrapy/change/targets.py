@@ -1,0 +1,45 @@
+"""Link and image targets without the parts that differ from one request to the next."""
+
+import re
+from functools import lru_cache
+
+from syndscrapy.extract.links import LinkResolver
+from syndscrapy.policy.urls import canonical
+
+_VOLATILE = re.compile(
+    r"(?:_|cb|cache_?bust\w*|no_?cache|rand(?:om)?|rnd|_?(?:wp)?nonce|_?(?:csrf|xsrf)\w*|authenticity_token|_token"
+    r"|form_key|sesskey|x-(?:amz|goog)-[\w-]+|awsaccesskeyid|key-pair-id)="
+    # Ordinary names count only with a value that looks like a token or a Unix time.
+    r"|(?:\w*token|sig|signature|policy|hmac|s?sid|sess\w*|(?:request|click|trace|tracking)_?id)=[\w.%~+/=-]{16,}$"
+    r"|(?:(?:v|t|ts|timestamp|expires)=)?1\d{9}(?:\d{3})?$",
+    re.IGNORECASE,
+)
+_ASSET = re.compile(r"\.(?:avif|gif|ico|jpe?g|png|svg|webp|mp[34]|webm)$", re.IGNORECASE)
+_ASSET_VERSION = re.compile(
+    r"(?:v|ver|version|rev|t|ts|time|timestamp|cache|hash|build|dpl|itok)=|[\da-f.]+$", re.IGNORECASE
+)
+_HIDDEN_EMAIL = re.compile(r"/cdn-cgi/l/email-protection#((?:[0-9a-f]{2}){2,})$")
+_CONTACT = ("mailto:", "tel:", "sms:", "ftp:", "magnet:", "data:")
+
+
+@lru_cache(maxsize=16_384)
+def steady_url(url: str) -> str:
+    address, _, query = canonical(url).partition("?")
+    if not query:
+        return address
+    asset = _ASSET.search(address)
+    kept = [pair for pair in query.split("&") if not (_VOLATILE.match(pair) or (asset and _ASSET_VERSION.match(pair)))]
+    return f"{address}?{'&'.join(kept)}" if kept else address
+
+
+def target(reference: str, resolve: LinkResolver) -> str:
+    """Where a reference leads. Empty for a place on the same page, or a script."""
+    address, mark, _ = reference.partition("#")
+    if not address:
+        return ""
+    if mark and (hidden := _HIDDEN_EMAIL.search(reference)):  # Cloudflare masks it with a new key for each request
+        key, *rest = bytes.fromhex(hidden[1])
+        return "mailto:" + bytes(byte ^ key for byte in rest).decode(errors="replace")
+    if url := resolve(address + mark):
+        return steady_url(url)
+    return reference.strip() if reference.lstrip().lower().startswith(_CONTACT) else ""

@@ -1,0 +1,54 @@
+"""What an element tells a reader besides its text: where it leads, and what state it is in."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+_EMBEDS = frozenset({"img", "video", "audio", "source", "embed", "iframe"})
+_STRUCK = frozenset({"del", "s", "strike"})
+MARKED_TAGS = _EMBEDS | _STRUCK | {"a", "pre", "input", "button", "option", "meta", "link"}
+
+_LAZY = ("data-src", "data-lazy-src", "data-original", "src")
+_PLAYER = re.compile(r"/embed|player|/video|\.pdf", re.IGNORECASE)
+_INDENT = re.compile(r"\n[ \t]+(?=\S)")
+
+
+def reference_of(node: LexborNode, tag: str) -> str:
+    """As written; empty if there is none that a reader would care about."""
+    if tag == "a":
+        reference = node.attrs.get("href") or ""
+        if reference.endswith("/email-protection"):
+            return f"{reference}#{node.attrs.get('data-cfemail')}"
+        return reference
+    if tag not in _EMBEDS:
+        return ""
+    attributes = node.attributes
+    if attributes.get("width") in ("0", "1") and attributes.get("height") in ("0", "1"):  # a tracking pixel
+        return ""
+    reference = next(filter(None, map(attributes.get, _LAZY)), "")
+    if tag == "img" and not reference:
+        return next(iter((attributes.get("srcset") or "").split()), "")
+    return "" if tag == "iframe" and not _PLAYER.search(reference.partition("?")[0]) else reference
+
+
+def state_of(node: LexborNode, tag: str) -> str:
+    if tag == "a" or tag in _EMBEDS:
+        return ""
+    if tag == "pre":  # indentation is part of a program
+        return "".join(_INDENT.findall(node.text()))
+    if tag in _STRUCK:
+        return f"struck out: {text}" if (text := " ".join(node.text().split())) else ""
+    attributes = node.attributes
+    if tag in ("meta", "link"):
+        name = attributes.get("itemprop")
+        return (
+            f"{name}: {attributes.get('content') or attributes.get('href')}"
+            if name in ("price", "availability")
+            else ""
+        )
+    kind = (attributes.get("type") or "").lower()
+    if kind == "hidden":
+        return ""
+    label = attributes.get("value") or "" if tag == "input" and kind in ("submit", "button") else ""
+    flags = [flag for flag in ("disabled", "checked") if flag in attributes]
+    return " ".join([*label.split(), *flags])
