@@ -15,6 +15,8 @@ from pydantic import (
     Field,
     TypeAdapter,
     ValidationError,
+    ValidationInfo,
+    field_validator,
 )
 
 from syndscrapy.errors import OptionError
@@ -39,6 +41,11 @@ PAGES_AND_DOCUMENTS = (
     "application/vnd.ms-powerpoint",
     "application/vnd.openxmlformats-officedocument.*",
     "application/vnd.oasis.opendocument.*",
+)
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_DURATION_PART = (
+    r"(\d++(?:\.\d++)?)\s*+(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|$)\s*+"
 )
 
 
@@ -77,6 +84,24 @@ def _media_type(text: str) -> str:
     return text.lower()
 
 
+def _selector(text: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(text)
+    except (SelectolaxError, ValueError):
+        raise ValueError(f"{text[:80]!r} is not a CSS selector") from None
+    return text
+
+
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    if not re.fullmatch(rf"(?:{_DURATION_PART})+", text := value.strip().lower()):
+        raise ValueError(f"{value[:80]!r} is not a time such as 90, 15m, 12h or 30d")
+    return sum(float(number) * _SECONDS[unit[:1]] for number, unit in re.findall(_DURATION_PART, text))
+
+
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -99,6 +124,8 @@ Patterns = Annotated[Sequence[Annotated[Text, AfterValidator(_pattern)]], _LIMIT
 HeaderLines = Annotated[Sequence[Annotated[Text, AfterValidator(_header)]], _LIMIT, _FROZEN, _WHOLE]
 Networks = Annotated[Sequence[Annotated[Text, AfterValidator(_network)]], _LIMIT, _FROZEN, _SPLIT]
 MediaTypes = Annotated[Sequence[Annotated[Text, AfterValidator(_media_type)]], _LIMIT, _FROZEN, _SPLIT]
+Selectors = Annotated[Sequence[Annotated[Text, AfterValidator(_selector)]], _LIMIT, _FROZEN, _WHOLE]
+Interval = Annotated[float, Field(ge=0.1, le=3650 * 86_400), BeforeValidator(_seconds)]
 Words = Annotated[Sequence[Text], _LIMIT, _FROZEN, _SPLIT]
 
 
@@ -161,6 +188,23 @@ class CrawlConfig(BaseModel):
     include_content: bool = _option(False, "Records", "", "Add the decoded source to each record, as 'content'.")
     include_headers: bool = _option(False, "Records", "", "Add the response headers to each record, as 'headers'.")
     store_bodies: bool = _option(True, "Records", "", "Keep one compressed copy of each distinct body.")
+
+    watch_selector: Selectors = _option((), "Changes", "CSS", "Only what these match counts as a page's content.")
+    ignore_selector: Selectors = _option((), "Changes", "CSS", "What these match never counts as a change.")
+    ignore_text: Patterns = _option((), "Changes", "REGEX", "Text that these match never counts as a change.")
+    recrawl_interval: Interval = _option(
+        86_400, "Changes", "TIME", "Time until a page's first recheck, in seconds or as 15m, 12h or 30d."
+    )
+    min_recrawl_interval: Interval = _option(900, "Changes", "TIME", "Least time between checks of a page.")
+    max_recrawl_interval: Interval = _option(30 * 86_400, "Changes", "TIME", "Most time between checks of a page.")
+
+    @field_validator("max_recrawl_interval")
+    @classmethod
+    def _check_bounds(cls, longest: float, info: ValidationInfo) -> float:
+        shortest = info.data.get("min_recrawl_interval", 0)
+        if longest < shortest != cls.model_fields["min_recrawl_interval"].default:  # the default gives way
+            raise ValueError("must not be less than min_recrawl_interval")
+        return longest
 
     if not TYPE_CHECKING:  # type checkers keep the keywords that they derive from the fields
 
