@@ -1,13 +1,14 @@
 """Putting the links of a page that says nothing new at the back of the queue."""
 
+from collections.abc import Callable
 from typing import Any
 
 from syndscrapy.extract.document import Document
-from syndscrapy.frontier.base import LAST
+from syndscrapy.frontier.base import LAST, Entry
 from syndscrapy.policy.traps import Sighting
 from syndscrapy.records import Page
 from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.ticket import Ticket, current_ticket
+from syndscrapy.scheduling.ticket import current_ticket
 from syndscrapy.scheduling.traps import TrapRecord
 
 
@@ -15,24 +16,34 @@ class TrapPipeline(Component):
     async def process_item(self, item: Any) -> Any:
         if not (isinstance(item, Page) and item.outcome == "ok" and (ticket := current_ticket()) and ticket.document):
             return item
-        traps = await self.context.service(TrapRecord).traps()
-        if traps and (doubted := traps.observe(_sighting(item, ticket, ticket.document))):
-            ticket.found[:] = [
-                entry._replace(priority=LAST, doubted=True) if entry.url in doubted and not entry.request else entry
-                for entry in ticket.found
+        if not (traps := await self.context.service(TrapRecord).traps()):
+            return item
+        found, is_doubted = ticket.found, ticket.lease.doubted
+        # A doubted URL must answer for where it leads, or its own family would never close.
+        url = item.url if is_doubted else item.final_url
+        page = sighting(
+            url, ticket.document, lambda: [each.url for each in found if _is_link(each)], doubted=is_doubted
+        )
+        if doubted := traps.observe(page):
+            found[:] = [
+                entry._replace(priority=LAST, doubted=True) if entry.url in doubted and _is_link(entry) else entry
+                for entry in found
             ]
         return item
 
 
-def _sighting(page: Page, ticket: Ticket, document: Document) -> Sighting:
-    tree, doubted = document.tree, ticket.lease.doubted
+def _is_link(entry: Entry) -> bool:
+    return not (entry.skip or entry.request or entry.listing)
+
+
+def sighting(url: str, document: Document, links: Callable[[], list[str]], *, doubted: bool = False) -> Sighting:
+    tree = document.tree
     return Sighting(
-        # A doubted URL must answer for where it leads, or its own family would never close.
-        page.url if doubted else page.final_url,
-        page.title or "",
+        url,
+        document.title or "",
         document.content.text,
-        blocks=lambda: tree.body.text(separator="\0", skip_empty=True).split("\0") if tree.body else [],
+        blocks=lambda: tree.body.text(separator="\x1f", skip_empty=True).split("\x1f") if tree.body else [],
         images=lambda: [node.attrs.get("data-src") or node.attrs.get("src") or "" for node in tree.css("img")],
-        links=lambda: [entry.url for entry in ticket.found if not (entry.skip or entry.request)],
+        links=links,
         doubted=doubted,
     )

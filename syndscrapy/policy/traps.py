@@ -6,13 +6,13 @@ family's doubted URLs are refused. Whatever is forgotten makes a page look new, 
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from syndscrapy.policy.traps_marks import image_mark, link_marks, own_marks, says_empty, text_marks
 from syndscrapy.policy.traps_shape import Kind, Shape, shape_of
 
-#: The run of echoes that closes a family. Each new page that it has yielded adds one, up to `MOST_CREDIT`.
+#: The weight of echoes in a row that closes a family. The run must also be longer by one page for each new page
+#: that the family has yielded, up to `MOST_CREDIT`.
 PATIENCE = 50
 MOST_CREDIT = 200
 #: After this many new pages in a row, only one page in `SAMPLE` is compared.
@@ -49,8 +49,9 @@ class Sighting(NamedTuple):
 
 @dataclass(slots=True)
 class Family:
-    #: The weight of the echoes since the last new page, and what their paths begin with.
-    run: float = 0
+    #: The echoes since the last new page: their number, their weight, and the folder that holds them all.
+    run: int = 0
+    weight: float = 0
     prefix: str = ""
     credit: int = 0
     #: The rest is not stored.
@@ -60,7 +61,7 @@ class Family:
 
     @property
     def is_closed(self) -> bool:
-        return self.run >= PATIENCE + self.credit
+        return self.weight >= PATIENCE and self.run >= PATIENCE + self.credit
 
 
 class Traps:
@@ -79,8 +80,7 @@ class Traps:
         family = self._families.get(shape.family)
         if not family or not family.is_closed:
             return None
-        start = family.prefix.rpartition("/")[0]
-        pattern = f"{start}/*" if start and shape.kind in ("plain", "nesting") else shape.family
+        pattern = f"{family.prefix}*" if shape.kind in ("plain", "nesting") else shape.family
         return f"{pattern} ({_NAMES[shape.kind]})"
 
     def observe(self, page: Sighting) -> Collection[str]:
@@ -106,7 +106,7 @@ class Traps:
         has_news = self._has_new_content(page, shape, is_empty) and not shape.absurd
         was_compared, family.compared = family.compared, True
         if not has_news and len(known) == len(links):
-            is_plain_echo = is_empty or (is_repeat and page.text and shape.kind != "numbered")
+            is_plain_echo = is_empty or shape.absurd or (is_repeat and page.text and shape.kind != "numbered")
             self._count_echo(shape, family, 1 if is_plain_echo else _FAINT.get(shape.kind, 1))
             return set(links)
         if was_compared:  # after a resume there is nothing yet to compare with
@@ -151,12 +151,15 @@ class Traps:
         family.new_in_a_row += 1
         family.credit = min(family.credit + 1, MOST_CREDIT)
         if family.run:
-            family.run, family.prefix = 0, ""
+            family.run, family.weight, family.prefix = 0, 0, ""
             self._store(shape.family, family)
 
     def _count_echo(self, shape: Shape, family: Family, weight: float) -> None:
-        family.prefix = commonprefix([family.prefix or shape.path[:200], shape.path])
-        family.run += weight
+        family.prefix = family.prefix or shape.path[:200].rpartition("/")[0] + "/"
+        while family.prefix and not shape.path.startswith(family.prefix):
+            family.prefix = family.prefix[: family.prefix.rfind("/", 0, -1) + 1]
+        family.run += 1
+        family.weight += weight
         family.has_echoed = True
         family.new_in_a_row = 0
         self._store(shape.family, family)
@@ -164,7 +167,7 @@ class Traps:
     def _store(self, name: str, family: Family) -> None:
         if name in self._kept or (family.run >= PATIENCE / 10 and len(self._kept) < MOST_FAMILIES):
             self._kept.add(name)
-            self._keep(name, [family.run, family.prefix, family.credit])
+            self._keep(name, [family.run, family.weight, family.prefix, family.credit])
 
 
 def _is_variation(link: Shape, page: Shape, family: Family) -> bool:

@@ -44,8 +44,12 @@ def says_empty(text: str) -> bool:
 
 
 def text_marks(url: str, blocks: list[str], *, numbers_count: bool) -> Iterator[object]:
-    reflected = set(_WORD.findall(unquote_plus(unquote(url)).lower()))
+    """One for the words of each block, and one for the page's figures."""
+    shape, once = shape_of(url), unquote_plus(url)
+    reflected = set(_WORD.findall(f"{url} {once} {unquote(once)}".lower()))
     own = [int(number) for number in NUMBER.findall(url.split("/", 3)[-1])[:20]]
+    # Filters show known prices in ever new orders.
+    is_filtered = shape.kind == "query" or len(shape.pairs) > 2
     figures: list[str] = []
     for block in map(str.lower, blocks):
         if NUMBER.search(block):
@@ -55,7 +59,7 @@ def text_marks(url: str, blocks: list[str], *, numbers_count: bool) -> Iterator[
         words = [word for word in _WORD.findall(block) if word not in reflected]
         yield " ".join(words if len(words) > 12 else (word for word in words if not _DATE_WORD.fullmatch(word)))
     if numbers_count or len(figures) >= FEWEST_FIGURES:
-        yield tuple(figures)
+        yield from (("figure", figure) for figure in figures) if is_filtered else [tuple(figures)]
 
 
 def _is_near(figure: str, own: list[int]) -> bool:
@@ -79,10 +83,10 @@ def link_marks(url: str, page: Shape) -> Iterator[object]:
     if page.kind in ("plain", "nesting"):
         yield from (("segment", name) for name in path.split("/"))
         path = ""
-    yield "path", path
     own = dict(page.pairs)
-    for name, value in link.pairs:
-        yield path, NUMBER.sub("", name), _value_mark(name, value, own.get(name), page)
+    pairs = [(path, NUMBER.sub("", name), _value_mark(name, value, own.get(name), page)) for name, value in link.pairs]
+    yield "path", path
+    yield from [tuple(pairs)] if page.kind == "session" else pairs
 
 
 def _path_mark(link: Shape, page: Shape) -> str:
@@ -106,6 +110,8 @@ def _value_mark(name: str, value: str, own: str | None, page: Shape) -> object:
         return "date"
     if own and is_token(name, value):
         return "token"
+    if page.kind == "session":
+        return value
     if own and NUMBER.fullmatch(own.removeprefix("-")) and NUMBER.fullmatch(value.removeprefix("-")):
         is_another_thing = page.kind != "numbered" and ID_NAME.fullmatch(name)
         return value if is_another_thing else int(value) - int(own)

@@ -15,7 +15,8 @@ MONTHS = (
 )
 #: A long run of letters and digits, or a UUID.
 TOKEN = re.compile(
-    r"\b(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*+\d++[a-z]|[a-f]++\d)[a-z0-9]{12,}+)\b", re.I | re.A
+    r"\b(?<!%)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*+\d++[a-z]|[a-f]++\d)[a-z0-9]{12,}+)\b",
+    re.I | re.A,
 )
 NUMBER = re.compile(r"[0-9]{1,18}")
 _YEAR, _MONTH = r"[12]\d{3}", r"(?:1[0-2]|0?[1-9])"

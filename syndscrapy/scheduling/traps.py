@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from syndscrapy.frontier.base import TRAP
 from syndscrapy.policy.traps import Traps
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.failures import RefusedError
@@ -10,7 +11,7 @@ from syndscrapy.store.base import Note
 
 
 class TrapError(RefusedError):
-    code = "trap"
+    code = TRAP
 
 
 class TrapRecord:

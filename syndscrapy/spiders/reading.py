@@ -1,32 +1,36 @@
 """From a response to its page record."""
 
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
-from scrapy.http import Response, TextResponse
+from scrapy.http import Response
 
-from syndscrapy.extract.document import Document
 from syndscrapy.extract.links import refresh_target
 from syndscrapy.extract.render import assess_render
-from syndscrapy.policy.media import HTML, media_type
+from syndscrapy.policy.media import media_type
 from syndscrapy.policy.urls import resolve
 from syndscrapy.records import Page
+from syndscrapy.scheduling.challenges import challenge_in, parse
 from syndscrapy.scheduling.requests import HEADERS_ONLY
 from syndscrapy.scheduling.ticket import Ticket, header_text
 
 
 def read_page(ticket: Ticket, response: Response) -> Page:
-    """Leaves the parsed page in `ticket.document`."""
+    """Leaves the parsed page in `ticket.document`, unless it is a challenge."""
     media = media_type(header_text(response, b"Content-Type"), response.body)
     facts: dict[str, Any] = {"content_type": media, "links": []}
     if HEADERS_ONLY not in response.flags:
         facts["raw_sha256"] = sha256(response.body).hexdigest()
-        if media in HTML and isinstance(response, TextResponse):
-            document = Document(response.body, response.url, response.encoding, xhtml=media != "text/html")
-            ticket.document = document
-            for name in ("title", "canonical_url", "links", "json_ld", "json_ld_errors", "open_graph"):
-                facts[name] = getattr(document, name)
-            facts["render"] = assess_render(document)
+    document = parse(response)
+    if challenge := challenge_in(response, document):
+        page = ticket.answered_page(response, title=document and document.title, **facts)
+        return replace(page, outcome="blocked", error=challenge)
+    if document:
+        ticket.document = document
+        for name in ("title", "canonical_url", "links", "json_ld", "json_ld_errors", "open_graph"):
+            facts[name] = getattr(document, name)
+        facts["render"] = assess_render(document)
     refresh = refresh_target(header_text(response, b"Refresh") or "")
     if refresh and (target := resolve(refresh, response.url)) and target not in facts["links"]:
         facts["links"] = [target, *facts["links"]]
