@@ -139,7 +139,7 @@ class Traps:
         return not unseen <= self._older
 
     def _family(self, name: str) -> Family:
-        family = self._families[name] = self._families.pop(name, None) or Family()
+        family = self._families[name] = self._families.pop(name, Family())
         if len(self._families) > MOST_FAMILIES + len(self._kept):
             oldest = next(iter(self._families))
             dropped = self._families.pop(oldest)
