@@ -27,7 +27,12 @@ DATE = re.compile(
     re.I | re.A,
 )
 PAGE_IN_PATH = re.compile(r"(?<![a-z])(?:page|pagina|seite|offset)[/_=-]?([0-9]{1,18})(?=/?$|\.\w+$)", re.I)
-DATE_NAME = re.compile(r"(?:.*[^a-z])?(?:(?:start|end|cal|event)?date|day|week|month|year|ym|cal)(?:%5D|\])?", re.I)
+_DATE_NAME = re.compile(
+    r"(?:.*[^a-z])?(?:(?:start|end|cal|event)?date|day|week|month|year|ym|cal|datum|monat|jahr|mois|annee|fecha)"
+    r"(?:%5D|\])?",
+    re.I,
+)
+_SHORT_DATE = re.compile(rf"(?:y|yr|m)={_YEAR}(?:[01]\d)?")
 ID_NAME = re.compile(r".*id|sku|item|product|article|post|topic|thread", re.I)
 _PAGE_NAME = re.compile(r"(?:.*[^a-z])?(?:paged?|page_?(?:no|num|number)|pg|pagina|seite|offset|start|skip)", re.I)
 _SESSION_NAME = re.compile(r".*(?:sess|token|nonce|csrf).*|sid|_|rand|rnd|nocache", re.I)
@@ -49,7 +54,9 @@ def is_token(name: str, value: str) -> bool:
 
 
 def is_date(name: str, value: str) -> bool:
-    return bool(value and (DATE_NAME.fullmatch(name) or (DATE.match(value) and not ID_NAME.fullmatch(name))))
+    if DATE.match(value) and not ID_NAME.fullmatch(name):
+        return True
+    return bool(value and (_DATE_NAME.fullmatch(name) or _SHORT_DATE.fullmatch(f"{name}={value}")))
 
 
 @lru_cache(maxsize=2048)

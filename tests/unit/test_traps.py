@@ -80,6 +80,12 @@ def days(path):
     return html(f"{day:%A %d %B %Y}", *links, body=f"<p>Rien. Made at 10:{CHANCE.randrange(60)}:00</p>")
 
 
+def short_names(path):
+    query = dict(parse_qsl(urlsplit(path).query))
+    near = (divmod(int(query["y"]) * 12 + int(query["m"]) - 1 + step, 12) for step in (-1, 1))
+    return html(f"Termine {query['m']}/{query['y']}", *(f"/k?y={y}&m={m + 1}" for y, m in near))
+
+
 def sessions(link):
     def site(path):
         name = next(name for name in ("shop", "about", "home") if name in path)
@@ -107,6 +113,7 @@ TRAPS = {
     "facets": (facets, "/shop", "a.test/shop?* (facets", 200),
     "months and days in the path": (months, "/cal/2026/05", "a.test/cal/DATE (a calendar)", 200),
     "days in the query": (days, "/events?when=2026-05-01", "a.test/events?when=* (a calendar)", 120),
+    "year and month apart": (short_names, "/k?y=2026&m=5", "a.test/k?y=* (a calendar)", 150),
     "an empty pager": (pager("/l?page={}", lambda n: "No results"), "/l?page=1", "/l?page=N (an endless pager)", 60),
     "a pager in the path": (pager("/l/page/{}/", lambda n: f"{n}0-{n}9 of 5"), "/l/page/1/", "/l/page/N/", 220),
     "a pager past its end": (pager("/l?page={}", lambda n: words(min(n, 30))), "/l?page=1", "/l?page=N", 260),
