@@ -9,7 +9,9 @@ _SCRAPYS = "scrapy.downloadermiddlewares."
 
 DOWNLOADER_MIDDLEWARES = {
     _OURS + "lease.LeaseMiddleware": 1,
+    _OURS + "traps.TrapMiddleware": 50,
     _OURS + "egress.EgressMiddleware": 60,
+    _OURS + "challenge.ChallengeMiddleware": 590,
     _OURS + "redirect.PageRedirectMiddleware": 601,
     _OURS + "headers.HeadersMiddleware": 720,
     _OURS + "pacing.PacingMiddleware": 9999,
@@ -26,6 +28,7 @@ REPLACED = {
 }
 ITEM_PIPELINES = {
     "syndscrapy.pipelines.fingerprint.FingerprintPipeline": -20,
+    "syndscrapy.pipelines.traps.TrapPipeline": -19,
     "syndscrapy.pipelines.record.RecordPipeline": -10,
 }
 HANDLER = "syndscrapy.transport.handler.GuardedHandler"

@@ -62,6 +62,18 @@ def _shortfalls(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iterat
         yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types said"
 
 
+async def _obstacles(store: Store, stats: Stats) -> list[str]:
+    lines = []
+    if count := stats.failed_by_cause.get("challenge"):
+        remedy = "which is never solved: ask the site's owner to let this crawler in, then resume with --retry-failed"
+        lines.append(f"{counted(count, 'page')} blocked by a test for bots, {remedy}")
+    if count := stats.skipped_by_reason.get("trap"):
+        patterns = sorted(await store.notes("trap"))
+        shown = ", ".join(patterns[:SHOWN_CAUSES]) + (", ..." if len(patterns) > SHOWN_CAUSES else "")
+        lines.append(f"{counted(count, 'URL')} skipped as traps, which --follow-traps overrides: {shown}")
+    return lines
+
+
 async def read_status(store: Store) -> Status:
     manifest, stats = await store.manifest(), await store.stats()
     return Status(
@@ -73,5 +85,5 @@ async def read_status(store: Store) -> Status:
         seed_count=manifest.seed_count,
         created_at=manifest.created_at,
         stats=stats,
-        incomplete=list(_shortfalls(manifest, stats, await store.stalls(PATIENCE))),
+        incomplete=list(_shortfalls(manifest, stats, await store.stalls(PATIENCE))) + await _obstacles(store, stats),
     )

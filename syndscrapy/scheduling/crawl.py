@@ -22,7 +22,7 @@ from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
 #: The options that decide which URLs are skipped.
 _JUDGING = {
     *("scope", "include", "exclude", "keywords", "max_depth", "ignore_robots", "user_agent"),
-    *("allow_private_networks", "allow_network", "only_network"),
+    *("allow_private_networks", "allow_network", "only_network", "follow_traps"),
 }
 
 

@@ -161,6 +161,7 @@ class CrawlConfig(BaseModel):
         "Media types to download, with * as a wildcard; pages and documents unless given. "
         "Of other files only the headers are read.",
     )
+    follow_traps: bool = _option(False, "Scope", "", "Follow URL patterns that have stopped yielding new content.")
     merge_trailing_slash: bool = _option(False, "Scope", "", "Treat /a and /a/ as one page.")
 
     ignore_robots: bool = _option(False, "Politeness", "", "Do not obey robots.txt.")
