@@ -65,16 +65,17 @@ class Measurement:
     results: int
 
 
-def measure(command: Sequence[str], count: Callable[[Path], int]) -> Measurement:
-    """Run `command` in an empty folder, which `count` then looks at."""
+def measure(command: Sequence[str], count: Callable[[Path], int], place: Path | None = None) -> Measurement:
+    """Run `command` in `place` or else in an empty folder, which `count` then looks at."""
     environment = {name: value for name, value in os.environ.items() if not name.upper().endswith("_PROXY")}
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w+") as log:
+    with tempfile.TemporaryDirectory() as empty, Path(empty, "log").open("w+") as log:
+        folder = place or Path(empty)
         process = subprocess.Popen(command, cwd=folder, env=environment | ENVIRONMENT, stdout=log, stderr=log)
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             log.seek(0)
             sys.exit(f"{' '.join(command)} failed:\n{log.read()[-3000:]}")
-        return Measurement(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, count(Path(folder)))
+        return Measurement(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, count(folder))
 
 
 def compare(commands: Mapping[str, Sequence[str]], count: Callable[[Path], int], rounds: int) -> dict[str, float]:

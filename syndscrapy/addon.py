@@ -12,8 +12,11 @@ DOWNLOADER_MIDDLEWARES = {
     _OURS + "traps.TrapMiddleware": 50,
     _OURS + "egress.EgressMiddleware": 60,
     _OURS + "challenge.ChallengeMiddleware": 590,
+    _OURS + "discovery.DiscoveryMiddleware": 90,
+    _OURS + "validators.ValidatorsMiddleware": 450,
     _OURS + "redirect.PageRedirectMiddleware": 601,
     _OURS + "headers.HeadersMiddleware": 720,
+    _OURS + "budget.BudgetMiddleware": 9990,
     _OURS + "pacing.PacingMiddleware": 9999,
 }
 #: Scrapy's middlewares that give way, and what takes their place.
@@ -27,8 +30,9 @@ REPLACED = {
     _SCRAPYS + "httpproxy.HttpProxyMiddleware": None,
 }
 ITEM_PIPELINES = {
-    "syndscrapy.pipelines.fingerprint.FingerprintPipeline": -20,
+    "syndscrapy.pipelines.meaning.FingerprintPipeline": -20,
     "syndscrapy.pipelines.traps.TrapPipeline": -19,
+    "syndscrapy.pipelines.change.ChangePipeline": -15,
     "syndscrapy.pipelines.record.RecordPipeline": -10,
 }
 HANDLER = "syndscrapy.transport.handler.GuardedHandler"

@@ -182,3 +182,39 @@ class Explanation:
     url: str
     verdict: Verdict
     reasons: list[str]
+
+
+@dataclass(frozen=True)
+class MappedUrl:
+    url: str
+    last_modified: str | None = None
+
+
+@dataclass(frozen=True)
+class SiteMap:
+    urls: list[MappedUrl]
+    source: Literal["sitemap", "links"]
+    incomplete: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recrawl:
+    crawl_id: str
+    checked: int
+    counts: dict[str, int]
+    #: How many entries of the `NOTABLE` classes it added to the log.
+    changes: int
+    #: The commonest edits to the site's template, with the number of pages that each is on.
+    template_edits: dict[str, int]
+    next_check_at: str | None
+    incomplete: list[str]
+    #: Why it ended early, if it did.
+    stop_reason: str | None
+
+
+@dataclass(frozen=True)
+class Difference:
+    url: str
+    old_fetched_at: str
+    new_fetched_at: str
+    diff: str

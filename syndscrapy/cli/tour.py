@@ -3,13 +3,19 @@
 from collections.abc import Callable
 from tempfile import TemporaryDirectory
 
+import click
+
+from syndscrapy.cli.changes import change_lines
+from syndscrapy.cli.monitoring import recrawl_lines
 from syndscrapy.cli.reading import explanation_lines
 from syndscrapy.cli.summary import status_lines
 from syndscrapy.demo import serve_site
 from syndscrapy.records import Page
 from syndscrapy.reports.explain import explain
+from syndscrapy.reports.history import read_changes
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.job import Job
+from syndscrapy.runtime.monitoring import recrawl
 from syndscrapy.runtime.opening import open_crawl, open_resume
 from syndscrapy.store import open_catalog
 
@@ -23,8 +29,8 @@ async def _run(job: Job, show: Callable[..., None]) -> None:
 
 
 async def tour(show: Callable[..., None]) -> None:
-    with serve_site() as site, TemporaryDirectory() as state_dir:
-        catalog = open_catalog(state_dir)
+    with serve_site() as shop, TemporaryDirectory() as state_dir:
+        catalog, site = open_catalog(state_dir), shop.origin
         show(f"A small lamp shop is being served at {site}. Nothing leaves this machine.")
         show("", "1. Crawl it, but stop after three pages.")
         show(f"$ syndscrapy crawl {site} --crawl-id demo --max-pages 3 --delay 0.05 --allow-network 127.0.0.1")
@@ -45,4 +51,12 @@ async def tour(show: Callable[..., None]) -> None:
 
             show("", "4. Ask about any URL.", f"$ syndscrapy explain demo {site}/basket.html")
             show(*explanation_lines(await explain(store, f"{site}/basket.html")))
+
+        show("", "5. Every answer has a new view count, advert, clock and token. Now the shop changes one price.")
+        shop.price = 79
+        show("$ syndscrapy recrawl demo --force", *recrawl_lines(await recrawl(catalog, "demo", {}, force=True)))
+        show("$ syndscrapy changes demo --diff")
+        async with await catalog.open("demo") as store:
+            async for change in read_changes(store):
+                show(*map(click.unstyle, change_lines(change, diff=True)))
     show("", "Now try a site of your own: syndscrapy crawl example.com --max-pages 100 -o pages.jsonl")

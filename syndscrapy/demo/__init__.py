@@ -1,37 +1,64 @@
-"""A small bundled site, served on loopback."""
+"""A small bundled site, served on loopback. Like a real one, no two of its answers are the same."""
 
+import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import resources
+from itertools import count, cycle
 
 _MOVED = {"/sale.html": "/brass-lamp.html"}
+_ADVERTS = ("Cheap flights to Rome", "New sofas in stock", "Learn the cello", "Seeds by post", "Boats for hire")
+
+
+class Shop(ThreadingHTTPServer):
+    def __init__(self) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.price = 89
+        self._views, self._adverts = count(1200), cycle(_ADVERTS)
+
+    def page(self, path: str) -> bytes | None:
+        files = {f"/{file.name}": file for file in resources.files("syndscrapy.demo").joinpath("site").iterdir()}
+        if not (file := files.get("/index.html" if path == "/" else path)):
+            return None
+        values = {
+            "price": self.price,
+            "number": next(self._views),
+            "advert": next(self._adverts),
+            "clock": f"{datetime.now():%H:%M:%S}",
+            "token": secrets.token_hex(8),
+        }
+        text = file.read_text("utf-8")
+        for name, value in values.items():
+            text = text.replace("{{" + name + "}}", str(value))
+        return text.encode()
 
 
 class _Handler(BaseHTTPRequestHandler):
+    server: Shop
+
     def do_GET(self) -> None:
-        files = {f"/{file.name}": file for file in resources.files("syndscrapy.demo").joinpath("site").iterdir()}
-        file = files.get("/index.html" if self.path == "/" else self.path)
-        body = file.read_bytes() if file else b""
-        self.send_response(301 if self.path in _MOVED else 200 if file else 404)
+        body = self.server.page(self.path)
+        self.send_response(301 if self.path in _MOVED else 200 if body else 404)
         if self.path in _MOVED:
             self.send_header("Location", _MOVED[self.path])
         self.send_header("Content-Type", "text/plain" if self.path.endswith(".txt") else "text/html; charset=utf-8")
-        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Content-Length", str(len(body or b"")))
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(body or b"")
 
     def log_message(self, format: str, *args: object) -> None:
         """The tour prints its own account."""
 
 
 @contextmanager
-def serve_site() -> Iterator[str]:
-    """Yields the site's origin."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+def serve_site() -> Iterator[Shop]:
+    with Shop() as shop:
+        threading.Thread(target=shop.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield shop
         finally:
-            server.shutdown()
+            shop.shutdown()

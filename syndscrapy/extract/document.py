@@ -17,6 +17,7 @@ _WANTED = ",".join(["a", "div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "
 # Lexbor tries each name on each element. Ruling out the commonest elements first halves the time.
 _SELECTOR = f":not(span,code,p,li,em,td):is({_WANTED})"
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _PROGRAM = re.compile(r"(?:module|.*(?:java|ecma)script.*)?")
 # XHTML closes these with a slash. To an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(rb"<(script|title|textarea|style|iframe)\b([^<>]*)/>")
@@ -37,6 +38,7 @@ class Document:
         self._base: str | None = None
         self._canonical: str | None = None
         self._references: list[str] = []
+        self._feeds: list[str] = []
         self._json_ld: list[str] = []
         self._blocks: list[tuple[str, LexborNode]] = []
 
@@ -56,6 +58,7 @@ class Document:
         base = absolute(self._base, url) if self._base else None
         self.resolve = LinkResolver(base if base and not base.startswith(("data:", "javascript:")) else url, encoding)
         self.links = self.resolve.each(self._references)
+        self.feeds = self.resolve.each(self._feeds) if self._feeds else []
         self.canonical_url = self.resolve(self._canonical) if self._canonical else None
         self.json_ld, self.json_ld_errors = read_json_ld(self._json_ld)
         self.title = self.title or None
@@ -76,8 +79,11 @@ class Document:
 
     def _read_link(self, node: LexborNode) -> None:
         attributes = node.attributes
-        if "canonical" in (attributes.get("rel") or "").lower().split():
+        relations = (attributes.get("rel") or "").lower().split()
+        if "canonical" in relations:
             self._canonical = self._canonical or attributes.get("href")
+        elif (reference := attributes.get("href")) and _is_listing(relations, attributes):
+            self._feeds.append(reference)
 
     def _read_meta(self, node: LexborNode) -> None:
         attributes = node.attributes
@@ -104,6 +110,13 @@ _READERS = {
     "meta": Document._read_meta,
     "script": Document._read_script,
 }
+
+
+def _is_listing(relations: list[str], attributes: dict[str, str | None]) -> bool:
+    """Feeds of comments, of which blogs have one for each post, name no further pages."""
+    kind = (attributes.get("type") or "").partition(";")[0].strip().lower()
+    is_feed = "alternate" in relations and kind in _FEED_TYPES
+    return "sitemap" in relations or (is_feed and "comment" not in (attributes.get("title") or "").lower())
 
 
 def _is_foreign(node: LexborNode | None) -> bool:

@@ -10,7 +10,7 @@ from syndscrapy.policy.urls import hostname_of
 from syndscrapy.records import Redirect
 from syndscrapy.scheduling.context import Component
 from syndscrapy.scheduling.failures import EgressDeniedError
-from syndscrapy.scheduling.requests import PageRequest
+from syndscrapy.scheduling.requests import ListingRequest, PageRequest
 from syndscrapy.scheduling.ticket import ticket_of
 
 
@@ -18,7 +18,7 @@ class PageRedirectMiddleware(Component):
     """A spider's own requests are left to Scrapy's middleware."""
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if response.status not in REDIRECTS or not isinstance(request, PageRequest):
+        if response.status not in REDIRECTS or not isinstance(request, PageRequest | ListingRequest):
             return response
         ticket, crawl, locations = ticket_of(request), self.context.crawl, response.headers.getlist(b"Location")
         if not (ticket and crawl and locations):
@@ -28,6 +28,8 @@ class PageRedirectMiddleware(Component):
         ticket.last_hop = hop, request.url
         target = redirect_target(locations[0], [earlier.url for earlier in redirects])
         ticket.last_hop = hop, target
+        if ticket.lease.listing:
+            return ticket.postpone(request, hop=Hop(target, None, redirects))
         if ticket.lease.depth > 0 and (skip := crawl.scope.refusal(target)):  # a seed may lead anywhere
             if refusal := self.context.egress.refusal(hostname_of(target)):
                 raise EgressDeniedError(refusal)

@@ -100,6 +100,16 @@ class RobotsCache:
             return known
         return await _shared(self._loading, origin, lambda: self._load(origin))
 
+    async def sitemaps(self, origin: str) -> list[str]:
+        """Those that robots.txt names. Where its rules are ignored, a failure to read it has no other effect."""
+        if not self._context.config.ignore_robots:
+            return known.rules.sitemaps if isinstance(known := await self.get(origin), Answer) else []
+        try:
+            response = await self._follow([origin + "/robots.txt"])
+        except FetchError:
+            return []
+        return RobotsRules(robots_text(response.body), self._context.config.user_agent).sitemaps
+
     def note_answer(self, origin: str, good_page: str = "") -> None:
         if origin not in self._answered or (good_page and not self._answered[origin]):
             self._answered[origin] = good_page

@@ -16,7 +16,7 @@ class RecordPipeline(Component):
         if not (isinstance(item, Page) and (ticket := current_ticket())):
             return item
         config, capture = self.context.config, Capture(item)
-        if response := ticket.response:
+        if (response := ticket.response) and not ticket.kept:
             capture = Capture(
                 item,
                 headers=header_list(response),
@@ -25,5 +25,5 @@ class RecordPipeline(Component):
                 fingerprint_version=FINGERPRINT_VERSION if item.semantic_sha256 else None,
                 headers_only=HEADERS_ONLY in response.flags,
             )
-        ticket.capture, ticket.document = capture, None
+        ticket.capture, ticket.document, ticket.meaning = capture, None, None
         return with_extras(capture, config.extras())

@@ -7,7 +7,7 @@ from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Stats, Status
 from syndscrapy.store.base import Manifest, Stall, Store
 
-SHOWN_STALLS = 5
+SHOWN_STALLS = SHOWN_PROBLEMS = 5
 SHOWN_CAUSES = 6
 
 #: Skips that leave out pages of the site itself. Those that the scope options ask for are not shortfalls.
@@ -41,14 +41,31 @@ def is_budget_spent(manifest: Manifest, stats: Stats) -> bool:
     return budget is not None and stats.done + stats.failed >= budget
 
 
-def _shortfalls(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iterator[str]:
+def waiting_lines(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iterator[str]:
+    spent = is_budget_spent(manifest, stats)
+    why = f", as --max-pages {manifest.options['max_pages']} is reached" if spent else " yet"
     if left := stats.queued + stats.in_flight:
-        spent = is_budget_spent(manifest, stats)
-        why = f", as --max-pages {manifest.options['max_pages']} is reached" if spent else " yet"
         yield f"{counted(left, 'URL')} not fetched{why}"
+    if stats.sitemaps_queued:
+        feeds = "feed" if stats.sitemaps_queued == 1 else "feeds"
+        yield f"{counted(stats.sitemaps_queued, 'sitemap')} or {feeds} not read{why}"
+    if stats.rechecks_queued:
+        yield f"{counted(stats.rechecks_queued, 'recheck')} not finished yet"
     yield from map(describe_stall, stalls[:SHOWN_STALLS])
     if len(stalls) > SHOWN_STALLS:
         yield f"{counted(len(stalls) - SHOWN_STALLS, 'more host')} cannot be asked now"
+
+
+async def problem_lines(store: Store) -> list[str]:
+    """Sitemaps and feeds that were not read whole, and what components have noted."""
+    problems = list((await store.listing_problems(SHOWN_PROBLEMS + 1)).items())
+    lines = [f"{url} was not read whole: {problem}" for url, problem in problems[:SHOWN_PROBLEMS]]
+    if len(problems) > SHOWN_PROBLEMS:
+        lines.append("further sitemaps or feeds were not read whole")
+    return [*lines, *list(await store.notes("shortfall"))[:SHOWN_PROBLEMS]]
+
+
+def _shortfalls(stats: Stats) -> Iterator[str]:
     if stats.failed:
         yield f"{counted(stats.failed, 'page')} failed: {tally(stats.failed_by_cause)}"
     for reason, phrase in _SKIPS.items():
@@ -59,7 +76,7 @@ def _shortfalls(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iterat
     if stats.needs_browser:
         yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links, and got none"
     if stats.headers_only:
-        yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types said"
+        yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types leaves out the type"
 
 
 async def _obstacles(store: Store, stats: Stats) -> list[str]:
@@ -85,5 +102,10 @@ async def read_status(store: Store) -> Status:
         seed_count=manifest.seed_count,
         created_at=manifest.created_at,
         stats=stats,
-        incomplete=list(_shortfalls(manifest, stats, await store.stalls(PATIENCE))) + await _obstacles(store, stats),
+        incomplete=[
+            *waiting_lines(manifest, stats, await store.stalls(PATIENCE)),
+            *_shortfalls(stats),
+            *await _obstacles(store, stats),
+            *await problem_lines(store),
+        ],
     )

@@ -1,7 +1,7 @@
 """One run of a crawl on Scrapy, inside the caller's event loop."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Self
 
 from scrapy.crawler import Crawler
@@ -46,19 +46,23 @@ class Job:
         self.crawl = crawl
         self._adapter = adapter or Adapter()
         self._crawler = Crawler(self._adapter.spider, _settings(self._adapter))
-        self._context = Context.of(self._crawler)
-        self._context.crawl = crawl
+        self.context = Context.of(self._crawler)
+        self.context.crawl = crawl
         self._news = asyncio.Event()
         self._ended = False
 
     @property
     def stop_reason(self) -> str | None:
         """None if the run did all that could be done."""
-        return self._context.stop_reason
+        return self.context.stop_reason
 
     def stop(self, reason: str = "interrupted", failure: Exception | None = None) -> None:
         """Requests in flight finish and are stored; then `run` returns, or raises `failure`."""
-        self._context.stop(reason, failure)
+        self.context.stop(reason, failure)
+
+    def connect(self, receiver: Callable[..., object], signal: object) -> None:
+        """As in Scrapy, the caller has to keep the receiver alive."""
+        self._crawler.signals.connect(receiver, signal)
 
     async def run(self) -> None:
         """Cancelling it acts as `stop`."""
@@ -73,8 +77,8 @@ class Job:
             await self.crawl.frontier.close()
             self._ended = True
             self._news.set()
-        if self._context.failure:
-            raise self._context.failure
+        if self.context.failure:
+            raise self.context.failure
 
     async def follow(self) -> AsyncIterator[list[Row]]:
         """Every record of the crawl once, earlier runs' first, as each becomes durable. It ends with the run."""
@@ -100,3 +104,7 @@ class Job:
 
     async def __aexit__(self, *_: object) -> None:
         await self.crawl.close()
+
+
+#: Runs a job. A front end may add its progress display and signal handling.
+Runner = Callable[[Job], Awaitable[None]]

@@ -74,6 +74,7 @@ async def open_resume(
     retry_failed: bool = False,
     adapter: Adapter | None = None,
     installed_only: bool = False,
+    reopen: bool = True,
 ) -> Job:
     """The stored options outrank the environment."""
     async with await catalog.open(crawl_id) as store:
@@ -81,7 +82,8 @@ async def open_resume(
         if (name := (await store.manifest()).spider) != adapter.spider.name:
             raise UsageError(f"crawl {crawl_id!r} belongs to the spider {name!r}, not to {adapter.spider.name!r}")
     plan = Plan(name, given=options, defaults=_defaults(adapter) | from_environment())
-    return await _job(await resume_crawl(await catalog.open(crawl_id), plan, retry_failed=retry_failed), adapter)
+    crawl = await resume_crawl(await catalog.open(crawl_id), plan, retry_failed=retry_failed, reopen=reopen)
+    return await _job(crawl, adapter)
 
 
 async def open_scrape(urls: Iterable[str], options: Mapping[str, Any]) -> Job:

@@ -3,13 +3,14 @@
 import re
 import secrets
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 from syndscrapy.errors import OptionError, StateError, UsageError
+from syndscrapy.extract.sitemap import Listed
 from syndscrapy.frontier import open_frontier
 from syndscrapy.frontier.base import Entry, Frontier
 from syndscrapy.policy.scope import Scope
@@ -56,12 +57,18 @@ class Crawl:
         self.entry = lru_cache(maxsize=32_768)(self._entry)
         #: A robots.txt that was stored before this time is fetched again.
         self.fresh_after = 0.0
+        #: If set, it is given the pages that sitemaps list, and neither those nor links are followed.
+        self.on_listed: Callable[[list[Listed]], None] | None = None
         self._revision = -1
         self._roots: set[str] = set()
 
     @property
     def id(self) -> str:
         return self.store.crawl_id
+
+    @property
+    def discovers(self) -> bool:
+        return self.follows_links and self.config.sitemap_discovery and self.config.max_depth != 0
 
     def key(self, url: str) -> bytes:
         return url_key(url, self.config.merge_trailing_slash) if self.follows_links else digest(url)
@@ -161,8 +168,8 @@ async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
     return await resume_crawl(store, plan)
 
 
-async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False) -> Crawl:
-    """Takes over `store`, and closes it on failure."""
+async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False, reopen: bool = True) -> Crawl:
+    """Takes over `store`, and closes it on failure. Without `reopen`, the crawl's state stays as it is."""
     crawl = Crawl(store, follows_links=plan.follows_links)
     async with _closed_on_error(store):
         manifest = await store.manifest()
@@ -175,7 +182,8 @@ async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False) 
         if config.given() != stored.given():
             Scope(config, await store.seeds())
             await store.revise(config.given())
-        await store.set_state("active", only_from=("paused", "completed", "failed"))
+        if reopen:
+            await store.set_state("active", only_from=("paused", "completed", "failed"))
         await crawl.join()
     async with _closed_on_error(crawl):
         if retry_failed or manifest.state == "failed":

@@ -127,7 +127,7 @@ class Ledger:
         elif not self._is_drained(grant):
             self._exhausted = False
         elif not self._exhausted:
-            if grant.state == "active" and await self._crawl.reconsider():
+            if grant.state in ("active", "completed") and await self._crawl.reconsider():
                 return 0
             self._exhausted = not self._woken.is_set()
             engine.wake(self._context.crawler.engine)
@@ -141,10 +141,12 @@ class Ledger:
     def _accept(self, lease: Lease) -> None:
         ticket = Ticket(lease, key=lease.key, unfinished=1)
         self._tickets.add(ticket)
+        token = current_output.set(ticket)
         try:
             ticket.request = self._build(lease)
         except Exception as error:
             ticket.error = error
+        current_output.reset(token)
         if ticket.request:
             self._ready.append((ticket.request, ticket))
         else:
@@ -191,6 +193,11 @@ class Ledger:
     def _report(self, settlement: Settlement, page: Page | None) -> None:
         context, lease, fate = self._context, settlement.lease, settlement.fate
         send, spider = context.crawler.signals.send_catch_log, context.crawler.spider
+        if seen := settlement.observation:
+            if seen.verdict:
+                context.count(f"checks/{seen.verdict}")
+            if seen.change:
+                send(signals.change_found, change=seen.change, spider=spider)
         if page:
             context.count(f"pages/{page.outcome}")
             if page.error or page.outcome == "http_error":

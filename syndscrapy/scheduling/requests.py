@@ -1,4 +1,4 @@
-"""The two kinds of request that syndscrapy makes itself."""
+"""The kinds of request that syndscrapy makes itself."""
 
 from typing import Any, Self
 
@@ -22,3 +22,11 @@ class PageRequest(_OwnRequest):
 
 class RobotsRequest(_OwnRequest):
     """For robots.txt, or for a place that it redirects to."""
+
+
+class ListingRequest(_OwnRequest):
+    """For a sitemap or feed."""
+
+
+class WitnessRequest(_OwnRequest):
+    """For a page that was good, to see whether its site is."""

@@ -2,16 +2,17 @@
 
 import time
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response
 
+from syndscrapy.change.meaning import Meaning
 from syndscrapy.extract.document import Document
-from syndscrapy.frontier.base import Entry, Hop, Item, Lease, Postponement, Settlement
+from syndscrapy.frontier.base import Entry, Hop, Item, Lease, NoRecord, Observation, Postponement, Settlement
 from syndscrapy.policy.media import declared_type
-from syndscrapy.records import Headers, Outcome, Page, PageError, Redirect, Skip
+from syndscrapy.records import Change, Headers, Outcome, Page, PageError, Redirect, Skip
 from syndscrapy.scheduling.failures import DroppedError, RefusedError, as_fetch_error
 from syndscrapy.store.base import Capture, Note
 
@@ -57,6 +58,10 @@ class Ticket(Output):
     last_hop: tuple[Redirect, str] | None = None
     capture: Capture | None = None
     postponement: Postponement | None = None
+    meaning: Meaning | None = None
+    observation: Observation | None = None
+    #: Set if the lease is to end with no new record.
+    kept: NoRecord | None = None
 
     def postpone(self, request: Request, seconds: float = 0, *, retry: bool = False, hop: Hop | None = None) -> Request:
         """A downloader middleware returns the result, which gives the lease back without calling the spider."""
@@ -66,7 +71,7 @@ class Ticket(Output):
     @property
     def skip(self) -> Skip | None:
         """A refused URL has no record, unless a redirect led to it."""
-        if isinstance(self.error, RefusedError) and not (self.lease.redirects or self.last_hop):
+        if isinstance(self.error, RefusedError) and not (self.lease.redirects or self.last_hop or self.lease.resource):
             return Skip(self.error.code, str(self.error))
         return None
 
@@ -107,9 +112,31 @@ class Ticket(Output):
             status = self.last_hop[0].status
         return self.page("failed", status=status, error=PageError(error.code, str(error)))
 
+    def fail_check(self, note: str, soonest: float = 0) -> None:
+        """The recheck could not tell. A first failure is logged, and is looked at again sooner."""
+        old = self.lease.resource
+        assert old
+        now, wait = time.time(), old.interval if old.failing else max(old.interval / 4, soonest)
+        resource = replace(old, failing=True, checked_at=now, checks=old.checks + 1, next_at=now + wait)
+        change = None if old.failing else Change(url=self.lease.url, change="failed", note=note)
+        self.kept = NoRecord(note if self.lease.listing else None)
+        self.observation = Observation(resource) if self.lease.listing else Observation(resource, "failed", change)
+
     def settlement(self) -> Settlement:
-        fate = self.postponement or self.capture or self.skip or self._plain_capture()
-        return Settlement(self.lease, fate, self.found, self.items, self.notes, self.requested)
+        lease = self.lease
+        if self.postponement:
+            return Settlement(lease, self.postponement, self.found, self.items, self.notes, self.requested)
+        if not self.observation and (lease.resource or lease.listing):
+            cause = str(as_fetch_error(self.error)) if self.error else self.spider_error or "its answer was dropped"
+            self.kept = NoRecord(cause)
+            if lease.resource:
+                self.fail_check(cause)
+        if self.kept:  # the standing record keeps its items, and the links of a failed check are not the page's
+            is_failure = self.observation and self.observation.verdict == "failed"
+            found = () if is_failure else self.found
+            return Settlement(lease, self.kept, found, (), self.notes, self.requested, self.observation)
+        fate = self.capture or self.skip or self._plain_capture()
+        return Settlement(lease, fate, self.found, self.items, self.notes, self.requested, self.observation)
 
     def _plain_capture(self) -> Capture:
         """The record of a request that a spider made itself, whose body is its own business."""

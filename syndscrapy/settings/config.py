@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from difflib import get_close_matches
 from ipaddress import ip_network
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -27,7 +28,13 @@ MAX_TEXT = 16_384
 TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 
 #: The options that choose among links, and so mean nothing to a scrape.
-LINK_OPTIONS = ("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash")
+LINK_OPTIONS = (
+    *("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash"),
+    *("sitemap_discovery", "recrawl_interval", "min_recrawl_interval", "max_recrawl_interval"),
+    *("budget", "monitor", "webhook"),
+)
+#: The options that decide when a page is due.
+SCHEDULE_OPTIONS = ("recrawl_interval", "min_recrawl_interval", "max_recrawl_interval", "budget")
 
 PAGES_AND_DOCUMENTS = (
     "text/*",
@@ -92,6 +99,15 @@ def _selector(text: str) -> str:
     except (SelectolaxError, ValueError):
         raise ValueError(f"{text[:80]!r} is not a CSS selector") from None
     return text
+
+
+def _web_address(text: str) -> str:
+    from ada_url import normalize_url
+
+    with suppress(ValueError):
+        if (url := normalize_url(text)).startswith(("http://", "https://")):
+            return url
+    raise ValueError("must be an http or https URL")  # the text may be a secret, so it is not repeated
 
 
 def _seconds(value: object) -> object:
@@ -163,6 +179,7 @@ class CrawlConfig(BaseModel):
     )
     follow_traps: bool = _option(False, "Scope", "", "Follow URL patterns that have stopped yielding new content.")
     merge_trailing_slash: bool = _option(False, "Scope", "", "Treat /a and /a/ as one page.")
+    sitemap_discovery: bool = _option(True, "Scope", "", "Also fetch the pages that sitemaps and feeds list.")
 
     ignore_robots: bool = _option(False, "Politeness", "", "Do not obey robots.txt.")
     delay: float = _option(0.25, "Politeness", "SECONDS", "Least gap between request starts on a host.", ge=0, le=3600)
@@ -198,6 +215,18 @@ class CrawlConfig(BaseModel):
     )
     min_recrawl_interval: Interval = _option(900, "Changes", "TIME", "Least time between checks of a page.")
     max_recrawl_interval: Interval = _option(30 * 86_400, "Changes", "TIME", "Most time between checks of a page.")
+    budget: int | None = _option(
+        None,
+        "Changes",
+        "REQUESTS_PER_DAY",
+        "Most requests that scheduled checks make in any 24 hours.",
+        ge=1,
+        le=10**10,
+    )
+    monitor: bool = _option(True, "Changes", "", "Let servers and workers recheck the completed crawl.")
+    webhook: Annotated[Text, AfterValidator(_web_address)] | None = _option(
+        None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET."
+    )
 
     @field_validator("max_recrawl_interval")
     @classmethod
@@ -226,6 +255,12 @@ class CrawlConfig(BaseModel):
     def extras(self) -> tuple[str, ...]:
         """The optional parts of a page record that are asked for."""
         return tuple(name for name in ("content", "headers") if getattr(self, f"include_{name}"))
+
+
+def options_in(*, but: tuple[str, ...]) -> tuple[str, ...]:
+    """The names of the options outside these groups."""
+    extras = {name: field.json_schema_extra for name, field in CrawlConfig.model_fields.items()}
+    return tuple(name for name, extra in extras.items() if isinstance(extra, dict) and extra["group"] not in but)
 
 
 def nearest_name(name: str, others: Iterable[str] = (), *, cutoff: float = 0.6) -> str | None:

@@ -7,27 +7,31 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from syndscrapy.errors import FetchError, StoreError, UsageError
+from syndscrapy.extract.sitemap import MAX_SITEMAP_BYTES
+from syndscrapy.monitoring.pages import PageMonitor
 from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Plan
 from syndscrapy.scheduling.mistakes import one_line_errors
-from syndscrapy.scheduling.requests import PageRequest
+from syndscrapy.scheduling.requests import ListingRequest, PageRequest
 from syndscrapy.scheduling.ticket import Ticket, current_ticket, ticket_of
 from syndscrapy.spiders.arguments import class_defaults, split_arguments
-from syndscrapy.spiders.hooks import HookRun, is_bare_link
+from syndscrapy.spiders.hooks import Hook, HookRun, is_bare_link
+from syndscrapy.spiders.listings import ListingReader
 from syndscrapy.spiders.reading import read_page
 
 
 class SiteSpider(Spider):
     """Takes `seed`, `crawl_id`, `state_dir` and every option of `CrawlConfig` as arguments.
 
-    A subclass is a site adapter. Its attributes that are named as options are their defaults, and either hook may be
-    a function or a generator, plain or `async`.
+    A subclass is a site adapter. Its attributes that are named as options are their defaults, and `parse_page`
+    and `follow_links` may each be a function or a generator, plain or `async`.
     """
 
     name = "site"
@@ -41,6 +45,17 @@ class SiteSpider(Spider):
     def follow_links(self, response: Response, page: Page) -> Any:
         """Give the URLs to follow from such a page. The scope options still apply to them."""
         return page.links
+
+    def page_content(self, response: Response, page: Page) -> str | None:
+        """Give the text that alone decides whether such a page has changed, or None for the usual rule.
+
+        It is also called with stored versions of the page, so it must depend on its arguments alone.
+        """
+        return None
+
+    @property
+    def content_hook(self) -> Hook | None:
+        return self.page_content if self._overrides("page_content") else None
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
         self._is_adapter = type(self) is not SiteSpider
@@ -81,7 +96,32 @@ class SiteSpider(Spider):
         yield
 
     def page_request(self, url: str) -> Request:
-        return PageRequest.to(url, callback=self._on_response, errback=self._on_failure)
+        lease = _ticket().lease
+        if lease.listing:
+            request = ListingRequest.to(url, callback=self._on_listing, errback=self._on_listing_failure)
+            request.meta["download_maxsize"] = MAX_SITEMAP_BYTES
+            return request
+        callback = self._on_recheck if lease.resource else self._on_response
+        return PageRequest.to(url, callback=callback, errback=self._on_failure)
+
+    async def _on_listing(self, response: Response) -> None:
+        ticket = _ticket()
+        try:
+            await self._context.service(ListingReader).read(ticket, response)
+        except StoreError as error:
+            ticket.error = error
+
+    async def _on_listing_failure(self, failure: Failure) -> None:
+        if failure.value and not isinstance(failure.value, StoreError):
+            await self._context.service(ListingReader).fail(_ticket(), failure.value)
+
+    async def _on_recheck(self, response: Response) -> AsyncIterator[Any]:
+        ticket, monitor = _ticket(), self._context.service(PageMonitor)
+        if monitor.is_as_before(ticket, response):
+            await monitor.confirm(ticket, response)
+        else:
+            async for value in as_async_generator(self._on_response(response)):
+                yield value
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
         """An adapter's own request that names no callback is read as a page."""
@@ -131,7 +171,11 @@ class SiteSpider(Spider):
             return
         if page.depth == 0 and page.redirects and (note := crawl.widen(page.final_url)):
             self._context.remember(note)
+        if crawl.on_listed:
+            return
         ticket.found += map(crawl.entry, links)
+        if ticket.document and ticket.document.feeds and crawl.discovers:
+            ticket.found += self._context.service(ListingReader).feeds(ticket.document.feeds)
 
 
 def _listed(seeds: str | Iterable[str]) -> list[str]:

@@ -15,7 +15,8 @@ def test_the_option_reference_is_current():
 
 def test_every_command_is_documented():
     manual = (ROOT / "docs/crawling.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"^\| `([a-z]+)[` ]", manual.split("\n## ")[1], re.MULTILINE)) == set(commands.commands)
+    first_cells = "".join(re.findall(r"^\|[^|]*", manual.split("\n## ")[1], re.MULTILINE))
+    assert set(re.findall(r"`([a-z]+)[` ]", first_cells)) == set(commands.commands)
 
 
 def test_every_flag_in_the_manual_exists():

@@ -1,0 +1,49 @@
+"""The command that lists a site's URLs."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from syndscrapy.cli.fetching import _loading_scrapy
+from syndscrapy.cli.options import Call, command
+from syndscrapy.cli.terminal import Exit, emit, emit_json, say
+from syndscrapy.records import to_json
+from syndscrapy.reports.status import counted
+from syndscrapy.settings.config import options_in
+
+if TYPE_CHECKING:
+    from syndscrapy.runtime.job import Job
+
+
+@command("map", options_in(but=("Records", "Changes")))
+@click.argument("url")
+@click.option("--limit", metavar="N", type=int, help="Stop at this many URLs.  [default: 1000000]")
+async def map_urls(call: Call, url: str, limit: int | None) -> Exit:
+    """List a site's URLs from its sitemaps, or else by following its links.
+
+    \b
+    Example:
+      syndscrapy map example.com --limit 500 > urls.txt
+    """
+    with _loading_scrapy():
+        from syndscrapy.cli.running import _run
+        from syndscrapy.runtime.mapping import map_site
+    endings = []
+
+    async def run(job: "Job") -> None:
+        await _run(call, job, None)
+        endings.append(job.stop_reason)
+
+    found = await map_site(url, call.options, limit, run)
+    if call.json:
+        emit_json(to_json(found))
+    else:
+        emit(*(entry.url for entry in found.urls))
+    if not call.quiet:
+        say(f"{counted(len(found.urls), 'URL')}, from {'sitemaps' if found.source == 'sitemap' else 'links'}")
+    if found.incomplete:
+        say("Incomplete:", *(f"  - {line}" for line in found.incomplete))
+    return Exit.INTERRUPTED if "interrupted" in endings else Exit.DONE
+
+
+COMMANDS = (map_urls,)

@@ -1,0 +1,28 @@
+"""Making a recheck conditional."""
+
+from scrapy import Request
+
+from syndscrapy.change.trust import Validators
+from syndscrapy.monitoring.origins import Origins
+from syndscrapy.monitoring.resources import Memory
+from syndscrapy.scheduling.context import Component
+from syndscrapy.scheduling.ticket import ticket_of
+
+
+class ValidatorsMiddleware(Component):
+    """Validators go only to the very URL that gave them, and each redirect hop is a request built afresh."""
+
+    async def process_request(self, request: Request) -> None:
+        if not (ticket := ticket_of(request)) or not (old := ticket.lease.resource):
+            return
+        if old.standing == "present" and old.final_url == request.url and not self._wants_body(old.raw_sha256):
+            trust, memory = await self.context.service(Origins).trust(request.url), Memory.of(old)
+            stored = Validators(old.etag, old.last_modified)
+            for name, value in trust.validators.headers(
+                request.url, stored, memory.fetched_at, int(memory.streak)
+            ).items():
+                request.headers[name] = value.encode("latin-1")
+
+    def _wants_body(self, stored_hash: str | None) -> bool:
+        """The file was left unread, and the option that decides on that may have been widened since."""
+        return not stored_hash and "content_types" in self.context.config.model_fields_set

@@ -1,0 +1,1 @@
+"""What a recheck means: its class, its entry in the change log, and when the next one is due."""

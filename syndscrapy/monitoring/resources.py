@@ -1,0 +1,103 @@
+"""A resource's state from one check to the next."""
+
+import time
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+from scrapy.http import Response
+
+from syndscrapy.change import schedule
+from syndscrapy.change.schedule import History, Limits, Share
+from syndscrapy.change.trust import Validators
+from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.ticket import Ticket, header_text
+from syndscrapy.store.base import Resource
+
+
+class Memory(NamedTuple):
+    """The layout of `Resource.history`."""
+
+    watched: float = 0
+    changes: float = 0
+    #: The 304s since the last full answer, and when that was.
+    streak: float = 0
+    fetched_at: float = 0
+    #: The last check found a change that no sitemap had announced yet.
+    unannounced: float = 0
+
+    @classmethod
+    def of(cls, resource: Resource) -> Self:
+        return cls(*resource.history)
+
+
+def validators_of(response: Response) -> Validators:
+    return Validators(header_text(response, b"Etag"), header_text(response, b"Last-Modified"))
+
+
+def was_conditional(ticket: Ticket) -> bool:
+    headers = ticket.request.headers if ticket.request else {}
+    return b"If-None-Match" in headers or b"If-Modified-Since" in headers
+
+
+class Planner:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.limits = Limits.of(context.config)
+        self._first_weight = schedule.weight(History(), self.limits)
+        self._share: Share | None = None
+
+    def first(self, ticket: Ticket, **facts: Any) -> Resource:
+        now, seconds = time.time(), self.limits.first
+        return Resource(
+            first_seen=now,
+            last_seen=now if facts["standing"] == "present" else None,
+            checked_at=now,
+            listed_date=ticket.lease.listed_date,
+            history=list(Memory(fetched_at=now)),
+            weight=self._first_weight,
+            interval=seconds,
+            next_at=now + seconds,
+            **facts,
+        )
+
+    async def share(self) -> Share | None:
+        budget, crawl = self._context.config.budget, self._context.crawl
+        if budget and crawl and not self._share:
+            self._share = Share(budget, (await crawl.store.outlook()).total_weight)
+        return self._share
+
+    async def next(
+        self,
+        ticket: Ticket,
+        *,
+        changed: bool,
+        full: bool,
+        announced: bool = False,
+        unannounced: bool = False,
+        longest: float = float("inf"),
+        **facts: Any,
+    ) -> Resource:
+        """After a check with an answer. `full` says that the answer was no 304."""
+        old, now = ticket.lease.resource, time.time()
+        assert old
+        before = Memory.of(old)
+        is_present = facts.get("standing", old.standing) == "present"
+        since = old.last_seen if old.failing and old.standing == "present" and old.last_seen else old.checked_at
+        history = schedule.observe(History(before.watched, before.changes), now - since, changed)
+        seconds = min(schedule.interval(history, self.limits, budget=await self.share(), announced=announced), longest)
+        streak, fetched_at = (0.0, now) if full else (before.streak + 1, before.fetched_at)
+        return replace(
+            old,
+            failing=False,
+            last_seen=now if is_present else old.last_seen,
+            last_change=now if changed else old.last_change,
+            checked_at=now,
+            checks=old.checks + 1,
+            changes=old.changes + changed,
+            listed_date=ticket.lease.listed_date,
+            history=list(Memory(*history, streak, fetched_at, float(unannounced))),
+            weight=schedule.weight(history, self.limits),
+            interval=seconds,
+            next_at=now + seconds,
+            **facts,
+        )

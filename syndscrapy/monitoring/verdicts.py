@@ -1,0 +1,116 @@
+"""The class of a recheck whose answer was not simply the same as before."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from syndscrapy.change.compare import Comparison, compare
+from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
+from syndscrapy.change.template import Template
+from syndscrapy.monitoring.meanings import Meanings
+from syndscrapy.monitoring.outages import Outages
+from syndscrapy.monitoring.samples import Samples
+from syndscrapy.records import DONE, ChangeClass, Page
+from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.ticket import Ticket, header_text
+from syndscrapy.store.base import Capture
+
+#: A page with a new title, and less than this share of its words left, may have given way to a notice.
+REPLACED_BELOW = 0.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    change: ChangeClass
+    #: Whether the new page replaces the record, and is logged if its class is.
+    replaces: bool = True
+    #: For the `Change`.
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+def _failed(note: str) -> Verdict:
+    return Verdict("failed", False, {"note": note})
+
+
+def _facts(comparison: Comparison) -> dict[str, Any]:
+    return {"diff": comparison.diff or None, "template_edits": comparison.template_edits}
+
+
+class Judge:
+    def __init__(self, context: Context) -> None:
+        assert context.crawl
+        self._store = context.crawl.store
+        self._meanings = context.service(Meanings)
+        self._outages = context.service(Outages)
+        self._samples = context.service(Samples)
+
+    async def verdict(self, ticket: Ticket, page: Page) -> Verdict:
+        assert ticket.lease.resource
+        standing = ticket.lease.resource.standing
+        if page.outcome == "http_error" and page.status in (404, 410):
+            if standing != "present":
+                return Verdict("gone" if standing == "gone" else "unchanged", False)
+            if page.status == 404 and await self._outages.all_missing(ticket):
+                return _failed("it answers HTTP 404, as the site's other pages do")
+            return Verdict("gone", facts={"note": f"it answers HTTP {page.status}"})
+        if page.outcome not in DONE:
+            return _failed(page.error.message if page.error else f"it answers HTTP {page.status}")
+        has_moved = page.redirects and page.final_url != ticket.lease.resource.final_url
+        if has_moved and await self._outages.all_redirect(ticket, page.final_url):
+            return _failed(f"it redirects to {page.final_url}, as the site's other pages do")
+        if standing != "present":
+            return await self._arrival(ticket, page, is_back=standing == "gone")
+        old = await self._store.version(ticket.lease.key)
+        assert old
+        return await self._difference(ticket, page, old)
+
+    async def _arrival(self, ticket: Ticket, page: Page, *, is_back: bool) -> Verdict:
+        if page.semantic_sha256 and await self._outages.all_show(ticket, page.semantic_sha256):
+            return _failed("it shows what all the site's other pages now show")
+        if not is_back:
+            return Verdict("new" if page.outcome == "ok" else "unchanged")
+        facts: dict[str, Any] = {"note": "it is back"}
+        last = await self._store.version(ticket.lease.key, 1)
+        if last and ticket.meaning and (before := self._meanings.stored(last)):
+            facts["diff"] = compare(before, ticket.meaning, Template()).diff or None
+        return Verdict("new", facts=facts)
+
+    async def _difference(self, ticket: Ticket, page: Page, old: Capture) -> Verdict:
+        moved = page.final_url != old.page.final_url
+        note = {"note": f"it now leads to {page.final_url}, not {old.page.final_url}"} if moved else {}
+        if "duplicate" in (page.outcome, old.page.outcome):
+            if moved:
+                return Verdict("semantic_changed", facts=note)
+            return Verdict("unchanged", page.outcome != old.page.outcome)
+        if not (ticket.meaning and old.page.raw_sha256):
+            return _by_headers(ticket, page, old)
+        if page.raw_sha256 == old.page.raw_sha256:
+            return Verdict("representation_changed" if moved else "unchanged", moved, note)
+        if not (before := self._meanings.stored(old)):
+            # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
+            differs = (
+                old.fingerprint_version == FINGERPRINT_VERSION and old.page.semantic_sha256 != page.semantic_sha256
+            )
+            comparison = Comparison(differs, "", [], 0)
+        else:
+            comparison = await self._samples.compare(page.url, before, ticket.meaning)
+        if not comparison.semantic:
+            return Verdict("representation_changed", facts=_facts(comparison) | note)
+        is_replaced = comparison.similarity < REPLACED_BELOW and page.title != old.page.title
+        if is_replaced and await self._outages.all_show(ticket, ticket.meaning.fingerprint):
+            return _failed("it shows what all the site's other pages now show")
+        return Verdict("semantic_changed", facts=_facts(comparison) | note)
+
+
+def _by_headers(ticket: Ticket, page: Page, old: Capture) -> Verdict:
+    """For a file whose body was not read, this time or last."""
+    assert ticket.response
+    sizes = dict(old.headers).get("Content-Length"), header_text(ticket.response, b"Content-Length")
+    if page.content_type != old.page.content_type:
+        return Verdict("semantic_changed", facts={"note": f"it is now {page.content_type}"})
+    if page.raw_sha256 or old.page.raw_sha256:
+        return Verdict("representation_changed", facts={"note": "--content-types has changed"})
+    if all(sizes) and sizes[0] != sizes[1]:
+        return Verdict("semantic_changed", facts={"note": f"it has {sizes[1]} bytes, not {sizes[0]}"})
+    if (page.etag, page.last_modified) != (old.page.etag, old.page.last_modified):
+        return Verdict("representation_changed", facts={"note": "its validators changed; its body is not read"})
+    return Verdict("unchanged", False)

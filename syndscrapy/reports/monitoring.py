@@ -1,0 +1,31 @@
+"""A page's standing in monitoring, in words."""
+
+from syndscrapy.change.schedule import History, Limits, Share, describe
+from syndscrapy.change.trust import LastmodTrust, ValidatorTrust
+from syndscrapy.policy.urls import origin_of
+from syndscrapy.records import timestamp
+from syndscrapy.reports.status import counted
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import KnownUrl, Store
+
+
+async def monitoring_lines(store: Store, config: CrawlConfig, known: KnownUrl) -> list[str]:
+    if not (resource := known.resource):
+        return []
+    lines, origin = [], origin_of(known.url)
+    if resource.checks:
+        changed = f"last on {timestamp(resource.last_change)}" if resource.last_change else ""
+        seen = f"changed {counted(resource.changes, 'time')}, {changed}" if changed else "never changed"
+        lines.append(f"rechecked {counted(resource.checks, 'time')} since {timestamp(resource.first_seen)}; {seen}")
+    if resource.failing and resource.standing == "present":
+        lines.append(f"its check at {timestamp(resource.checked_at)} failed, so its last good record stands")
+    if known.versions:
+        lines.append(f"{counted(known.versions, 'earlier version')} kept; 'syndscrapy diff' compares them")
+    validators, dates = (await store.notes("trust", origin)).get(origin) or ((), ())
+    if ValidatorTrust(*validators).lied:
+        lines.append("its host has changed a page without changing its validators, so each check fetches it whole")
+    share = Share(config.budget, (await store.outlook()).total_weight) if config.budget else None
+    announced = bool(known.listed_date) and LastmodTrust(*dates).truthful
+    why = describe(History(*resource.history[:2]), Limits.of(config), budget=share, announced=announced)
+    lines.append(f"next check {f'at {timestamp(resource.next_at)}' if resource.next_at else 'is under way'}; {why}")
+    return lines

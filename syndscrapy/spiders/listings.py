@@ -1,0 +1,119 @@
+"""Reading sitemaps and feeds into the frontier."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from scrapy.http import Response
+
+from syndscrapy.extract.sitemap import Listed, NotASitemapError, SitemapError, read_sitemap
+from syndscrapy.frontier.base import LISTED, LISTINGS, Entry
+from syndscrapy.monitoring.listings import ListingMonitor
+from syndscrapy.policy import discovery
+from syndscrapy.policy.urls import origin_of, split
+from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.failures import RefusedError, as_fetch_error
+from syndscrapy.scheduling.listings import listing_entry, report_bound
+from syndscrapy.scheduling.ticket import Ticket
+from syndscrapy.store.base import Note
+
+STORED_AT_ONCE = 2000
+
+
+def _is_guess(ticket: Ticket) -> bool:
+    """Nothing is amiss if the usual place holds no sitemap."""
+    return ticket.lease.listing == 1 and split(ticket.lease.url)[2] == discovery.USUAL_SITEMAP
+
+
+class ListingReader:
+    def __init__(self, context: Context) -> None:
+        assert context.crawl
+        self._context = context
+        self._crawl = context.crawl
+        self._monitor = context.service(ListingMonitor)
+        self._feeds: defaultdict[str, set[str]] = defaultdict(set)
+        self._totals: dict[str, int] | None = None
+
+    def feeds(self, urls: Iterable[str]) -> Iterator[Entry]:
+        """Entries for the feeds that a page advertises."""
+        for url in urls:
+            if url in (known := self._feeds[origin := origin_of(url)]) or self._crawl.scope.refusal(url):
+                continue
+            if len(known) < discovery.MAX_FEEDS_PER_ORIGIN:
+                known.add(url)
+                yield listing_entry(url, priority=LISTINGS)
+            else:
+                report_bound(self._context, f"{origin} advertises over {discovery.MAX_FEEDS_PER_ORIGIN} feeds")
+
+    async def read(self, ticket: Ticket, response: Response) -> None:
+        problem = None
+        if await self._monitor.is_as_before(ticket, response):
+            return
+        if 200 <= response.status < 300:
+            try:
+                await self._store(ticket, read_sitemap(response.body, response.url))
+            except SitemapError as error:
+                problem = None if isinstance(error, NotASitemapError) and _is_guess(ticket) else str(error)
+        elif not _is_guess(ticket) or response.status == 429 or response.status >= 500:
+            problem = f"it answers HTTP {response.status}"
+        await self._monitor.finish(ticket, response, problem)
+
+    async def fail(self, ticket: Ticket, error: BaseException) -> None:
+        is_expected = _is_guess(ticket) and isinstance(error, RefusedError)
+        await self._monitor.finish(ticket, None, None if is_expected else str(as_fetch_error(error)))
+
+    async def _store(self, ticket: Ticket, listed: Iterator[Listed]) -> None:
+        """In batches, so that memory stays flat and other requests go on. What precedes an error is kept."""
+        members: list[Listed] = []
+        wake = await self._monitor.is_trusted(ticket)
+        try:
+            while True:
+                batch: list[Listed] = []
+                try:
+                    batch.extend(islice(listed, STORED_AT_ONCE))
+                finally:
+                    room = discovery.MAX_INDEX_ENTRIES + 1 - len(members)
+                    members += islice((each for each in batch if each.is_sitemap), room)
+                    await self._store_pages(ticket, [each for each in batch if not each.is_sitemap], wake)
+                if len(batch) < STORED_AT_ONCE:
+                    return
+        finally:
+            await self._store_members(ticket, members)
+
+    async def _store_pages(self, ticket: Ticket, pages: list[Listed], wake: bool) -> None:
+        crawl = self._crawl
+        self._context.count("discovery/listed", len(pages))
+        if crawl.on_listed:
+            crawl.on_listed(pages)
+        elif pages:
+            entries = [
+                Entry(crawl.key(url), url, crawl.scope.refusal(url), LISTED, listed_date=date) for url, date, _ in pages
+            ]
+            await crawl.frontier.add_listed(ticket.lease, entries, wake=wake)
+        await asyncio.sleep(0)
+
+    async def _store_members(self, ticket: Ticket, members: list[Listed]) -> None:
+        lease = ticket.lease
+        if not members:
+            return
+        if lease.listing >= discovery.MAX_LEVELS:
+            raise SitemapError(f"it is an index nested {discovery.MAX_LEVELS} deep")
+        if not lease.resource:
+            await self._count("nested indexes", lease.listing > 1, discovery.MAX_NESTED_INDEXES)
+            await self._count("sitemaps", len(members), discovery.MAX_SITEMAPS)
+        kept = members[: discovery.MAX_INDEX_ENTRIES]
+        for start in range(0, len(kept), STORED_AT_ONCE):
+            batch = kept[start : start + STORED_AT_ONCE]
+            entries = [listing_entry(url, lease.listing + 1, date=date) for url, date, _ in batch]
+            await self._crawl.frontier.add_listed(lease, entries, wake=True)
+        if len(members) > len(kept):
+            raise SitemapError(f"it lists over {len(kept):,} sitemaps")
+
+    async def _count(self, name: str, amount: int, most: int) -> None:
+        if self._totals is None:
+            self._totals = await self._crawl.store.notes("discovery")
+        if amount and self._totals.get(name, 0) + amount > most:
+            raise SitemapError(f"with it the crawl would have over {most:,} {name}")
+        self._totals[name] = self._totals.get(name, 0) + amount
+        self._context.remember(Note("discovery", name, self._totals[name]))
