@@ -1,16 +1,54 @@
-"""Scrapy's cookie handling, kept offline, and idle until there is a cookie."""
+"""Sending cookies, keeping those that come back, and judging a jar by the answers that it gets."""
 
-from typing import TYPE_CHECKING
+import re
+import time
+from collections.abc import Iterator
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from syndscrapy.policy.domains import domain_splitter
-from syndscrapy.scheduling.context import Component, Context
+from syndscrapy.errors import FetchError
+from syndscrapy.policy.cookies import MAX_COOKIE_BYTES, cookie_header, parse_set_cookie, received_text
+from syndscrapy.policy.redirects import REDIRECTS
+from syndscrapy.policy.urls import split
+from syndscrapy.scheduling.context import Component, Context, logger
+from syndscrapy.scheduling.failures import ProxyError
+from syndscrapy.scheduling.jars import Jars
+from syndscrapy.scheduling.requests import PageRequest, RobotsRequest
+from syndscrapy.scheduling.ticket import header_text
 
-if TYPE_CHECKING:
-    from scrapy.downloadermiddlewares.cookies import CookiesMiddleware as ScrapyCookies
+_LOGIN = re.compile(r"(?:^|[/._-])(?:log[_-]?[io]n|sign[_-]?in|sso)(?:$|[/.?#])", re.IGNORECASE)
+
+
+def _text(value: object) -> str:
+    return received_text(value) if isinstance(value, bytes) else str(value)
+
+
+def _spiders_cookies(request: Request) -> Iterator[str]:
+    """`Request.cookies` as Set-Cookie lines, with Scrapy's defaults."""
+    given: Any = request.cookies
+    if isinstance(given, dict):
+        given = [{"name": name, "value": value} for name, value in given.items()]
+    for cookie in given:
+        if cookie.get("name") is None or cookie.get("value") is None:
+            logger.warning("A cookie of %s has no name or no value, and is left out", request)
+            continue
+        parts = [f"{_text(cookie['name'])}={_text(cookie['value'])}"]
+        parts += [f"{key}={_text(cookie[key])}" for key in ("path", "domain") if cookie.get(key)]
+        yield "; ".join(parts + ["secure"] * bool(cookie.get("secure", request.url.startswith("https:"))))
+
+
+def _rejection(request: Request, response: Response) -> str | None:
+    path = split(request.url)[2][:100]
+    if response.status in (401, 403):
+        return f"{path} answers HTTP {response.status}"
+    target = header_text(response, b"Location") or "" if response.status in REDIRECTS else ""
+    if _LOGIN.search(target.partition("?")[0]) and not _LOGIN.search(path):
+        return f"{path} redirects to a login page"
+    return None
 
 
 class CookiesMiddleware(Component):
@@ -18,22 +56,53 @@ class CookiesMiddleware(Component):
         if not context.crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         super().__init__(context)
-        self._jars: ScrapyCookies | None = None
+        self._jars = context.service(Jars)
+        self._debug = context.crawler.settings.getbool("COOKIES_DEBUG")
+        #: For a page that was sent cookies, the generation of its jar; None if the user's were among them.
+        self._sent: WeakKeyDictionary[Request, int | None] = WeakKeyDictionary()
 
-    def _started(self) -> "ScrapyCookies":
-        if not self._jars:
-            from scrapy.downloadermiddlewares import cookies
+    async def process_request(self, request: Request) -> None:
+        if request.meta.get("dont_merge_cookies"):
+            return
+        if request.cookies:
+            await self._keep(request, list(_spiders_cookies(request)))
+        dict.pop(request.headers, b"Cookie", None)  # as in Scrapy: a redirect or a retry may have copied a stale one
+        if cookies := [cookie for cookie in await self._jars.get(request) if cookie.is_for(request.url)]:
+            request.headers[b"Cookie"] = header = cookie_header(cookies)
+            if any(cookie.supplied for cookie in cookies):
+                self._sent[request] = None
+            elif isinstance(request, PageRequest):
+                self._sent[request] = await self._jars.generation(request)
+            if self._debug:
+                logger.debug("Sending cookies to: %s\nCookie: %s", request, header)
 
-            # Scrapy's own splitter downloads the public suffix list, past the egress policy and blocking the crawl.
-            cookies._split_domain = domain_splitter()
-            self._jars = cookies.CookiesMiddleware.from_crawler(self.context.crawler)
-        return self._jars
-
-    def process_request(self, request: Request) -> None:
-        if self._jars or request.cookies or b"Cookie" in request.headers:
-            self._started().process_request(request)
-
-    def process_response(self, request: Request, response: Response) -> Response:
-        if b"Set-Cookie" in response.headers:
-            self._started().process_response(request, response)
+    async def process_response(self, request: Request, response: Response) -> Response:
+        if self._sent and request in self._sent and not await self._holds_up(request, response):
+            return response
+        if lines := dict.get(response.headers, b"Set-Cookie"):
+            fitting = [_text(line) for line in lines if len(line.partition(b";")[0]) <= MAX_COOKIE_BYTES + 1]
+            await self._keep(request, fitting)
+            if self._debug:
+                logger.debug("Received cookies from: %s\nSet-Cookie: %s", response, "\n".join(fitting))
         return response
+
+    async def process_exception(self, request: Request, exception: Exception) -> None:
+        is_sites = isinstance(exception, FetchError) and exception.retryable and not isinstance(exception, ProxyError)
+        if is_sites and request in self._sent:
+            await self._holds_up(request, None)
+
+    async def _holds_up(self, request: Request, response: Response | None) -> bool:
+        """Whether the cookies that were sent still stand, so that those of the response may join them."""
+        if (generation := self._sent.pop(request)) is None:
+            is_page = not isinstance(request, RobotsRequest)
+            sign = _rejection(request, response) if response and is_page else None
+            if sign:
+                self._jars.note_rejection(request.url, sign)
+            return not (sign and response and response.status in (401, 403))
+        if generation == await self._jars.generation(request):  # a late answer says nothing of the next jar
+            await self._jars.judge(request, response.status if response else None)
+        return generation == await self._jars.generation(request)
+
+    async def _keep(self, request: Request, lines: list[str]) -> None:
+        now = time.time()
+        await self._jars.set(request, filter(None, (parse_set_cookie(line, request.url, now) for line in lines)))

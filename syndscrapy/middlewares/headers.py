@@ -1,12 +1,16 @@
-"""Request headers: the user agent for everyone, and the user's own for the seeds' hosts alone."""
+"""Request headers: the user agent or a profile for everyone, and the user's own for the seeds' hosts alone."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 
 from scrapy import Request
+from scrapy.settings.default_settings import DEFAULT_REQUEST_HEADERS
 
+from syndscrapy.policy.profiles import DEFAULT_LOCALE, accept_language, profile_headers
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.scheduling.context import Component, Context
+from syndscrapy.scheduling.requests import PageRequest
+from syndscrapy.scheduling.ticket import ticket_of
 
 
 @lru_cache(maxsize=64)
@@ -23,9 +27,29 @@ class HeadersMiddleware(Component):
 
     def process_request(self, request: Request) -> None:
         config, crawl, headers = self.context.config, self.context.crawl, request.headers
+        if config.header_profile or config.locale:
+            self._apply_profile(request)
         if config.header or (crawl and crawl.logins):
             self._apply_users_headers(request)
         headers.setdefault(b"User-Agent", config.user_agent)
+
+    def _apply_profile(self, request: Request) -> None:
+        """It replaces Scrapy's stock values, and gives way to whatever the user or the spider has set."""
+        config, headers, wanted = self.context.config, request.headers, {}
+        if config.header_profile:
+            ticket = ticket_of(request) if isinstance(request, PageRequest) else None
+            source = ticket.lease.parent_url if ticket else (headers.get(b"Referer") or b"").decode("latin-1")
+            wanted = profile_headers(config.header_profile, request.url, source)
+            own = _parsed(config.header).get("User-Agent") or headers.get(b"User-Agent")
+            if "user_agent" in config.model_fields_set or (own and own != wanted["User-Agent"].encode()):
+                wanted = {name: value for name, value in wanted.items() if not name.startswith("Sec-Ch-")}
+            if "user_agent" in config.model_fields_set:
+                wanted["User-Agent"] = config.user_agent
+        wanted["Accept-Language"] = accept_language(config.locale or DEFAULT_LOCALE)
+        for name, value in wanted.items():
+            present = headers.pop(name.encode(), None)
+            is_stock = not present or present == [DEFAULT_REQUEST_HEADERS.get(name, "").encode()]
+            headers[name] = value if is_stock else present
 
     def _apply_users_headers(self, request: Request) -> None:
         crawl, origin, headers = self.context.crawl, origin_of(request.url), request.headers

@@ -20,8 +20,14 @@ from syndscrapy.scheduling.failures import (
 from syndscrapy.transport.guard import RefusedAddressError
 
 
-def _brief(text: object) -> str:
+def brief(text: object) -> str:
     return ascii(" ".join(str(text).split())[:200])[1:-1]
+
+
+def reason_of(error: OSError) -> str:
+    is_systems = error.errno and error.errno > 0 and not isinstance(error, ssl.SSLError | RefusedAddressError)
+    reason = os.strerror(error.errno or 0) if is_systems else brief(error.strerror or error)
+    return reason or ("it did not answer" if isinstance(error, TimeoutError) else "it closed the connection")
 
 
 def explain_failure(error: Exception, host: str, timeout: float, *, answered: bool) -> FetchError:
@@ -29,13 +35,13 @@ def explain_failure(error: Exception, host: str, timeout: float, *, answered: bo
     cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         problem = getattr(error.certificate_error, "verify_message", error.certificate_error)
-        message = f"the certificate of {host} is not trusted ({_brief(problem)}); --insecure skips this check"
+        message = f"the certificate of {host} is not trusted ({brief(problem)}); --insecure skips this check"
         return TlsError(message, unanswered=True)
     if isinstance(cause, RefusedAddressError):
         return EgressDeniedError(str(cause.strerror))
     if isinstance(cause, ssl.SSLError) and isinstance(error, aiohttp.ClientConnectorError):
         hint = "; if it does not speak TLS, use http://" if not answered else ""
-        return TlsError(f"the TLS handshake with {host} failed ({_brief(cause.reason)}){hint}", unanswered=True)
+        return TlsError(f"the TLS handshake with {host} failed ({brief(cause.reason)}){hint}", unanswered=True)
     if isinstance(cause, socket.gaierror):
         passing = cause.errno == socket.EAI_AGAIN
         return DnsError(f"cannot find {host}: {cause.strerror}", retryable=passing, unanswered=True)
@@ -43,12 +49,11 @@ def explain_failure(error: Exception, host: str, timeout: float, *, answered: bo
         what = "did not finish its response" if answered else "did not answer"
         return TimedOutError(f"{host} {what} within {timeout:g} s; --timeout allows longer", unanswered=not answered)
     if isinstance(error, aiohttp.ClientConnectorError):
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else _brief(cause)
-        return CannotConnectError(f"cannot connect to {host}: {reason or 'it closed the connection'}", unanswered=True)
+        return CannotConnectError(f"cannot connect to {host}: {reason_of(error.os_error)}", unanswered=True)
     if answered:
         return TruncatedError(f"the response of {host} broke off before its end")
     if isinstance(error, aiohttp.ClientResponseError):
-        return BadResponseError(f"{host} did not answer in valid HTTP: {_brief(error.message)}")
+        return BadResponseError(f"{host} did not answer in valid HTTP: {brief(error.message)}")
     if isinstance(error, ValueError):
-        return BadResponseError(f"the request cannot be sent: {_brief(error)}")
+        return BadResponseError(f"the request cannot be sent: {brief(error)}")
     return ConnectionFailedError(f"{host} closed the connection without an answer", unanswered=True)

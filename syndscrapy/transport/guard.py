@@ -1,10 +1,10 @@
-"""A connector that can reach only what the egress policy allows. The address checked is the address connected to."""
+"""Sockets that can reach only what the egress policy allows. The address checked is the address connected to."""
 
 import errno
 import socket
 from collections.abc import Callable
 
-from aiohttp import AddrInfoType, TCPConnector, ThreadedResolver
+from aiohttp import AddrInfoType, ThreadedResolver
 from aiohttp.abc import ResolveResult
 
 from syndscrapy.policy.egress import parse_address
@@ -43,7 +43,7 @@ class GuardedResolver(ThreadedResolver):
         return allowed
 
 
-def guarded_connector(refusal: Refusal, *, verify: bool) -> TCPConnector:
+def guarded_sockets(refusal: Refusal) -> Callable[[AddrInfoType], socket.socket]:
     def open_socket(info: AddrInfoType) -> socket.socket:
         family, kind, protocol, _, address = info
         host = str(address[0])
@@ -51,5 +51,4 @@ def guarded_connector(refusal: Refusal, *, verify: bool) -> TCPConnector:
             raise RefusedAddressError(reason)
         return socket.socket(family, kind, protocol)
 
-    resolver = GuardedResolver(refusal)
-    return TCPConnector(limit=0, ssl=verify, resolver=resolver, socket_factory=open_socket, ttl_dns_cache=60)
+    return open_socket

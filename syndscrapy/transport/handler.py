@@ -16,18 +16,21 @@ from twisted.python.failure import Failure
 from yarl import URL
 
 from syndscrapy.extract.codings import ACCEPT_ENCODING, decompress, too_large
+from syndscrapy.policy.cookies import received_text
 from syndscrapy.policy.media import is_wanted
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.robots import MAX_ROBOTS_BYTES
 from syndscrapy.policy.urls import host_of
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.requests import HEADERS_ONLY, PageRequest, RobotsRequest
+from syndscrapy.scheduling.routes import Routes
+from syndscrapy.settings.proxies import Proxy
+from syndscrapy.transport.connector import GuardedConnector, RoutedRequest, current_proxy
 from syndscrapy.transport.failures import explain_failure
-from syndscrapy.transport.guard import guarded_connector
+from syndscrapy.transport.heads import MAX_HEADER_BYTES, MAX_HEADERS
+from syndscrapy.transport.proxy_answers import check_forwarded
 from syndscrapy.transport.responses import build_response, scrapy_headers
-
-MAX_HEADER_BYTES = 256 * 1024
-MAX_HEADERS = 1000
+from syndscrapy.transport.streams import Streams
 
 _parse_ip = lru_cache(maxsize=1024)(ip_address)
 
@@ -45,11 +48,9 @@ class _Reply(aiohttp.ClientResponse):
         return await super().start(connection)
 
 
-def _text(value: bytes) -> str:
-    try:
-        return value.decode()
-    except UnicodeDecodeError:
-        return value.decode("latin-1")
+def _is_forwarded(request: Request, proxy: Proxy) -> bool:
+    """Whether the proxy reads the request and makes it in turn, rather than carry it in a tunnel."""
+    return proxy.speaks_http and request.url.startswith("http:")
 
 
 class GuardedHandler(BaseDownloadHandler):
@@ -65,7 +66,8 @@ class GuardedHandler(BaseDownloadHandler):
     def _session(self) -> aiohttp.ClientSession:
         context = self._context
         self._client = self._client or aiohttp.ClientSession(
-            connector=guarded_connector(lambda host: context.egress.refusal(host), verify=not context.config.insecure),
+            connector=GuardedConnector(lambda host: context.egress.refusal(host), context.service(Streams)),
+            request_class=RoutedRequest,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
             auto_decompress=False,
@@ -80,24 +82,41 @@ class GuardedHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         timeout = float(request.meta.get("download_timeout") or self._context.config.timeout)
+        proxy = await self._context.service(Routes).of(request)
         started, answered = time.monotonic(), False
         try:
-            async with asyncio.timeout(timeout), await self._send(request) as reply:
+            async with asyncio.timeout(timeout), await self._send(request, proxy) as reply:
+                if proxy and _is_forwarded(request, proxy):
+                    check_forwarded(proxy, host_of(request.url), reply.status, reply.headers)
                 answered = True
                 request.meta["download_latency"] = time.monotonic() - started
                 return await self._receive(request, reply)
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            raise explain_failure(error, host_of(request.url), timeout, answered=answered) from error
+            host = host_of(request.url) + (f" (through the proxy {proxy})" if proxy else "")
+            raise explain_failure(error, host, timeout, answered=answered) from error
 
-    async def _send(self, request: Request) -> aiohttp.ClientResponse:
-        headers = [(_text(name), _text(value)) for name, values in dict.items(request.headers) for value in values]
+    async def _send(self, request: Request, proxy: Proxy | None) -> aiohttp.ClientResponse:
+        headers = [
+            (received_text(name), received_text(value))
+            for name, values in dict.items(request.headers)
+            if name != b"Proxy-Authorization"
+            for value in values
+        ]
         if self._compression and b"Accept-Encoding" not in request.headers:
             headers.append(("Accept-Encoding", ACCEPT_ENCODING))
         url = URL(request.url, encoded=True)
         if b"Authorization" in request.headers:
             url = url.with_user(None)
-        send = self._session().request
-        return await send(request.method, url, headers=headers, data=request.body or None, allow_redirects=False)
+        via = None
+        if proxy and _is_forwarded(request, proxy):
+            url = url.with_host(await self._context.service(Streams).destination(url.raw_host or "", proxy))
+            via = f"http://{proxy}"  # makes aiohttp send the whole URL; the connector decides where it goes
+            if proxy.authorization:
+                headers.append(("Proxy-Authorization", proxy.authorization))
+        current_proxy.set(proxy)
+        return await self._session().request(
+            request.method, url, headers=headers, data=request.body or None, allow_redirects=False, proxy=via
+        )
 
     def _is_unwanted(self, request: Request, reply: aiohttp.ClientResponse) -> bool:
         if isinstance(request, RobotsRequest):
