@@ -1,24 +1,24 @@
-import datetime
 import gzip
 import socket
-import ssl
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
+from certificates import certificate_for
+from proxies import carried, standing_in
 from web import FORBIDDEN, LOCAL, OTHER, answer, linking, moved
 
 from syndscrapy.policy.egress import EgressPolicy
+from syndscrapy.scheduling.failures import EgressDeniedError
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.transport.guard import guarded_connector
+from syndscrapy.transport.connector import GuardedConnector
+from syndscrapy.transport.streams import Streams
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nTransfer-Encoding: chunked\r\n\r\n"
 BROKEN = {
     "not http": ("bad_response", [b"SSH-2.0-OpenSSH\r\n\r\n"]),
     "endless headers": ("bad_response", [b"HTTP/1.1 200 OK\r\n", *[b"X: y\r\n"] * 5000]),
-    "bad length": ("bad_response", [answer("x", Content_Length="lots")]),
+    "two lengths": ("bad_response", [answer("x", content_length=2)]),
     "no last chunk": ("connection", [CHUNKED + b"3\r\nabc\r\n"]),
     "cut gzip": ("bad_encoding", [answer(gzip.compress(b"x" * 99)[:-9], Content_Encoding="gzip", Content_Length=None)]),
     "endless": ("too_large", lambda _: _endless()),
@@ -40,6 +40,26 @@ def test_a_broken_response_fails_alone(crawl, site, case):
     assert (result.titles, result["/bad"].outcome, result["/bad"].error.code) == (["good", "home"], "failed", code)
 
 
+ODD_LINES = [
+    *(b"no colon here", b"Bad Name: x", b": nameless", b"Spaced : x", b"Caf\xe9: x", b"X: a\x01b\x7f", b"X: a\rb"),
+    *(b"X: folded\r\n  on", b"HTTP/1.1 200 OK", b"Content-Length: 17", b"Content-Length: 17, 17", b"Content-Length: ?"),
+]
+
+
+def test_a_malformed_header_line_costs_no_page(crawl, site):
+    start, end = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n", b'ETag: "e"\r\n\r\n<title>ok</title>'
+    replies = [start + line + b"\r\nContent-Length: 17\r\n" + end for line in ODD_LINES]
+    replies += [
+        [start + b"Content-Length: lots\r\n" + end],
+        [(start + end).replace(b"\r", b"")],
+        [bytes([byte]) for byte in b"HTTP/1.1 103 Early Hints\r\nodd\r\n\r\n" + replies[0]],
+        CHUNKED[:-2] + b'Content-Length: 3\r\nETag: "e"\r\n\r\n11\r\n<title>ok</title>\r\n0\r\n\r\n',
+    ]
+    web = site({f"/{n}": reply for n, reply in enumerate(replies)})
+    result = crawl(*(web.origin + path for path in web.pages), retries=0)
+    assert [(result[path].title, result[path].etag) for path in web.pages] == [("ok", '"e"')] * len(replies)
+
+
 def test_of_a_video_only_the_headers_are_read(crawl, site):
     web = site(
         {"/": linking("home", "/v"), "/v": [answer("start", kind="video/mp4", Content_Length=10**10, ETag='"v"')]}
@@ -54,6 +74,7 @@ def test_of_a_video_only_the_headers_are_read(crawl, site):
 def names(monkeypatch):
     """Names resolve from this table alone, and only to loopback. Gives the names that were looked up."""
     table, asked, real = {"inner.test": [FORBIDDEN], "both.test": [FORBIDDEN, LOCAL]}, [], socket.getaddrinfo
+    table |= {name: [LOCAL] for name in ("www.shop.test", "img.shop.test", "other.test")}
 
     def resolve(host, *arguments, **options):
         asked.append(host)
@@ -74,14 +95,36 @@ def test_a_name_reaches_only_its_allowed_addresses(crawl, site, names):
     assert "inner.test: 127.0.0.2 is not a public address" in crawl.explain(seeds[0]).reasons[0]
 
 
+def test_a_proxy_is_asked_only_for_names_whose_addresses_are_all_allowed(crawl, site, names):
+    proxy = standing_in(site, {"/": linking("home")})
+    seeds = ["http://inner.test/a", "http://both.test/b", "http://missing.test/c", "http://www.shop.test/"]
+    result = crawl(*seeds, only_network="127.0.0.0/8,192.0.2.0/32", proxy=proxy.origin, proxy_mode="required")
+    assert (result.status.stats.skipped_by_reason, result["/c"].error.code) == ({"egress_denied": 2}, "dns")
+    assert [visit.path for visit in carried(proxy)] == ["http://www.shop.test/"]
+
+
+def test_a_domain_cookie_reaches_sibling_hosts(crawl, site, names):
+    web = site({"*": linking("sibling")})
+    cookies = {"Set_Cookie": "wide=1; Domain=shop.test", "set_cookie": "own=2", "SET_COOKIE": "tld=3; Domain=test"}
+    links = ["/same", f"//img.shop.test:{web.port}/sibling", f"//other.test:{web.port}/other"]
+    web.pages["/"] = linking("home", *links, **cookies)
+    crawl(f"http://www.shop.test:{web.port}/", scope="all", only_network="127.0.0.0/8,192.0.2.0/32")
+    sent = {visit.path: visit.headers.get("cookie") for visit in web.visits}
+    assert (sent["/same"], sent["/sibling"], sent["/other"]) == ("own=2; wide=1", "wide=1", None)
+
+
 def test_on_loopback_alone_no_name_is_looked_up(crawl, site, names):
     result = crawl(site({"/": linking("home", "http://both.test/")}) / "", scope="all")
     assert (result.status.stats.skipped_by_reason, names) == ({"egress_denied": 1}, [])
 
 
 async def test_the_socket_itself_is_guarded(site):
-    inner, policy = site(address=FORBIDDEN), EgressPolicy(CrawlConfig(only_network="127.0.0.0/8"))
-    async with aiohttp.ClientSession(connector=guarded_connector(policy.refusal, verify=True)) as session:
+    inner, config = site(address=FORBIDDEN), CrawlConfig(only_network="127.0.0.0/8")
+    context = SimpleNamespace(config=config, egress=EgressPolicy(config))
+    streams = Streams(context)
+    with pytest.raises(EgressDeniedError, match="not a public address"):
+        await streams.open(FORBIDDEN, inner.port, None)
+    async with aiohttp.ClientSession(connector=GuardedConnector(context.egress.refusal, streams)) as session:
         with pytest.raises(aiohttp.ClientConnectorError, match="not a public address"):
             await session.get(inner / "")
     assert inner.sockets == []
@@ -102,20 +145,6 @@ def test_secrets_stay_with_the_seeds_origin_and_out_of_records(crawl, site):
     assert other.asked == ["/"]
     assert not {"authorization", "cookie", "x-key"} & {name for visit in other.visits for name in visit.headers}
     assert "sesame" not in repr(result)
-
-
-def certificate_for(name, path):
-    key, subject = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string(f"CN={name}")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now - day, now + day)
-    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName(name)]), False).sign(
-        key, hashes.SHA256()
-    )
-    pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
-    path.write_bytes(certificate.public_bytes(pem) + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, plain))
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
-    return context
 
 
 def test_a_certificate_must_be_trusted_and_name_the_host(shell, site, tmp_path, monkeypatch):
