@@ -53,6 +53,9 @@ class GuardedConnector(aiohttp.TCPConnector):
             raise
         protocol = self._factory()
         vars(protocol)["stream"] = writer  # which closes its transport when it is collected
+        if req.proxy:
+            # If a site keeps its connection open, tinyproxy hands it the next request unread, password and all.
+            protocol.force_close()
         writer.transport.set_protocol(protocol)
         protocol.connection_made(writer.transport)
         return protocol

@@ -96,7 +96,7 @@ def test_a_broken_proxy_costs_no_page_even_without_retries(crawl, site, fault, r
     result = crawl(web / "", proxy=[broken.origin, sound.origin], proxy_rotation=rotation, retries=0, **ONE_AT_A_TIME)
     assert (len(result.titles), result.status.stats.retries) == (12, 0)
     assert {page.route for page in result.pages} == {name_of(sound)}
-    assert 1 <= len(broken.visits) <= 6  # aiohttp sends a request twice if its connection just closes
+    assert 1 <= len(broken.visits) <= 6  # aiohttp may send a request twice if its connection just closes
 
 
 def test_a_crawl_whose_proxy_dies_ends_and_can_be_resumed(crawl, site):
