@@ -1,14 +1,16 @@
 """Cookie files: the Netscape format, and the JSON that browser extensions and automation tools export."""
 
+import csv
 import json
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 from syndscrapy.errors import UsageError
-from syndscrapy.extract.seed_file import file_text
+from syndscrapy.extract.pasted import PADDING, pasted_text
 from syndscrapy.policy.cookies import CONTROL, Cookie
 from syndscrapy.policy.egress import parse_address
 from syndscrapy.policy.urls import hostname_of, resolve
@@ -17,7 +19,6 @@ MAX_COOKIES = 100_000
 
 Fields = dict[str, Any]
 
-_PADDING = " \t\x1a\xa0\u200b\ufeff"
 _FLAG = "true|false|0|1"
 # Editors turn tabs into spaces and trim the tab before an empty value.
 _SPACED = re.compile(rf"(\S+)\s+({_FLAG})\s+(/\S*)\s+({_FLAG})\s+(?:(-?\d\S*)\s+)?(\S+)\s*(.*)", re.IGNORECASE)
@@ -39,8 +40,8 @@ _ALIASES = {
 
 def read_cookie_file(data: bytes) -> list[Cookie]:
     """Errors name a place in the file, and never a value."""
-    text = file_text(data)
-    is_json = text.lstrip(_PADDING + "\n").startswith(("[", "{"))
+    text = pasted_text(data)
+    is_json = text.lstrip(PADDING + "\n").startswith(("[", "{"))
     cookies = {}
     for place, fields in _from_json(text) if is_json else _from_netscape(text):
         try:
@@ -55,12 +56,10 @@ def read_cookie_file(data: bytes) -> list[Cookie]:
 
 def _from_netscape(text: str) -> Iterator[tuple[str, Fields]]:
     for number, whole in enumerate(text.split("\n"), 1):
-        line, http_only = re.subn(r'(?i)^("?)#HttpOnly_', r"\1", whole.strip(_PADDING))
-        if not line or line.startswith(("#", '"#')):
+        line, http_only = re.subn(r'(?i)^("?)#HttpOnly_', r"\1", whole.strip(PADDING))
+        if not line.strip(",;") or line.startswith(("#", '"#')):
             continue
-        cells = [cell.strip(_PADDING) for cell in line.split("\t")]
-        if cells[0].startswith('"'):  # saved with every cell quoted
-            cells = [cell.removeprefix('"').removesuffix('"').replace('""', '"') for cell in cells]
+        cells = [cell.strip(PADDING) for cell in _cells(line)]
         if len(cells) not in (6, 7) or not all(re.fullmatch(f"(?i){_FLAG}", cells[n]) for n in (1, 3)):
             if not (spaced := _SPACED.fullmatch(line)):
                 raise UsageError(
@@ -72,9 +71,19 @@ def _from_netscape(text: str) -> Iterator[tuple[str, Fields]]:
         yield f"line {number}", fields | {"hostonly": not _is_true(fields["subdomains"]), "httponly": http_only}
 
 
+def _cells(line: str) -> list[str]:
+    """Quotes belong to the value, unless a spreadsheet has saved the file."""
+    delimiter = re.search(r"[\t,;]", line)
+    if not delimiter or (delimiter[0] == "\t" and not line.startswith('"')):
+        return line.split("\t")
+    with suppress(csv.Error):
+        return next(csv.reader([line], delimiter=delimiter[0]))
+    return [line]
+
+
 def _from_json(text: str) -> Iterator[tuple[str, Fields]]:
     """An array, an object that holds one as `cookies`, or one cookie after another."""
-    decoder, gap, position, count = json.JSONDecoder(strict=False), re.compile(f"[{_PADDING}\n]*"), 0, 0
+    decoder, gap, position, count = json.JSONDecoder(strict=False), re.compile(f"[{PADDING}\n]*"), 0, 0
     while (skipped := gap.match(text, position)) and skipped.end() < len(text):
         try:
             value, position = decoder.raw_decode(text, skipped.end())

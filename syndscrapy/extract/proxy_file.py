@@ -5,12 +5,11 @@ import re
 from dataclasses import replace
 
 from syndscrapy.errors import UsageError
-from syndscrapy.extract.seed_file import file_text
+from syndscrapy.extract.pasted import PADDING, pasted_text
 from syndscrapy.settings.config import MAX_VALUES
 from syndscrapy.settings.proxies import Proxy, parse_proxy
 from syndscrapy.settings.sources import json_list
 
-_PADDING = " \t\x1a\xa0\u200b\ufeff"
 _COLUMNS = {
     "host": "(?:proxy)?(?:host(?:name)?|ip(?:address)?|address|server|url)|proxy|proxies",
     "port": "(?:proxy)?port",
@@ -22,11 +21,11 @@ _COLUMNS = {
 
 def read_proxy_file(data: bytes) -> list[str]:
     """Each proxy's URL, once."""
-    text = file_text(data)
+    text = pasted_text(data)
     columns, urls = list(_COLUMNS), dict[str, None]()
     for number, line in enumerate(json_list(text) or text.split("\n"), 1):
-        line = re.sub(r'(?:^"?|\s)#.*|^sep=.$', "", line.strip(_PADDING)).strip(_PADDING)
-        if not line.strip(',;"' + _PADDING):
+        line = re.sub(r'(?:^"?|\s)#.*|^sep=.$', "", line.strip(PADDING)).strip(PADDING)
+        if not line.strip(',;"' + PADDING):
             continue
         try:
             cells = _cells(line)
@@ -47,7 +46,7 @@ def _cells(line: str) -> list[str]:
         return [line]
     delimiter = re.search(r"[,;|\t]", line) or re.search(" ", line)
     (cells,) = csv.reader([line], delimiter=delimiter[0] if delimiter else ",", skipinitialspace=True)
-    return [cell.strip(_PADDING) for cell in cells]
+    return [cell.strip(PADDING) for cell in cells]
 
 
 def _column(heading: str) -> str:
@@ -64,6 +63,6 @@ def _proxy(row: dict[str, str]) -> Proxy:
     if row.get("scheme") and "://" not in text:
         text = f"{row['scheme']}://{text}"
     proxy = parse_proxy(text)
-    if row.get("user"):
-        return parse_proxy(replace(proxy, user=row["user"], password=row.get("password", "")).url)
+    if row.get("user") or row.get("password"):
+        return parse_proxy(replace(proxy, user=row.get("user", ""), password=row.get("password", "")).url)
     return proxy

@@ -55,7 +55,7 @@ class Cookie:
         """Whether the URL's scheme and path suit it. Its host is a matter of `domains_of`."""
         path = split(url)[2] or "/"
         is_under = path == self.path or path.startswith(self.path.removesuffix("/") + "/")
-        return is_under and (not self.secure or is_trustworthy(url))
+        return is_under and (not self.secure or url.startswith("https:"))
 
 
 def received_text(value: bytes) -> str:
@@ -64,14 +64,6 @@ def received_text(value: bytes) -> str:
         return value.decode()
     except UnicodeDecodeError:
         return value.decode("latin-1")
-
-
-def is_trustworthy(url: str) -> bool:
-    """Browsers count loopback as secure, even without TLS."""
-    if url.startswith("https:") or (host := hostname_of(url)) == "localhost":
-        return True
-    address = parse_address(host)
-    return bool(address and address.is_loopback)
 
 
 @lru_cache(maxsize=4096)

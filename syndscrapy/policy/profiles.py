@@ -1,7 +1,7 @@
 """The request headers with which browsers open a page."""
 
-from syndscrapy.policy.cookies import is_trustworthy
 from syndscrapy.policy.domains import domain_splitter
+from syndscrapy.policy.egress import parse_address
 from syndscrapy.policy.urls import hostname_of, origin_of, split
 
 DEFAULT_LOCALE = "en-US"
@@ -42,6 +42,14 @@ PROFILES = {
 }
 
 
+def _is_secure(url: str) -> bool:
+    """Browsers count loopback as secure, even without TLS."""
+    if url.startswith("https:") or (host := hostname_of(url)) == "localhost":
+        return True
+    address = parse_address(host)
+    return bool(address and address.is_loopback)
+
+
 def accept_language(locale: str) -> str:
     language = locale.partition("-")[0]
     return locale if language == locale else f"{locale},{language};q=0.9"
@@ -49,7 +57,7 @@ def accept_language(locale: str) -> str:
 
 def referer(source: str, url: str) -> str | None:
     """By the browsers' default policy, strict-origin-when-cross-origin."""
-    if source.startswith("https:") and not is_trustworthy(url):
+    if source.startswith("https:") and not _is_secure(url):
         return None
     scheme, host, path, query = split(source)
     is_whole = scheme + host == origin_of(url) and len(source) <= MAX_REFERER_LENGTH
@@ -71,6 +79,6 @@ def profile_headers(profile: str, url: str, source: str | None) -> dict[str, str
         headers["Sec-Fetch-Site"] = _relation(source, url)
         if sent := referer(source, url):
             headers["Referer"] = sent
-    if is_trustworthy(url):
+    if _is_secure(url):
         return headers
     return {name: value for name, value in headers.items() if not name.startswith("Sec-")}

@@ -30,7 +30,7 @@ class GuardedConnector(aiohttp.TCPConnector):
     def __init__(self, refusal: Refusal, streams: Streams) -> None:
         resolver, sockets = GuardedResolver(refusal), guarded_sockets(refusal)
         super().__init__(limit=0, ssl=streams.tls, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)
-        self._factory = partial[ResponseHandler](LenientProtocol, loop=self._loop)
+        self._factory = partial(LenientProtocol, loop=self._loop)  # type: ignore[assignment]
         self._streams = streams
 
     async def _create_connection(self, req: aiohttp.ClientRequest, *rest: Any, **named: Any) -> ResponseHandler:

@@ -93,7 +93,8 @@ class Streams:
         except EOFError:
             raise ProxyError(f"the proxy {proxy} closed the connection; is it a SOCKS5 proxy?") from None
         except OSError as error:
-            hint = "; if it does not speak TLS, write http://" if isinstance(error, ssl.SSLError) else ""
+            is_puzzled = proxy.scheme != "http" and isinstance(error, ssl.SSLError | TimeoutError)
+            hint = "; if it is a plain HTTP proxy, write http://" if is_puzzled else ""
             raise ProxyError(f"cannot connect to the proxy {proxy}: {reason_of(error)}{hint}") from None
 
     async def _tunnel(self, host: str, port: int, proxy: Proxy) -> Stream:

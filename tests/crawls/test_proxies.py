@@ -1,5 +1,6 @@
 import asyncio
 import json
+import socket
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -97,6 +98,13 @@ def test_a_broken_proxy_costs_no_page_even_without_retries(crawl, site, fault, r
     assert (len(result.titles), result.status.stats.retries) == (12, 0)
     assert {page.route for page in result.pages} == {name_of(sound)}
     assert 1 <= len(broken.visits) <= 6  # aiohttp may send a request twice if its connection just closes
+
+
+def test_a_silent_proxy_costs_no_page(crawl, site):
+    sound = standing_in(site, ladder(3))
+    with socket.create_server((FORBIDDEN, 0)) as silent:
+        proxies = [f"{FORBIDDEN}:{silent.getsockname()[1]}", sound.origin]
+        assert len(crawl(site() / "", proxy=proxies, timeout=2, **ONE_AT_A_TIME).titles) == 3
 
 
 def test_a_crawl_whose_proxy_dies_ends_and_can_be_resumed(crawl, site):

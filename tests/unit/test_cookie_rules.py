@@ -51,6 +51,8 @@ SECOND = {"name": "empty", "value": "", "domain": "www.shop.example", "path": "/
 FILES = {
     "netscape": NETSCAPE,
     "spaces": NETSCAPE.replace("\t", "    "),
+    "spreadsheet": NETSCAPE.replace("\t", ";"),
+    "fenced": f"```\n{NETSCAPE}```\n",
     "no heading, trimmed": NETSCAPE.split("\n", 2)[2].rstrip(),
     "extension": json.dumps([FIRST | {"expirationDate": 4e9, "hostOnly": False}, SECOND | {"session": True}], indent=1),
     "playwright": json.dumps({"cookies": [FIRST | {"expires": 4e9}, SECOND | {"expires": -1}], "origins": []}),
