@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import suppress
 
 from scrapy import Request
 from scrapy.http import Response
@@ -11,6 +12,7 @@ from syndscrapy.frontier.base import HostOrder
 from syndscrapy.policy.retry import is_retryable
 from syndscrapy.policy.routes import BANS, DIRECT, FAILURES_TO_REST
 from syndscrapy.policy.urls import origin_of
+from syndscrapy.scheduling.challenges import challenge_in, parse
 from syndscrapy.scheduling.context import Component, Context
 from syndscrapy.scheduling.failures import BadResponseError, ProxyError, ProxyLoginError
 from syndscrapy.scheduling.requests import RobotsRequest
@@ -22,6 +24,13 @@ SECOND_OPINIONS = 2
 #: The wait before a proxy that has just failed is asked for the same URL again.
 PAUSE_SECONDS = 1.0
 GATEWAY_ERRORS = (502, 504)
+
+
+def _is_challenge(response: Response) -> bool:
+    """A test for bots is no failure to be got round by another route."""
+    with suppress(FetchError):
+        return bool(challenge_in(response, parse(response)))
+    return False
 
 
 class LendingMiddleware:
@@ -47,10 +56,11 @@ class ProxyMiddleware(Component):
         if not self._routes.pool or not (route := self._routes.chosen.get(request)) or "cached" in response.flags:
             return response
         status = response.status
-        if status in BANS and not (route == DIRECT and is_retryable(status)):
+        is_ban = status in BANS and not (route == DIRECT and is_retryable(status))
+        if is_ban or (is_retryable(status) and _is_challenge(response)):
             await self._routes.report(request, "ban")
-        else:
-            await self._routes.report(request, "failure" if is_retryable(status) else "success")
+            return response
+        await self._routes.report(request, "failure" if is_retryable(status) else "success")
         # An answer that asks for rest or a slower pace must reach the retry middleware.
         if status in GATEWAY_ERRORS and b"Retry-After" not in response.headers:
             return await self._second_opinion(request, f"HTTP {status}") or response

@@ -148,6 +148,13 @@ def test_auto_stays_direct_while_that_works(crawl, site):
     assert proxy.sockets == []
 
 
+def test_auto_does_not_go_round_a_challenge(crawl, site):
+    web = site({"/robots.txt": robots(""), "*": answer(status=503, cf_mitigated="challenge")})
+    proxy = standing_in(site, ladder(6))
+    result = crawl(*(web / str(n) for n in range(1, 6)), proxy=proxy.origin, concurrency=1)
+    assert ([page.outcome for page in result.pages], carried(proxy)) == (["blocked"] * 5, [])
+
+
 def test_what_auto_learned_survives_resume_and_is_shown(crawl, shell, site, tmp_path):
     web, proxy = site({"/robots.txt": robots(""), "*": answer(status=502)}), standing_in(site, ladder(9))
     (tmp_path / "proxies.txt").write_text(f"{name_of(proxy)}:ann:sesame\n")
