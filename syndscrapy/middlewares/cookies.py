@@ -17,7 +17,7 @@ from syndscrapy.policy.urls import split
 from syndscrapy.scheduling.context import Component, Context, logger
 from syndscrapy.scheduling.failures import ProxyError
 from syndscrapy.scheduling.jars import Jars
-from syndscrapy.scheduling.requests import PageRequest, RobotsRequest
+from syndscrapy.scheduling.requests import OwnRequest, PageRequest
 from syndscrapy.scheduling.ticket import header_text
 
 _LOGIN = re.compile(r"(?:^|[/._-])(?:log[_-]?[io]n|sign[_-]?in|sso)(?:$|[/.?#])", re.IGNORECASE)
@@ -94,7 +94,7 @@ class CookiesMiddleware(Component):
     async def _holds_up(self, request: Request, response: Response | None) -> bool:
         """Whether the cookies that were sent still stand, so that those of the response may join them."""
         if (generation := self._sent.pop(request)) is None:
-            is_page = not isinstance(request, RobotsRequest)
+            is_page = isinstance(request, PageRequest) or not isinstance(request, OwnRequest)
             sign = _rejection(request, response) if response and is_page else None
             if sign:
                 self._jars.note_rejection(request.url, sign)

@@ -4,7 +4,7 @@ import errno
 import socket
 from collections.abc import Callable
 
-from aiohttp import AddrInfoType, ThreadedResolver
+from aiohttp import AddrInfoType, TCPConnector, ThreadedResolver
 from aiohttp.abc import ResolveResult
 
 from syndscrapy.policy.egress import parse_address
@@ -52,3 +52,8 @@ def guarded_sockets(refusal: Refusal) -> Callable[[AddrInfoType], socket.socket]
         return socket.socket(family, kind, protocol)
 
     return open_socket
+
+
+def guarded_connector(refusal: Refusal, *, verify: bool) -> TCPConnector:
+    """For requests that are no part of a crawl, and so take no route."""
+    return TCPConnector(ssl=verify, resolver=GuardedResolver(refusal), socket_factory=guarded_sockets(refusal))
