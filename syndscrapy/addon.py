@@ -11,11 +11,13 @@ DOWNLOADER_MIDDLEWARES = {
     _OURS + "lease.LeaseMiddleware": 1,
     _OURS + "traps.TrapMiddleware": 50,
     _OURS + "egress.EgressMiddleware": 60,
+    _OURS + "proxy.LendingMiddleware": 70,
     _OURS + "challenge.ChallengeMiddleware": 590,
     _OURS + "discovery.DiscoveryMiddleware": 90,
     _OURS + "validators.ValidatorsMiddleware": 450,
     _OURS + "redirect.PageRedirectMiddleware": 601,
     _OURS + "headers.HeadersMiddleware": 720,
+    _OURS + "proxy.ProxyMiddleware": 751,
     _OURS + "budget.BudgetMiddleware": 9990,
     _OURS + "pacing.PacingMiddleware": 9999,
 }

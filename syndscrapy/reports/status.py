@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Stats, Status
+from syndscrapy.reports.routes import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
 
 SHOWN_STALLS = SHOWN_PROBLEMS = 5
@@ -107,5 +108,6 @@ async def read_status(store: Store) -> Status:
             *_shortfalls(stats),
             *await _obstacles(store, stats),
             *await problem_lines(store),
+            *await rejections(store),
         ],
     )

@@ -17,6 +17,7 @@ from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.seeds import Seeds
 from syndscrapy.policy.urls import digest, hostname_of, origin_of, url_key
 from syndscrapy.records import to_json
+from syndscrapy.scheduling.supplied import read_supplied
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
 
@@ -153,6 +154,7 @@ async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
     """Create the crawl, or resume the one with this ID if its seeds and spider are the same."""
     config = CrawlConfig(**{**plan.defaults, **plan.given})
     Scope(config, plan.seeds.urls)  # its errors must come before anything is stored
+    supplied = read_supplied(config)
     crawl_id = _new_id(plan) if plan.crawl_id is None else check_crawl_id(plan.crawl_id)
     store = await catalog.create(crawl_id, plan.spider, plan.seeds.urls, config.given())
     async with _closed_on_error(store):
@@ -165,10 +167,12 @@ async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
                 f"choose another crawl ID, or remove it with 'syndscrapy delete {crawl_id}'"
             )
         await store.put_notes([Note("login", *login) for login in plan.seeds.logins.items()])
-    return await resume_crawl(store, plan)
+    return await resume_crawl(store, plan, supplied=supplied)
 
 
-async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False, reopen: bool = True) -> Crawl:
+async def resume_crawl(
+    store: Store, plan: Plan, *, retry_failed: bool = False, reopen: bool = True, supplied: list[Note] | None = None
+) -> Crawl:
     """Takes over `store`, and closes it on failure. Without `reopen`, the crawl's state stays as it is."""
     crawl = Crawl(store, follows_links=plan.follows_links)
     async with _closed_on_error(store):
@@ -179,8 +183,11 @@ async def resume_crawl(store: Store, plan: Plan, *, retry_failed: bool = False, 
         config = CrawlConfig(**{**plan.defaults, **manifest.options, **plan.given})
         if config.merge_trailing_slash != stored.merge_trailing_slash:
             raise OptionError("merge_trailing_slash", "cannot change once a crawl has begun")
-        if config.given() != stored.given():
+        if supplied is None:  # a file is read again only if it is named again
+            supplied = read_supplied(config, manifest.options.keys() - plan.given.keys())
+        if supplied or config.given() != stored.given():
             Scope(config, await store.seeds())
+            await store.put_notes(supplied)
             await store.revise(config.given())
         if reopen:
             await store.set_state("active", only_from=("paused", "completed", "failed"))

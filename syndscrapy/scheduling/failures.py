@@ -45,6 +45,16 @@ class TruncatedError(ConnectionFailedError, exceptions.ResponseDataLossError):
     pass
 
 
+class ProxyError(FetchError, exceptions.DownloadFailedError):
+    """The proxy itself is at fault, and the site was not asked."""
+
+    code, retryable = "proxy", True
+
+
+class ProxyLoginError(ProxyError):
+    pass
+
+
 class BadResponseError(FetchError, exceptions.DownloadFailedError):
     code = "bad_response"
 

@@ -8,7 +8,7 @@ from scrapy import Request
 HEADERS_ONLY = "headers_only"
 
 
-class _OwnRequest(Request):
+class OwnRequest(Request):
     @classmethod
     def to(cls, url: str, **arguments: Any) -> Self:
         """The URL is sent exactly as it is, and Scrapy's own handling of redirects and statuses stands aside."""
@@ -16,17 +16,17 @@ class _OwnRequest(Request):
         return cls(url, meta=meta, dont_filter=True, **arguments)
 
 
-class PageRequest(_OwnRequest):
+class PageRequest(OwnRequest):
     """For a seed or a link. It is built when its URL is leased, and never stored."""
 
 
-class RobotsRequest(_OwnRequest):
+class RobotsRequest(OwnRequest):
     """For robots.txt, or for a place that it redirects to."""
 
 
-class ListingRequest(_OwnRequest):
+class ListingRequest(OwnRequest):
     """For a sitemap or feed."""
 
 
-class WitnessRequest(_OwnRequest):
+class WitnessRequest(OwnRequest):
     """For a page that was good, to see whether its site is."""

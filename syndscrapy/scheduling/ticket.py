@@ -49,6 +49,7 @@ class Ticket(Output):
     request: Request | None = None
     #: Whether the host's turn was used.
     requested: bool = False
+    route: str = "direct"
     started: float = field(default_factory=time.monotonic)
     response: Response | None = None
     document: Document | None = None
@@ -89,6 +90,7 @@ class Ticket(Output):
             outcome=outcome,
             depth=lease.depth,
             parent_url=lease.parent_url,
+            route=self.route,
             took_ms=round((time.monotonic() - self.started) * 1000) if self.requested else 0,
             **facts,
         )

@@ -1,5 +1,6 @@
 """`CrawlConfig`: the one definition of every option."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -21,6 +22,7 @@ from pydantic import (
 )
 
 from syndscrapy.errors import OptionError
+from syndscrapy.settings.proxies import parse_proxy
 from syndscrapy.version import __version__
 
 MAX_VALUES = 10_000
@@ -118,6 +120,21 @@ def _seconds(value: object) -> object:
     return sum(float(number) * _SECONDS[unit[:1]] for number, unit in re.findall(_DURATION_PART, text))
 
 
+def _proxy(text: str) -> str:
+    return parse_proxy(text).url
+
+
+def _locale(text: str) -> str:
+    if not (match := re.fullmatch(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,4})(?:\.[\w-]+)?", text.strip())):
+        raise ValueError(f"{text[:80]!r} is not a language tag such as de or pt-BR")
+    subtags = re.findall("[A-Za-z0-9]+", match[2])
+    return "-".join([match[1].lower(), *(tag.upper() if len(tag) == 2 else tag for tag in subtags)])
+
+
+def _path(value: object) -> object:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
 def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
@@ -142,6 +159,8 @@ Networks = Annotated[Sequence[Annotated[Text, AfterValidator(_network)]], _LIMIT
 MediaTypes = Annotated[Sequence[Annotated[Text, AfterValidator(_media_type)]], _LIMIT, _FROZEN, _SPLIT]
 Selectors = Annotated[Sequence[Annotated[Text, AfterValidator(_selector)]], _LIMIT, _FROZEN, _WHOLE]
 Interval = Annotated[float, Field(ge=0.1, le=3650 * 86_400), BeforeValidator(_seconds)]
+Proxies = Annotated[Sequence[Annotated[Text, AfterValidator(_proxy)]], _LIMIT, _FROZEN, _WHOLE]
+FilePath = Annotated[Text, BeforeValidator(_path)]
 Words = Annotated[Sequence[Text], _LIMIT, _FROZEN, _SPLIT]
 
 
@@ -197,11 +216,30 @@ class CrawlConfig(BaseModel):
         f"syndscrapy/{__version__}", "Requests", "TEXT", "Its first word is also the name looked up in robots.txt."
     )
     header: HeaderLines = _option((), "Requests", "'NAME: VALUE'", "A request header, sent only to the seeds' hosts.")
+    header_profile: Literal["chrome", "firefox", "safari"] | None = _option(
+        None, "Requests", "chrome|firefox|safari", "Send this browser's request headers, and a referer."
+    )
+    locale: Annotated[Text, AfterValidator(_locale)] | None = _option(
+        None, "Requests", "TAG", "The language to ask for, such as de or pt-BR."
+    )
+    cookies_file: FilePath | None = _option(
+        None, "Requests", "FILE", "Cookies to start with, in Netscape format or as a browser's JSON export."
+    )
 
     allow_private_networks: bool = _option(False, "Network", "", "Allow loopback and all other non-global addresses.")
     allow_network: Networks = _option((), "Network", "CIDR", "Allow these non-global addresses.")
     only_network: Networks = _option((), "Network", "CIDR", "Refuse every address outside these. Allows nothing.")
     insecure: bool = _option(False, "Network", "", "Do not verify TLS certificates.")
+    proxy: Proxies = _option(
+        (), "Network", "URL", "An http, https, socks5 or socks5h proxy, with any user:password@.", repr=False
+    )
+    proxy_file: FilePath | None = _option(None, "Network", "FILE", "More proxies, one a line.")
+    proxy_mode: Literal["direct", "required", "auto"] = _option(
+        "auto", "Network", "", "Use proxies never, always, or for origins where a direct request has failed."
+    )
+    proxy_rotation: Literal["per-origin", "per-request", "on-ban"] = _option(
+        "per-origin", "Network", "", "Take the next proxy for each origin, for each request, or after 401, 403 or 429."
+    )
 
     include_content: bool = _option(False, "Records", "", "Add the decoded source to each record, as 'content'.")
     include_headers: bool = _option(False, "Records", "", "Add the response headers to each record, as 'headers'.")
