@@ -104,7 +104,7 @@ class _Reader:
                     waiting.append(tag)
                 elif tag in ("td", "th"):
                     self._parts.append(_CELL)
-                if tag in MARKED_TAGS:
+                if tag == "a" or tag in MARKED_TAGS:
                     self._note(node, tag)
                 waiting += reversed(list(node.iter(include_text=True)))
         self._flush()

@@ -7,8 +7,9 @@ from hashlib import sha256
 from typing import Any
 
 from syndscrapy.change.noise import spelt, steady
+from syndscrapy.change.page_text import steady_bytes
 from syndscrapy.change.structured import structured_facts
-from syndscrapy.change.targets import target
+from syndscrapy.change.targets import each_target
 from syndscrapy.extract.document import Document
 
 #: Stored with each page, as fingerprints made by different rules cannot be compared.
@@ -21,10 +22,10 @@ def hash_of(parts: Iterable[str]) -> str:
 
 def html_fingerprint(document: Document) -> str:
     """Of the title, the content in order, its link and image targets, and its structured facts."""
-    content, resolve = document.content, document.resolve
-    targets = {reference: target(reference, resolve) for reference in set(content.targets)}
-    head = [steady(document.title or ""), steady(content.nodes), *content.states, *structured_facts(document)]
-    return hash_of([*head, *filter(None, map(targets.get, content.targets))])
+    content = document.content
+    head = [steady(document.title or ""), *content.states, *structured_facts(document)]
+    head += each_target(content.targets, document.resolve)
+    return sha256(hash_of(head).encode() + steady_bytes(content.nodes)).hexdigest()
 
 
 def _number(text: str) -> Any:

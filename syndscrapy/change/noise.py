@@ -13,7 +13,7 @@ from syndscrapy.extract.content import BOUNDARY
 LABEL_LENGTH = 80
 
 _REACH = 70
-_UNSEEN = "\u00ad\u200b\u2060\ufeff"
+INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 _DIVIDERS = f"{BOUNDARY}·•|/–—-,()[]!."
 _ROUND = re.compile(r"\d[,. ]?000\b(?![,. ]?\d)")
 
@@ -42,11 +42,12 @@ for _kind in (_TIME, _DAY, _COUNT, _CLOCK, _YEAR):
         for _form in {_cue, _cue.capitalize(), _cue.upper()}:
             for _word in (*(_form + end for end in ("", ".", ",", ":", ")", "!", ").")), f"({_form}"):
                 _WORD_CUES.setdefault(_word, []).append(_kind)
+_SIGN = re.compile("[©\u2e80-\ud7ff]")
 _WORDS = frozenset(_WORD_CUES)
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
+def compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(pattern.replace(" ", r"\s+"), re.IGNORECASE)
 
 
@@ -54,7 +55,7 @@ def spelt(text: str) -> str:
     """One spelling for what looks the same."""
     if text.isascii():
         return text
-    for character in _UNSEEN:
+    for character in INVISIBLE:
         text = text.replace(character, "")
     return unicodedata.normalize("NFC", text)
 
@@ -62,7 +63,8 @@ def spelt(text: str) -> str:
 def _places(text: str, cue: str) -> Iterator[int]:
     at = text.find(cue)
     while at >= 0:
-        yield at
+        if cue in _SIGN_CUES or not (text[at - 1 : at].isalpha() or text[at + len(cue) : at + len(cue) + 1].isalpha()):
+            yield at
         at = text.find(cue, at + len(cue))
 
 
@@ -78,7 +80,7 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
         text[max(0, start - _REACH) : start].rstrip(" \t\r\n\xa0"),
         text[end : end + _REACH].lstrip(" \t\r\n\xa0"),
     )
-    opens = not before[-1:].isalpha() or bool(_compiled(phrases.TIME_ENDING).search(before))
+    opens = not before[-1:].isalpha() or bool(compiled(phrases.TIME_ENDING).search(before))
     return opens and (after[:1] in _DIVIDERS or after[0].isdigit()) and not after.startswith("/")
 
 
@@ -86,19 +88,26 @@ def _is_noise(kind: _Kind, match: re.Match[str]) -> bool:
     place = (match.string, *match.span())
     if kind is _COUNT:  # a round number is a plan's allowance, not a count
         return _stands_alone(*place) and _in_label(*place) and not _ROUND.search(match[0])
-    return _in_label(*place) or (kind is _TIME and bool(_compiled(phrases.SHORT_UNIT).search(match[0])))
+    return _in_label(*place) or (kind is _TIME and bool(compiled(phrases.SHORT_UNIT).search(match[0])))
 
 
-def masked(text: str, words: list[str] | None = None) -> str:
-    """`text`, whose nodes are joined by BOUNDARY, with a fixed mark for each piece of noise. `words` is its split."""
-    cues = [(cue, _WORD_CUES[cue]) for cue in _WORDS.intersection(text.split() if words is None else words)]
-    if not text.isascii():
+def has_phrase(text: str) -> bool:
+    """Whether a short text has what may be noise, depending on what stands around it."""
+    return any(
+        compiled(kind.pattern).search(text) for cue in _WORDS.intersection(text.split()) for kind in _WORD_CUES[cue]
+    )
+
+
+def masked(text: str) -> str:
+    """`text`, whose nodes are joined by BOUNDARY, with a fixed mark for each piece of noise."""
+    cues = [(cue, _WORD_CUES[cue]) for cue in _WORDS.intersection(text.split())]
+    if not text.isascii() and _SIGN.search(text):
         cues += [(cue, kinds) for cue, kinds in _SIGN_CUES.items() if cue[0] in text]
     spans = set()
     for cue, kinds in cues:
         for at in _places(text, cue):
-            for kind in kinds:
-                for near in _compiled(kind.pattern).finditer(text, max(0, at - _REACH), at + _REACH):
+            for kind in kinds if _in_label(text, at, at) else {_TIME}.intersection(kinds):
+                for near in compiled(kind.pattern).finditer(text, max(0, at - _REACH), at + _REACH):
                     if near.start() <= at + 1 and at < near.end() and _is_noise(kind, near):
                         spans.add((near.start(), -near.end(), kind.mask))
     if not spans:
@@ -113,7 +122,4 @@ def masked(text: str, words: list[str] | None = None) -> str:
 
 def steady(text: str) -> str:
     """`text` as it is compared: in one spelling, with its noise masked and its white space collapsed."""
-    text = spelt(text)
-    words = text.split()
-    quiet = masked(text, words)
-    return " ".join(words if quiet is text else quiet.split())
+    return " ".join(masked(spelt(text)).split())

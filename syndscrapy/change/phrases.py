@@ -72,6 +72,9 @@ COUNTER_CUES = (
     "浏览 瀏覽 阅读 閱讀 观看 觀看 播放 視聴 閲覧 再生 表示 조회"
 )
 
+#: What may follow the number in a relative time or a counter.
+AFTER_NUMBER = rf"(?:{_SHORT}|{_LONG}|{_any(_COUNTED)}|{_PEOPLE}|other|mal|mil|тыс|k|ms|times)$|[\u2e80-\ud7ff]"
+
 CLOCK_CUES = "generated rendered cached served generiert générée généré generada generado server current"
 _MADE = _any(CLOCK_CUES.removesuffix(" server current"))
 CLOCK = (

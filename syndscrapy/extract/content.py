@@ -7,45 +7,49 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.marks import MARKED_TAGS, reference_of, state_of
+from syndscrapy.extract.marks import HIDDEN_EMAIL, MARKED_TAGS, reference_of, state_of
 
 #: Stands between text nodes. It counts as white space.
 BOUNDARY = "\x1f"
-
 UNSEEN = frozenset({"script", "style", "noscript", "template", "svg"})
+
 _FURNITURE = frozenset({"nav", "dialog"})
 _FURNITURE_AROUND_CONTENT = frozenset({"header", "footer", "aside"})
+_HOLDERS = frozenset({"main", "article", "h1", "div", "section", "ul", "form", "ins"})
 #: The elements that `take_content` needs to be shown.
-BLOCK_TAGS = UNSEEN | _FURNITURE | _FURNITURE_AROUND_CONTENT | {"main", "article", "h1", "div", "section", "ul", "form"}
+BLOCK_TAGS = UNSEEN | _FURNITURE | _FURNITURE_AROUND_CONTENT | _HOLDERS | MARKED_TAGS
 
 _ROLES = frozenset({"navigation", "dialog", "alertdialog", "search", "banner", "contentinfo"})
-_WORDS = frozenset({"ad", "ads", "advert", "advertisement", "breadcrumb", "breadcrumbs", "consent", "share", "related"})
-# Inside the content these may name a part of it: a restaurant's menu, a card's header.
-_WORDS_AROUND_CONTENT = frozenset(
-    {
-        "nav",
-        "navbar",
-        "navigation",
-        "menu",
-        "sidebar",
-        "header",
-        "masthead",
-        "footer",
-        "cookie",
-        "cookies",
-        "newsletter",
-    }
+_WORDS = re.compile(
+    r"\b(?:ads?|adverts?|advertisements?|advertising|adsbygoogle|adslot|adunit|werbung|publicidad|taboola|outbrain"
+    r"|breadcrumbs?|share|sharing|sharedaddy|related|recirc|onetrust|cookiebot|recently viewed"
+    r"|(?:cookies?|gdpr|consent) ?(?:banner|bar|consent|notice|popup|law|manager|dialog|modal)"
+    r"|(?:newsletter|subscribe|subscription) (?:widget|signup|popup))\b"
 )
-_MARKED = f":not(span,code,p,li,em,td,div):is(a,{','.join(sorted(MARKED_TAGS - {'a'}))})"
-_STATE = re.compile(r"(?:has|no|with|without|is)[-_]")
+# Inside the content these may name a part of it: a restaurant's menu, a card's header, a consent form.
+_WORDS_AROUND_CONTENT = re.compile(
+    r"\b(?:(?:top|main|side|mobile|sub)?nav(?:bar|igation|header|footer)?|menu|sidebar|header|masthead|footer|cookies?"
+    r"|consent|newsletter|subscribe|popup|toolbar|(?:top|login|announcement|promo) ?bar|top banner)\b"
+)
+# Names that tell of a state or of a part of the content, not of furniture.
+_MISLEADING = re.compile(
+    r"(?:^|[-_])(?:has|no|not|with|without|is)[-_]|^(?:tag|category)-|price|share[-_]?(?:class|holder|capital)"
+    r"|(?:card|product|section|entry|post|article|accordion|table|collection)[-_]*(?:header|footer)"
+    r"|ad[-_]*(?:title|description|details?)"
+)
 _MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
+_SKIP_LINK = re.compile(r"\s*(?:skip|jump|go|zum|direkt|aller|passer|saltar|ir|vai|salta|ga|naar)\b.{0,40}\s*", re.I)
+_FIRST_LINKS, _SHORT_ID = 5, 24
+_ANYWHERE, _AROUND = 2, 1
+#: A block that only its name calls furniture is kept if it is longer than this, and half of the page.
+_SMALL = 500
 
 
 @dataclass(frozen=True)
 class Content:
     #: Its text nodes, joined by BOUNDARY.
     nodes: str
-    #: The references of its links and images, in order and as written.
+    #: The references of its links, and then of its images, in order and as written.
     targets: list[str]
     #: The text of the furniture that was taken away.
     furniture: str
@@ -64,15 +68,29 @@ class Content:
 
 
 @lru_cache(maxsize=4096)
-def _name_words(names: str) -> frozenset[str]:
-    kept = (name for name in names.lower().split() if not _STATE.match(name))
-    return frozenset(re.findall("[a-z]+", " ".join(kept))) & (_WORDS | _WORDS_AROUND_CONTENT)
+def _reach(names: str) -> int:
+    """Where an element with these class names or this ID is furniture, if anywhere."""
+    names = re.sub(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})", "-", names).lower()
+    words = re.sub("[-_]+", " ", ",".join(name for name in names.split() if not _MISLEADING.search(name)))
+    return _ANYWHERE if _WORDS.search(words) else _AROUND if _WORDS_AROUND_CONTENT.search(words) else 0
 
 
 def ancestors(node: LexborNode | None) -> Iterable[int]:
+    """The `mem_id` of the node and of each that holds it."""
     while node is not None:
         yield node.mem_id
         node = node.parent
+
+
+def _is_within(node: LexborNode | None, inside: set[int]) -> bool:
+    """`inside` gains the nodes that are found to be within it, which shortens later climbs."""
+    passed = []
+    while node is not None and node.mem_id not in inside:
+        passed.append(node.mem_id)
+        node = node.parent
+    if node is not None:
+        inside.update(passed)
+    return node is not None
 
 
 def _lineage(nodes: Iterable[LexborNode]) -> set[int]:
@@ -87,9 +105,13 @@ def _lineage(nodes: Iterable[LexborNode]) -> set[int]:
 
 def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> Content:
     """Cuts the furniture out of the tree, so whatever needs the whole page comes first."""
-    mains, articles, headings, roots = [], set(), [], []
-    suspects: list[tuple[LexborNode, bool]] = []  # with whether it is furniture even inside the content
+    mains, articles, headings, roots, marked = [], set(), [], [], []
+    suspects: list[tuple[LexborNode, int]] = []
     for tag, node in blocks:
+        if tag in MARKED_TAGS:
+            if tag not in ("meta", "link") or "itemprop" in node.attrs:
+                marked.append((tag, node))
+            continue
         if tag in UNSEEN:
             node.decompose(recursive=False)
             continue
@@ -104,39 +126,62 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
             headings.append(node)
         elif name in _MOUNT_POINTS:
             roots.append((f"#{name}", node))
-        elif tag in _FURNITURE or role in _ROLES or not _WORDS.isdisjoint(_name_words(attributes.get("class") or "")):
-            suspects.append((node, True))
-        elif tag in _FURNITURE_AROUND_CONTENT or _name_words(f"{attributes.get('class')} {name}"):
-            suspects.append((node, False))
+        elif tag in _FURNITURE or role in _ROLES:
+            suspects.append((node, _ANYWHERE))
+        else:
+            reach = _reach(names) if (names := attributes.get("class")) else 0
+            if name and not reach and tag != "section" and names != "section":  # their IDs are made from headings
+                reach = min(_reach(name), _ANYWHERE if len(name) <= _SHORT_ID else _AROUND)
+            if reach or tag in _FURNITURE_AROUND_CONTENT or role == "complementary":
+                suspects.append((node, reach))
 
     empty_roots = [name for name, node in roots if _is_empty(node)]
-    containers, spared = articles | {node.mem_id for node in mains}, _lineage(mains + headings)
+    declared, spared = {node.mem_id for node in mains}, _lineage(mains + headings)
+    removed, furniture = _cut(body, suspects, declared | articles, spared)
+    targets = _links(body)
+    states: list[str] = []
+    inside = {body.mem_id}
+    for tag, node in marked:
+        reference = reference_of(node, tag)
+        if (state := reference or state_of(node, tag)) and _is_within(node, inside):
+            (targets if reference else states).append(state)
+    nodes = body.text(separator=BOUNDARY, skip_empty=True)
+    return Content(nodes, targets, furniture, empty_roots, states, removed, frozenset(declared or articles & spared))
+
+
+def _cut(
+    body: LexborNode, suspects: list[tuple[LexborNode, int]], containers: set[int], spared: set[int]
+) -> tuple[list[LexborNode], str]:
     page_size = None
     furniture, removed = [], dict[int, LexborNode]()
-    for node, anywhere in suspects:
-        lineage = set(ancestors(node))
-        if node.mem_id in spared or lineage & removed.keys() or (not anywhere and lineage & containers):
+    for node, reach in suspects:
+        if node.mem_id in spared:
             continue
-        text = node.text(separator=" ")
-        if not mains and node.tag not in _FURNITURE:  # with no `main` to go by, a misnamed wrapper may hold the page
-            page_size = page_size or len(body.text(separator=" "))
-            if len(text) > max(page_size / 2, 500):
+        lineage = set(ancestors(node))
+        inside = not containers.isdisjoint(lineage)
+        if not lineage.isdisjoint(removed) or (inside and reach < _ANYWHERE):
+            continue
+        text = node.text(separator=" ", skip_empty=True)
+        if len(text) > _SMALL and (inside or not containers) and node.tag not in _FURNITURE:
+            page_size = page_size or len(body.text(separator=" ", skip_empty=True))
+            if len(text) > page_size / 2:  # a misnamed wrapper
                 continue
         furniture.append(text)
         removed[node.mem_id] = node
         node.decompose(recursive=False)
+    return list(removed.values()), " ".join(furniture)
 
-    targets, states = [], []
-    for node in body.css(_MARKED):
-        tag = node.tag or ""
-        if reference := reference_of(node, tag):
-            targets.append(reference)
-        elif state := state_of(node, tag):
-            states.append(state)
-    nodes = body.text(separator=BOUNDARY, skip_empty=True)
-    return Content(
-        nodes, targets, " ".join(furniture), empty_roots, states, list(removed.values()), frozenset(containers)
-    )
+
+def _links(body: LexborNode) -> list[str]:
+    """Also takes out the links that let a keyboard skip the navigation."""
+    links = body.css("a")
+    references = [link.attrs.get("href") or "" for link in links]
+    for link, reference in zip(links[:_FIRST_LINKS], references, strict=False):
+        if reference.startswith("#") and _SKIP_LINK.fullmatch(link.text()):
+            link.decompose(recursive=False)
+    if HIDDEN_EMAIL in references:
+        return [reference_of(link, "a") for link in links]
+    return references
 
 
 def _is_empty(node: LexborNode) -> bool:

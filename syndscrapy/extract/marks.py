@@ -6,7 +6,10 @@ from selectolax.lexbor import LexborNode
 
 _EMBEDS = frozenset({"img", "video", "audio", "source", "embed", "iframe"})
 _STRUCK = frozenset({"del", "s", "strike"})
-MARKED_TAGS = _EMBEDS | _STRUCK | {"a", "pre", "input", "button", "option", "meta", "link"}
+#: These and links.
+MARKED_TAGS = _EMBEDS | _STRUCK | {"pre", "input", "button", "option", "meta", "link"}
+#: Cloudflare puts this in place of an email address, which it masks with a new key for each request.
+HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"
 
 _LAZY = ("data-src", "data-lazy-src", "data-original", "src")
 _PLAYER = re.compile(r"/embed|player|/video|\.pdf", re.IGNORECASE)
@@ -17,7 +20,7 @@ def reference_of(node: LexborNode, tag: str) -> str:
     """As written; empty if there is none that a reader would care about."""
     if tag == "a":
         reference = node.attrs.get("href") or ""
-        if reference.endswith("/email-protection"):
+        if reference == HIDDEN_EMAIL:
             return f"{reference}#{node.attrs.get('data-cfemail')}"
         return reference
     if tag not in _EMBEDS:
@@ -38,7 +41,7 @@ def state_of(node: LexborNode, tag: str) -> str:
         return "".join(_INDENT.findall(node.text()))
     if tag in _STRUCK:
         return f"struck out: {text}" if (text := " ".join(node.text().split())) else ""
-    attributes = node.attributes
+    attributes = node.attrs
     if tag in ("meta", "link"):
         name = attributes.get("itemprop")
         return (
