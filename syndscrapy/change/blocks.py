@@ -8,9 +8,10 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.change.noise import masked, spelt
 from syndscrapy.change.targets import target
-from syndscrapy.extract.content import BOUNDARY, UNSEEN
+from syndscrapy.extract.content import BLOCK_TAGS, BOUNDARY, UNSEEN
 from syndscrapy.extract.links import LinkResolver
 from syndscrapy.extract.marks import MARKED_TAGS, reference_of, state_of
+from syndscrapy.extract.signs import Sign, sign_of
 
 _BREAKS = frozenset(
     [
@@ -60,6 +61,7 @@ _BREAKS = frozenset(
 )
 _CELL = "\x1e"
 _DEEPEST_PATH = 40
+_LONGEST_ADVERT = 200
 
 
 class Block(NamedTuple):
@@ -98,16 +100,22 @@ class _Reader:
                 self._code -= node == "pre"
             elif (tag := node.tag or "-") == "-text":
                 self._parts.append(node.text_content or "")
-            elif tag[0] != "-" and (tag not in UNSEEN or node is root):
+            elif tag[0] != "-" and (node is root or not (tag in UNSEEN or self._is_advert(node, tag))):
                 if tag in _BREAKS or node.mem_id in self._mains:
                     self._enter(node, tag)
                     waiting.append(tag)
                 elif tag in ("td", "th"):
                     self._parts.append(_CELL)
-                if tag == "a" or tag in MARKED_TAGS:
+                if tag == "a" or tag in MARKED_TAGS or "hidden" in node.attrs:
                     self._note(node, tag)
                 waiting += reversed(list(node.iter(include_text=True)))
         self._flush()
+
+    def _is_advert(self, node: LexborNode, tag: str) -> bool:
+        """Containers were judged with the furniture. To look at every other element would slow the fingerprint."""
+        if not self._mask or tag in BLOCK_TAGS or tag in ("body", "html") or self._code:
+            return False
+        return sign_of(node.attrs.get("class") or "") is Sign.ADVERT and len(node.text()) < _LONGEST_ADVERT
 
     def _enter(self, node: LexborNode, tag: str) -> None:
         self._flush()
@@ -121,7 +129,7 @@ class _Reader:
             if where.startswith("data:"):
                 where = f"data:{sha256(where.encode()).hexdigest()[:12]}"
             self._notes.append(f"<{' '.join(where.split())}>")
-        if tag != "pre" and (state := state_of(node, tag)):
+        if state := state_of(node, tag):
             self._notes.append(f"[{state}]")
 
     def _flush(self) -> None:

@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from operator import not_
 
 from syndscrapy.change.blocks import Block
 from syndscrapy.change.edits import Edit, find_edits, unified
@@ -58,13 +60,13 @@ def _template_edits(old: Sequence[Block], new: Sequence[Block], edits: Sequence[
     old_outside = template.outside(old)
     declared = any(block.declared for block in new)
     new_outside = template.outside(new)
-    # An element that holds some of the template, and nothing else that was there before.
-    edited = {at for edit in edits for at in edit.new}
-    kept = [(block, block in template) for at, block in enumerate(new) if at not in edited]
-    frames = {block.path[:-1] for block, known in kept if known and len(block.path) > 2}
-    frames -= {
-        block.path[:depth] for block, known in kept if not known or block.declared for depth in range(len(block.path))
-    }
+    # A frame is an element in which all that was there before is template.
+    gone, come = ({at for edit in edits for at in edit[side]} for side in (0, 1))
+    kept = [block for at, block in enumerate(new) if at not in come]
+    known = [old_outside[at] and block in template for at, block in enumerate(old) if at not in gone]
+    frames = {block.path[:-1] for block in compress(kept, known) if len(block.path) > 2}
+    for block in compress(kept, map(not_, known)):
+        frames.difference_update(block.path[:depth] for depth in range(len(block.path) + 1))
 
     def is_template(edit: Edit) -> bool:
         if not all(old_outside[at] and old[at] in template for at in edit.old):
@@ -88,6 +90,11 @@ def _similarity(old: Sequence[Block], new: Sequence[Block], edits: Iterable[Edit
     return max(0.0, 1 - differing / total) if total else 0.0
 
 
+def _is_layout(old: Sequence[Block], new: Sequence[Block], edit: Edit) -> bool:
+    """The same words in other blocks. In code and in files, white space counts."""
+    return _words(old, edit.old) == _words(new, edit.new) and all(old[at].tag not in ("pre", "") for at in edit.old)
+
+
 def compare(old: Meaning, new: Meaning, template: Template) -> Comparison:
     notes = list(_described(old.furniture, new.furniture, find_edits(_keys(old.furniture), _keys(new.furniture))))
     semantic, diff, similarity = False, "", 1.0
@@ -97,16 +104,9 @@ def compare(old: Meaning, new: Meaning, template: Template) -> Comparison:
         shared = _template_edits(before, after, edits, template)
         notes = [*_described(before, after, (edit for edit in edits if edit in shared)), *notes]
         own = [edit for edit in edits if edit not in shared]
-        # The same words in other blocks are only a new layout.
-        if any(_words(before, edit.old) != _words(after, edit.new) or _is_code(before, edit) for edit in own) or (
-            old.by_bytes or new.by_bytes
-        ):
+        if old.by_bytes or new.by_bytes or not all(_is_layout(before, after, edit) for edit in own):
             semantic, similarity = True, _similarity(before, after, own)
             diff = unified([block.text for block in before], [block.text for block in after], own)
             if not own:
                 diff += "\\ Only line ends or the encoding differ\n"
     return Comparison(semantic, diff, list(dict.fromkeys(notes))[:MAX_TEMPLATE_EDITS], similarity)
-
-
-def _is_code(blocks: Sequence[Block], edit: Edit) -> bool:
-    return any(blocks[at].tag in ("pre", "") for at in edit.old)

@@ -15,8 +15,8 @@ from syndscrapy.change.noise import LABEL_LENGTH, spelt, steady
 from syndscrapy.change.structured import structured_facts
 from syndscrapy.errors import TooDeepError
 from syndscrapy.extract.charset import decode, find_encoding
-from syndscrapy.extract.content import ancestors
 from syndscrapy.extract.document import Document
+from syndscrapy.extract.lineage import ancestors
 from syndscrapy.policy.media import HTML, is_json, is_text
 from syndscrapy.settings.config import CrawlConfig
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from syndscrapy.change import phrases
@@ -13,6 +14,8 @@ from syndscrapy.extract.content import BOUNDARY
 LABEL_LENGTH = 80
 
 _REACH = 70
+#: Of one cue in one text. A comparison reads block by block, and so masks the rest.
+_MOST_PLACES = 500
 INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 _DIVIDERS = f"{BOUNDARY}·•|/–—-,()[]!."
 _ROUND = re.compile(r"\d[,. ]?000\b(?![,. ]?\d)")
@@ -42,7 +45,7 @@ for _kind in (_TIME, _DAY, _COUNT, _CLOCK, _YEAR):
         for _form in {_cue, _cue.capitalize(), _cue.upper()}:
             for _word in (*(_form + end for end in ("", ".", ",", ":", ")", "!", ").")), f"({_form}"):
                 _WORD_CUES.setdefault(_word, []).append(_kind)
-_SIGN = re.compile("[©\u2e80-\ud7ff]")
+SIGN = re.compile("[©\u2e80-\ud7ff]")
 _WORDS = frozenset(_WORD_CUES)
 
 
@@ -101,11 +104,11 @@ def has_phrase(text: str) -> bool:
 def masked(text: str) -> str:
     """`text`, whose nodes are joined by BOUNDARY, with a fixed mark for each piece of noise."""
     cues = [(cue, _WORD_CUES[cue]) for cue in _WORDS.intersection(text.split())]
-    if not text.isascii() and _SIGN.search(text):
+    if not text.isascii() and SIGN.search(text):
         cues += [(cue, kinds) for cue, kinds in _SIGN_CUES.items() if cue[0] in text]
     spans = set()
     for cue, kinds in cues:
-        for at in _places(text, cue):
+        for at in islice(_places(text, cue), _MOST_PLACES):
             for kind in kinds if _in_label(text, at, at) else {_TIME}.intersection(kinds):
                 for near in compiled(kind.pattern).finditer(text, max(0, at - _REACH), at + _REACH):
                     if near.start() <= at + 1 and at < near.end() and _is_noise(kind, near):

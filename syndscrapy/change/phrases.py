@@ -73,7 +73,7 @@ COUNTER_CUES = (
 )
 
 #: What may follow the number in a relative time or a counter.
-AFTER_NUMBER = rf"(?:{_SHORT}|{_LONG}|{_any(_COUNTED)}|{_PEOPLE}|other|mal|mil|тыс|k|ms|times)$|[\u2e80-\ud7ff]"
+AFTER_NUMBER = rf"(?:{_SHORT}|{_LONG}|{_any(_COUNTED)}|{_PEOPLE}|other|mal|mil|тыс|k|ms|times)$"
 
 CLOCK_CUES = "generated rendered cached served generiert générée généré generada generado server current"
 _MADE = _any(CLOCK_CUES.removesuffix(" server current"))

@@ -57,7 +57,9 @@ class Share(NamedTuple):
 def observe(history: History, elapsed: float, changed: bool) -> History:
     """Add a check that came `elapsed` seconds after the last one with an answer. A failure is no check."""
     elapsed = max(elapsed, 0.0)
-    watched, changes = history.watched + elapsed, history.changes
+    # Checks far apart bring little evidence, so a change found by one outweighs more of the past.
+    kept = max(0.5, 1 - 2 * elapsed / _REMEMBERED_TIME) if changed else 1.0
+    watched, changes = history.watched * kept + elapsed, history.changes * kept
     if changed:
         # A check shows only that there was at least one change: count the mean of a Poisson variable, given that.
         expected = (changes + 1) * elapsed / watched if watched else 0.0

@@ -1,6 +1,8 @@
 """What an element tells a reader besides its text: where it leads, and what state it is in."""
 
 import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -13,7 +15,15 @@ HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"
 
 _LAZY = ("data-src", "data-lazy-src", "data-original", "src")
 _PLAYER = re.compile(r"/embed|player|/video|\.pdf", re.IGNORECASE)
+_OPENING_NODES, _OPENING_LENGTH = 16, 200
+_MOST_CODE = 50_000_000
 _INDENT = re.compile(r"\n[ \t]+(?=\S)")
+
+
+def opening(node: LexborNode) -> str:
+    """The start of the node's text. To read all of it, for each of thousands of nested elements, would take hours."""
+    parts = (inner.text_content or "" for inner in islice(node.traverse(include_text=True), _OPENING_NODES))
+    return "".join(part[:_OPENING_LENGTH] for part in parts)
 
 
 def reference_of(node: LexborNode, tag: str) -> str:
@@ -34,14 +44,23 @@ def reference_of(node: LexborNode, tag: str) -> str:
     return "" if tag == "iframe" and not _PLAYER.search(reference.partition("?")[0]) else reference
 
 
+def indentation(listings: Iterable[LexborNode]) -> Iterator[str]:
+    """Of each `pre`, as it is part of a program."""
+    room = _MOST_CODE  # nested listings repeat their text
+    for listing in listings:
+        if (room := room - len(code := listing.text())) < 0:
+            return
+        yield "".join(_INDENT.findall(code))
+
+
 def state_of(node: LexborNode, tag: str) -> str:
-    if tag == "a" or tag in _EMBEDS:
+    if tag in ("a", "pre") or tag in _EMBEDS:
         return ""
-    if tag == "pre":  # indentation is part of a program
-        return "".join(_INDENT.findall(node.text()))
     if tag in _STRUCK:
-        return f"struck out: {text}" if (text := " ".join(node.text().split())) else ""
+        return f"struck out: {text}" if (text := " ".join(opening(node).split())) else ""
     attributes = node.attrs
+    if tag not in MARKED_TAGS:
+        return f"hidden: {' '.join(opening(node).split()[:3])}" if "hidden" in attributes else ""
     if tag in ("meta", "link"):
         name = attributes.get("itemprop")
         return (
