@@ -25,7 +25,7 @@ def html_fingerprint(document: Document) -> str:
     content = document.content
     head = [steady(document.title or ""), *content.states, *structured_facts(document)]
     head += each_target(content.targets, document.resolve)
-    return sha256(hash_of(head).encode() + steady_bytes(content.nodes)).hexdigest()
+    return sha256(hash_of(head).encode() + steady_bytes(content)).hexdigest()
 
 
 def _number(text: str) -> Any:

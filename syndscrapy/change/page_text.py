@@ -9,13 +9,11 @@ import unicodedata
 from functools import lru_cache
 
 from syndscrapy.change import phrases
-from syndscrapy.change.noise import INVISIBLE, SIGN, compiled, has_phrase, steady
+from syndscrapy.change.noise import INVISIBLE, SIGN, compiled, has_phrase, spelt, steady
+from syndscrapy.extract.content import Content
 
 _ASCII = bytes(range(128))
-_SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in range(256))
-_SPACES = re.compile(rb"  +")
-_BLANKS = re.compile(rf"[\s{INVISIBLE}]")
-_COMBINING = re.compile("[\u0300-\u036f\u1161-\u11ff]")
+_NEEDS_SPELLING = re.compile(rf"[\s\u0300-\u036f\u1161-\u11ff{INVISIBLE}]")
 
 _ZEROED = bytes.maketrans(b"123456789", b"0" * 9)
 _NUMBER = re.compile(rb"0(?::00| ?[A-Za-z\x80-\xff]+|(?<=: 0)|(?<=ight 0))")
@@ -40,14 +38,11 @@ def _may_hold_noise(data: bytes) -> bool:
     return False
 
 
-def steady_bytes(text: str) -> bytes:
-    text = text.replace("\xa0", " ")
-    data = text.encode(errors="surrogatepass")
-    if not text.isascii():
-        exotic = data.translate(None, _ASCII).decode(errors="surrogatepass")
-        if SIGN.search(exotic) or _COMBINING.search(exotic) or not unicodedata.is_normalized("NFC", exotic):
-            return steady(text).encode(errors="surrogatepass")
-        for blank in set(_BLANKS.findall(exotic)):
-            data = data.replace(blank.encode(), b" " if blank.isspace() else b"")
-    data = _SPACES.sub(b" ", data.translate(_SPACING)).strip()
-    return steady(text).encode(errors="surrogatepass") if _may_hold_noise(data) else data
+def steady_bytes(content: Content) -> bytes:
+    data = content.text.encode(errors="surrogatepass")
+    exotic = "" if content.text.isascii() else data.translate(None, _ASCII).decode(errors="surrogatepass")
+    if SIGN.search(exotic) or _may_hold_noise(data):
+        return steady(content.nodes).encode(errors="surrogatepass")
+    if _NEEDS_SPELLING.search(exotic) or not unicodedata.is_normalized("NFC", exotic):
+        return " ".join(spelt(content.text).split()).encode(errors="surrogatepass")
+    return data

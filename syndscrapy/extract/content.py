@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -32,9 +32,11 @@ BLOCK_TAGS = (
 )
 
 _MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
+_SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in range(256))
+_SPACES = re.compile(rb"  +")
 _HOME = re.compile(r"/|https?://[^/]+/?")
 _ZEROED = str.maketrans("123456789", "0" * 9)  # so that numbered IDs share a cache entry
-_FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MOST_ROOTS = 5, 24, 60, 20
+_FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS = 5, 24, 60, 100, 20
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,11 @@ class Content:
         """The text of what was taken away."""
         return " ".join(node.text(separator=" ") for node in self.removed)
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return " ".join(self.nodes.split())
+        """With its ordinary white space collapsed, which takes half as long in bytes."""
+        data = self.nodes.replace("\xa0", " ").encode(errors="surrogatepass").translate(_SPACING)
+        return _SPACES.sub(b" ", data).strip().decode(errors="surrogatepass")
 
 
 @lru_cache(maxsize=8192)
@@ -75,6 +79,7 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
     """Cuts the furniture out of the tree, so whatever needs the whole page comes first."""
     mains, articles, roots, marked, listings = [], [], [], [], []
     titles: list[LexborNode] = []
+    headings = 0
     suspects: list[tuple[LexborNode, Sign]] = []
     for tag, node in blocks:
         if tag == "pre":
@@ -85,7 +90,9 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
         elif tag in UNSEEN:
             node.decompose(recursive=False)
         elif tag in _SUBHEADINGS:
-            if len(text := opening(node).strip(" \t\r\n:…!.")) < _SHORT_HEADING and ASIDE_HEADING.fullmatch(text):
+            headings += 1
+            text = node.text() if headings < _MANY_HEADINGS else opening(node)  # the same, and safe at any depth
+            if len(text := text.strip(" \t\r\n:…!.")) < _SHORT_HEADING and ASIDE_HEADING.fullmatch(text):
                 suspects.append((node, Sign.ANYWHERE))
             elif (names := node.attrs.get("class")) and UNSHOWN.search(names):
                 node.decompose(recursive=False)
@@ -117,7 +124,7 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
         reference = reference_of(node, tag)
         if (mark := reference or state_of(node, tag)) and is_within(node, inside):
             (targets if reference else states).append(mark)
-    states += filter(None, indentation(node for node in listings if is_within(node, inside)))
+    states += (indents for node, indents in indentation(listings) if is_within(node, inside))
     nodes = body.text(separator=BOUNDARY, skip_empty=True)
     return Content(nodes, targets, empty_roots, states, removed, cutter.declared)
 

@@ -22,7 +22,7 @@ def _size(node: LexborNode) -> int:
 
 
 def _is_links(node: LexborNode, least: int, share: float) -> bool:
-    links = node.css("a, button")
+    links = node.css("a")
     return len(links) >= least and sum(map(_size, links)) >= share * _size(node)
 
 

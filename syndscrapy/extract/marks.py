@@ -44,13 +44,14 @@ def reference_of(node: LexborNode, tag: str) -> str:
     return "" if tag == "iframe" and not _PLAYER.search(reference.partition("?")[0]) else reference
 
 
-def indentation(listings: Iterable[LexborNode]) -> Iterator[str]:
-    """Of each `pre`, as it is part of a program."""
+def indentation(listings: Iterable[LexborNode]) -> Iterator[tuple[LexborNode, str]]:
+    """Of each `pre` that has any, as it is part of a program."""
     room = _MOST_CODE  # nested listings repeat their text
     for listing in listings:
         if (room := room - len(code := listing.text())) < 0:
             return
-        yield "".join(_INDENT.findall(code))
+        if indents := _INDENT.findall(code):
+            yield listing, "".join(indents)
 
 
 def state_of(node: LexborNode, tag: str) -> str:

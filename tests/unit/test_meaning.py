@@ -9,6 +9,7 @@ from syndscrapy.change.noise import steady
 from syndscrapy.change.page_text import steady_bytes
 from syndscrapy.change.template import Template, learn_template
 from syndscrapy.errors import OptionError
+from syndscrapy.extract.content import Content
 from syndscrapy.extract.document import Document
 
 PROSE = "<p>" + "Each kettle is hammered from one sheet of copper and tinned inside. " * 5 + "</p>"
@@ -256,7 +257,7 @@ def test_the_quick_reading_of_a_page_agrees_with_the_careful_one():
     pieces = [*"ab é\u0301\xa0\u2003\u200b\xad\n\t\x1f¶ᄀ", "\u1161", "x" * 90, " 3 days ago ", " © 2026 ", "12"]
     for _ in range(3000):
         text = "".join(chance.choices(pieces, k=chance.randint(0, 12)))
-        assert steady_bytes(text).decode() == steady(text)
+        assert steady_bytes(Content(text, [], [])).decode() == steady(text)
 
 
 def test_any_markup_can_be_compared_and_an_added_word_is_never_lost():
