@@ -32,7 +32,7 @@ REPLACED = {
     _SCRAPYS + "httpproxy.HttpProxyMiddleware": None,
 }
 ITEM_PIPELINES = {
-    "syndscrapy.pipelines.meaning.FingerprintPipeline": -20,
+    "syndscrapy.pipelines.fingerprint.FingerprintPipeline": -20,
     "syndscrapy.pipelines.traps.TrapPipeline": -19,
     "syndscrapy.pipelines.change.ChangePipeline": -15,
     "syndscrapy.pipelines.record.RecordPipeline": -10,

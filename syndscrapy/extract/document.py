@@ -67,7 +67,7 @@ class Document:
     def content(self) -> Content:
         """Reading this takes the furniture out of `tree`."""
         body = self.tree.body
-        return take_content(body, self._blocks) if body else Content("", [], "", [])
+        return take_content(body, self._blocks) if body else Content("", [], [])
 
     def _read_base(self, node: LexborNode) -> None:
         if self._base is None and "href" in node.attributes:

@@ -97,7 +97,7 @@ def _selector(text: str) -> str:
     from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
     try:
-        LexborHTMLParser("").css(text)
+        LexborHTMLParser("").css(f"{text}, a")  # as it is used: in a list, where a bracket left open is an error
     except (SelectolaxError, ValueError):
         raise ValueError(f"{text[:80]!r} is not a CSS selector") from None
     return text
