@@ -9,12 +9,19 @@ from syndscrapy.version import __version__
 if TYPE_CHECKING:
     from syndscrapy.addon import Addon
     from syndscrapy.records import Page
+    from syndscrapy.runtime.blocking import crawl, scrape
     from syndscrapy.settings.config import CrawlConfig
 
-__all__ = ["Addon", "CrawlConfig", "Page", "SyndscrapyError", "__version__"]
+__all__ = ["Addon", "CrawlConfig", "Page", "SyndscrapyError", "__version__", "crawl", "scrape"]
 
 # Loaded on first use, so that commands which only read a crawl start without Scrapy.
-_HOMES = {"Addon": "addon", "CrawlConfig": "settings.config", "Page": "records"}
+_HOMES = {
+    "Addon": "addon",
+    "CrawlConfig": "settings.config",
+    "Page": "records",
+    "crawl": "runtime.blocking",
+    "scrape": "runtime.blocking",
+}
 
 
 def __getattr__(name: str) -> Any:
