@@ -8,6 +8,8 @@ from collections.abc import Container
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
+from scrapy.crawler import Crawler
+from scrapy.utils.misc import build_from_crawler, load_object
 
 
 def in_progress(engine: ExecutionEngine) -> Container[Request]:
@@ -28,6 +30,19 @@ def is_between_stages(engine: ExecutionEngine, request: Request) -> bool:
 def abandon_opening(engine: ExecutionEngine) -> None:
     """Spares a spider that never opened from being closed, which would fail in each component and touch its feeds."""
     engine.spider = None
+
+
+def surround_middlewares(crawler: Crawler, outermost: str, innermost: str) -> None:
+    """Add these downloader middlewares if they are missing. The settings are frozen by the time a scheduler opens."""
+    manager = crawler.engine.downloader.middleware
+    for path in (outermost, innermost):
+        kind = load_object(path)
+        if any(isinstance(present, kind) for present in manager.middlewares):
+            continue
+        middleware = build_from_crawler(kind, crawler)
+        for name in ("process_request", "process_response", "process_exception"):
+            methods, is_first = manager.methods[name], (path == outermost) == (name == "process_request")
+            methods.insert(0 if is_first else len(methods), getattr(middleware, name))
 
 
 def wake(engine: ExecutionEngine) -> None:

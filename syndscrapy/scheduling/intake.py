@@ -1,6 +1,5 @@
 """Filing what a spider yields under the lease that produced it."""
 
-from collections import Counter
 from typing import Any
 
 from scrapy import Request
@@ -9,25 +8,32 @@ from syndscrapy.frontier.base import Entry, Hop, Item
 from syndscrapy.policy.urls import digest
 from syndscrapy.records import Page, Redirect
 from syndscrapy.scheduling import engine
-from syndscrapy.scheduling.codec import RequestCodec, UnstorableError
+from syndscrapy.scheduling.codec import RequestCodec
 from syndscrapy.scheduling.context import Context, logger
 from syndscrapy.scheduling.crawl import Crawl
-from syndscrapy.scheduling.items import item_json
+from syndscrapy.scheduling.items import item_is_page, item_json
 from syndscrapy.scheduling.ledger import Ledger
+from syndscrapy.scheduling.repeats import Repeats
 from syndscrapy.scheduling.requests import PageRequest
 from syndscrapy.scheduling.ticket import Output, Ticket, current_output, current_ticket
+from syndscrapy.scheduling.values import UnstorableError
 from syndscrapy.store.base import Note
 
 _PRIORITY_LIMIT = 2**62
+_FIXES = {
+    "callback": "a method of the spider",
+    "errback": "a method of the spider",
+    "class": "a class from the top level of a module",
+}
 
 
 class Intake:
-    def __init__(self, context: Context, crawl: Crawl, ledger: Ledger, codec: RequestCodec) -> None:
+    def __init__(self, context: Context, crawl: Crawl, ledger: Ledger, codec: RequestCodec, repeats: Repeats) -> None:
         self._context = context
         self._frontier = crawl.frontier
         self._ledger = ledger
         self._codec = codec
-        self._occurrences = Counter[bytes]()
+        self._repeats = repeats
         self._in_memory: set[bytes] = set()
         self._warned: set[str] = set()
 
@@ -35,30 +41,17 @@ class Intake:
         output = current_output.get()
         return output if output and output.unfinished else None
 
-    def _fingerprint(self, request: Request) -> bytes:
-        return self._context.crawler.request_fingerprinter.fingerprint(request)
-
-    def _nth(self, key: bytes) -> bytes:
-        """`Spider.start` runs again on resume. Numbering its repeats gives each the key that it had before."""
-        self._occurrences[key] += 1
-        return digest(f"{key.hex()} {self._occurrences[key]}")
-
-    def _key(self, request: Request, output: Output | None) -> bytes:
-        if not request.dont_filter:
-            return self._fingerprint(request)
-        if not output:
-            return self._nth(self._fingerprint(request))
-        output.unfiltered += 1
-        return digest(f"{output.key.hex()} {output.unfiltered} {self._fingerprint(request).hex()}")
-
     def take_request(self, request: Request) -> bool:
         """False for a request that is known to be a repeat."""
         output = self._open_output()
         ticket = current_ticket()
-        if ticket and ticket.request and engine.is_between_stages(self._context.crawler.engine, ticket.request):
-            self._carry_on(ticket, ticket.request, request)
+        old = ticket.request if ticket and ticket.response is None and ticket.error is None else None
+        if ticket and old and engine.is_between_stages(self._context.crawler.engine, old):
+            self._carry_on(ticket, old, request)
             return True
-        key = self._key(request, output)
+        if self._repeats.is_refused(request):
+            return False
+        key = self._repeats.key(request, output)
         if key in self._in_memory:
             return False
         if self._frontier.knows(key):
@@ -87,7 +80,7 @@ class Intake:
         if new.meta.get("redirect_times", 0) > old.meta.get("redirect_times", 0):
             reason = new.meta["redirect_reasons"][-1]  # a status, or "meta refresh"
             redirects = [*redirects, Redirect(old.url, reason if isinstance(reason, int) else 200)]
-        ticket.postpone(new, hop=Hop(new.url, None if new.dont_filter else self._fingerprint(new), redirects, text))
+        ticket.postpone(new, hop=Hop(new.url, self._repeats.shared_key(new), redirects, text))
 
     def _encode(self, request: Request) -> str | None:
         try:
@@ -96,23 +89,22 @@ class Intake:
             self._context.count("requests_in_memory")
             if error.where not in self._warned:
                 self._warned.add(error.where)
-                is_callback = error.where in ("callback", "errback")
                 logger.warning(
                     "Spider %r made a request whose %s cannot be stored (%s). Such requests still run, but after a "
                     "crash the page that made them is fetched again. To avoid that, use %s.",
                     getattr(self._context.crawler.spider, "name", None),
                     error.where,
                     request.url,
-                    "a method of the spider" if is_callback else "text, numbers, dates, containers or items",
+                    _FIXES.get(error.where, "text, numbers, dates, lists, dicts or items"),
                 )
             return None
 
     def take_item(self, item: Any) -> None:
         output = self._open_output()
-        if isinstance(item, Page):
+        if isinstance(item, Page) or item_is_page.get():
             return
         text = item_json(item)
-        self._or_loose(output).items.append(Item(text, None if output else self._nth(digest(text))))
+        self._or_loose(output).items.append(Item(text, None if output else self._repeats.nth(digest(text))))
 
     def _or_loose(self, output: Output | None) -> Output:
         if not output:

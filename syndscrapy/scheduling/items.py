@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping
+from contextvars import ContextVar
 from datetime import date, time
+from enum import Enum
 from typing import Any
 
 from itemadapter import ItemAdapter, is_item
@@ -11,8 +13,13 @@ from syndscrapy.records import to_json
 
 MAX_DEPTH = 100
 
+#: Whether what is now in the pipelines entered them as a page record, whatever they have made of it since.
+item_is_page = ContextVar("syndscrapy_item_is_page", default=False)
+
 
 def _plain(value: Any, parents: tuple[int, ...] = ()) -> Any:
+    if isinstance(value, Enum):
+        return _plain(value.value, parents)
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):

@@ -1,8 +1,10 @@
 """The options of a crawler that was started the Scrapy way."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+from scrapy import Spider
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 
 from syndscrapy.settings.sources import from_environment, from_prefixed
@@ -17,21 +19,28 @@ _COUNTERPARTS = {
     "RETRY_TIMES": "retries",
     "USER_AGENT": "user_agent",
 }
+_ATTRIBUTES = {"user_agent": "user_agent", "download_timeout": "timeout", "download_maxsize": "max_body_bytes"}
 _OPPOSITES = {"ROBOTSTXT_OBEY": "ignore_robots", "DOWNLOAD_VERIFY_CERTIFICATES": "insecure"}
 #: What stands in for Scrapy's "0 means no limit".
-_HIGHEST = {"concurrency": 10_000, "per_host_concurrency": 1000, "max_body_bytes": 2**29}
+_HIGHEST = {"concurrency": 10_000, "per_host_concurrency": 1000, "max_body_bytes": 2**29, "timeout": 86_400}
 
 
 def is_explicit(settings: BaseSettings, name: str) -> bool:
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
 
+def _bounded(option: str, value: Any) -> Any:
+    highest = _HIGHEST.get(option)
+    with suppress(TypeError, ValueError):  # CrawlConfig has the words for that
+        return min(float(value) or highest, highest) if highest else value
+    return value
+
+
 def _from_counterparts(settings: BaseSettings) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for name, option in _COUNTERPARTS.items():
-        if is_explicit(settings, name) and settings[name] is not None:
-            highest = _HIGHEST.get(option)
-            options[option] = min(settings.getint(name) or highest, highest) if highest else settings[name]
+        if is_explicit(settings, name) and settings[name] not in (None, ""):
+            options[option] = _bounded(option, settings[name])
     for name, option in _OPPOSITES.items():
         if is_explicit(settings, name):
             options[option] = not settings.getbool(name)
@@ -48,6 +57,18 @@ def from_settings(settings: BaseSettings) -> dict[str, Any]:
     return _from_counterparts(settings) | _from_prefixed(settings)
 
 
-def crawler_options(settings: BaseSettings, arguments: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """Spider arguments outrank `SYNDSCRAPY_*` settings, then come the environment and Scrapy's own settings."""
-    return {**_from_counterparts(settings), **from_environment(), **_from_prefixed(settings), **(arguments or {})}
+def _from_attributes(spider: Spider | None) -> dict[str, Any]:
+    """Scrapy itself turns `download_delay` and `max_concurrent_requests` into settings."""
+    return {
+        option: _bounded(option, value)
+        for name, option in _ATTRIBUTES.items()
+        if (value := getattr(spider, name, None))
+    }
+
+
+def crawler_options(
+    settings: BaseSettings, arguments: Mapping[str, Any] | None = None, *, spider: Spider | None = None
+) -> dict[str, Any]:
+    """Arguments outrank `SYNDSCRAPY_*` settings, then come the environment, spider attributes and Scrapy's settings."""
+    scrapys = _from_counterparts(settings) | _from_attributes(spider)
+    return {**scrapys, **from_environment(), **_from_prefixed(settings), **(arguments or {})}

@@ -1,0 +1,88 @@
+"""Finding or starting the crawl of a spider that was run the Scrapy way."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import date
+from typing import Any, Protocol, runtime_checkable
+
+from scrapy import Request, Spider
+from scrapy.crawler import Crawler
+
+from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.policy.urls import digest
+from syndscrapy.scheduling.context import logger
+from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
+from syndscrapy.scheduling.options import crawler_options
+from syndscrapy.settings.sources import PREFIX
+from syndscrapy.store import open_catalog
+from syndscrapy.store.base import Catalog, check_crawl_id
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
+
+_ID_SETTING = PREFIX + "CRAWL_ID"
+
+
+@runtime_checkable
+class LinkSpider(Protocol):
+    """A spider whose links travel as strings, and become requests only when they are leased."""
+
+    def crawl_plan(self) -> Plan: ...
+
+    def page_request(self, url: str) -> Request: ...
+
+
+def _placement(spider: Spider, name: str) -> str | None:
+    key = PREFIX + name.upper()
+    argument = getattr(spider, name, None) if isinstance(spider, LinkSpider) else None
+    value = argument or spider.crawler.settings.get(key) or os.environ.get(key)
+    return str(value) if value else None
+
+
+def _crawl_id(spider: Spider) -> str | None:
+    if (template := _placement(spider, "crawl_id")) is None:
+        return None
+    name = re.sub(r"[^A-Za-z0-9._-]+", "-", spider.name).strip("._-") or digest(spider.name).hex()[:8]
+    try:
+        return check_crawl_id(template.replace("{spider}", name).replace("{date}", date.today().isoformat()))
+    except OptionError as error:
+        raise OptionError(_ID_SETTING, f"{error.problem}; it may hold {{spider}} and {{date}}") from None
+
+
+def _is_trial(crawler: Crawler, spider: Spider) -> bool:
+    """`scrapy shell` drives the engine itself; `check`, `fetch`, `parse` and `view` give the spider another `start`."""
+    return not crawler.crawling or str(getattr(spider.start, "__module__", "")).startswith("scrapy.commands.")
+
+
+async def _check_unfinished(catalog: Catalog, crawl_id: str, name: str, options: Mapping[str, Any]) -> None:
+    """A finished crawl would fetch nothing, leave empty feeds, and look like a success."""
+    if crawl_id not in await catalog.ids():
+        return
+    async with await catalog.create(crawl_id, name, [], options) as store:  # a kill may have left it half made
+        manifest = await store.manifest()
+    if manifest.spider != name:
+        raise UsageError(
+            f"crawl {crawl_id!r} belongs to the spider {manifest.spider!r}; put {{spider}} in {_ID_SETTING}"
+        )
+    budget = manifest.options.get("max_pages")
+    if manifest.state == "completed" and not (budget and (options.get("max_pages") or 0) > budget):
+        raise UsageError(
+            f"crawl {crawl_id!r} is complete. For a fresh crawl each day put {{date}} in {_ID_SETTING}; "
+            "to run it again now, choose another ID"
+        )
+
+
+async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
+    if _is_trial(crawler, spider):  # it must not use up the real crawl's ID
+        return await start_crawl(SqliteCatalog(None), Plan(spider.name, given=crawler_options(crawler.settings)))
+    catalog, crawl_id = open_catalog(_placement(spider, "state_dir")), _crawl_id(spider)
+    if isinstance(spider, LinkSpider):
+        plan = spider.crawl_plan()
+        plan = replace(plan, crawl_id=crawl_id, given=crawler_options(crawler.settings, plan.given))
+    else:
+        plan = Plan(spider.name, crawl_id=crawl_id, given=crawler_options(crawler.settings, spider=spider))
+        if crawl_id:
+            await _check_unfinished(catalog, crawl_id, spider.name, plan.given)
+    crawl = await start_crawl(catalog, plan)
+    logger.info("Crawl ID: %s", crawl.id)
+    return crawl
