@@ -4,12 +4,16 @@ No public hook says that a request is finished, and the engine looks for new wor
 tests/test_engine_internals.py pins what is relied on here.
 """
 
+import asyncio
 from collections.abc import Container
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from scrapy.utils.misc import build_from_crawler, load_object
+
+#: Long enough for the tasks that Scrapy starts in answer to a cancelled download.
+WIND_DOWN_SECONDS = 0.25
 
 
 def in_progress(engine: ExecutionEngine) -> Container[Request]:
@@ -43,6 +47,20 @@ def surround_middlewares(crawler: Crawler, outermost: str, innermost: str) -> No
         for name in ("process_request", "process_response", "process_exception"):
             methods, is_first = manager.methods[name], (path == outermost) == (name == "process_request")
             methods.insert(0 if is_first else len(methods), getattr(middleware, name))
+
+
+async def clear_wreck(crawler: Crawler) -> None:
+    """`asyncio.run` ends by cancelling every task, the engine's too, which then cannot stop in the usual way.
+
+    Nothing more is stored, as after a crash. This only spares the program warnings about open connections.
+    """
+    if not crawler.crawling:
+        return
+    engine = crawler.engine
+    engine.running = False
+    engine.downloader.close()
+    await asyncio.sleep(WIND_DOWN_SECONDS)
+    await engine.downloader.handlers._close()
 
 
 def wake(engine: ExecutionEngine) -> None:

@@ -1,6 +1,5 @@
 """The Scrapy scheduler."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -13,7 +12,6 @@ from twisted.python.failure import Failure
 
 from syndscrapy.errors import UsageError
 from syndscrapy.frontier.base import Lease
-from syndscrapy.records import PageError
 from syndscrapy.reports.status import read_status
 from syndscrapy.scheduling import engine
 from syndscrapy.scheduling.codec import RequestCodec
@@ -104,12 +102,8 @@ class Scheduler(BaseScheduler):
         self._intake.take_item(item)
 
     def _spider_error(self, failure: Failure) -> None:
-        if not ((ticket := current_ticket()) and failure.value):
-            return
-        ticket.spider_error = ticket.spider_error or describe(failure.value)
-        if (capture := ticket.capture) and not capture.page.error:
-            page = replace(capture.page, error=PageError("spider_error", ticket.spider_error))
-            ticket.capture = replace(capture, page=page)
+        if (ticket := current_ticket()) and failure.value:
+            ticket.spider_error = ticket.spider_error or describe(failure.value)
 
     def _item_error(self, failure: Failure) -> None:
         """A pipeline has lost an item. A page record is safe by then."""

@@ -1,0 +1,25 @@
+"""Run one ordinary spider with Scrapy's in-memory scheduler, with JOBDIR and with the add-on, and compare CPU time."""
+
+from crawl_speed import arguments, plain_scrapy, titled_pages
+from measuring import compare, served
+
+SET_UPS = {
+    "in memory": (),
+    "JOBDIR": ("JOBDIR=job",),
+    "add-on": ('ADDONS={"syndscrapy.Addon": 100}', "SYNDSCRAPY_CRAWL_ID=benchmark"),
+}
+
+
+def main() -> None:
+    given = arguments(__doc__)
+    for folder in given.folders:
+        print(folder)
+        with served(folder) as origin:
+            commands = {name: plain_scrapy(f"{origin}/index.html", *settings) for name, settings in SET_UPS.items()}
+            times = compare(commands, titled_pages, given.rounds)
+        for name in ("in memory", "JOBDIR"):
+            print(f"  the add-on against {name}: {times['add-on'] / times[name] - 1:+.0%} CPU")
+
+
+if __name__ == "__main__":
+    main()
