@@ -40,7 +40,7 @@ def _adapter(spider: SpiderSource | None, arguments: Mapping[str, Any] | None) -
     return None if spider is None else load_adapter(spider).with_arguments(arguments or {})
 
 
-async def _arrivals(job: Job) -> AsyncGenerator[Page, None]:
+async def _arrivals(job: Job, *, is_stored: bool = True) -> AsyncGenerator[Page, None]:
     """Runs the job for as long as its pages are wanted."""
     running = asyncio.ensure_future(job.run())
     try:
@@ -50,6 +50,8 @@ async def _arrivals(job: Job) -> AsyncGenerator[Page, None]:
     finally:
         if not running.done():
             job.stop()
+            if not is_stored:
+                await job.abort()
         await running
 
 
@@ -76,7 +78,8 @@ class LocalCrawler(_Crawler):
 
     async def stream(self, urls: Urls, **options: Any) -> AsyncGenerator[Page, None]:
         """Each page as it arrives. If any URL was never requested, `FetchError` follows the last page."""
-        async with await open_scrape(_listed(urls), self._options(options)) as job, aclosing(_arrivals(job)) as pages:
+        job = await open_scrape(_listed(urls), self._options(options))
+        async with job, aclosing(_arrivals(job, is_stored=False)) as pages:
             async for page in pages:
                 yield page
             stats = await job.crawl.store.stats()

@@ -49,6 +49,11 @@ def surround_middlewares(crawler: Crawler, outermost: str, innermost: str) -> No
             methods.insert(0 if is_first else len(methods), getattr(middleware, name))
 
 
+async def drop_connections(crawler: Crawler) -> None:
+    if crawler.crawling:
+        await crawler.engine.downloader.handlers._close()
+
+
 async def clear_wreck(crawler: Crawler) -> None:
     """`asyncio.run` ends by cancelling every task, the engine's too, which then cannot stop in the usual way.
 
@@ -60,7 +65,7 @@ async def clear_wreck(crawler: Crawler) -> None:
     engine.running = False
     engine.downloader.close()
     await asyncio.sleep(WIND_DOWN_SECONDS)
-    await engine.downloader.handlers._close()
+    await drop_connections(crawler)
 
 
 def wake(engine: ExecutionEngine) -> None:

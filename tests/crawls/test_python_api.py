@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import signal
+import threading
 from pathlib import Path
 
 import pytest
@@ -63,13 +64,27 @@ async def test_cancelling_leaves_a_crawl_to_resume(site):
     web, crawler = site(ladder(30, 0.02)), ResumableCrawler()
     task = asyncio.create_task(crawler.start([web / ""], crawl_id="t"))
     await asyncio.to_thread(until, lambda: len(web.asked) > 3)
-    task.cancel()
+    for _ in range(2):
+        task.cancel()
+        await asyncio.sleep(0)
     with pytest.raises(asyncio.CancelledError):
         await task
     stopped = await crawler.get("t")
     assert (stopped.state, stopped.running, stopped.stats.done) == ("active", False, len(web.asked))
     assert (await crawler.resume("t")).completed and sorted(web.asked) == sorted(web.pages)
     assert asyncio.all_tasks() == {asyncio.current_task()}
+
+
+async def test_a_cancelled_scrape_does_not_wait_for_its_answer(site):
+    released = threading.Event()
+    web = site({"/": lambda _: released.wait(60) and linking("late")})
+    task = asyncio.create_task(LocalCrawler().scrape(web / "", timeout=100))
+    await asyncio.to_thread(until, lambda: web.asked)
+    task.cancel()
+    await asyncio.wait([task], timeout=50)
+    was_cancelled = task.cancelled()
+    released.set()
+    assert was_cancelled and web.asked == ["/"]
 
 
 async def test_a_stream_yields_during_the_crawl_and_ends_with_its_reader(site):
