@@ -80,9 +80,10 @@ async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
         plan = spider.crawl_plan()
         plan = replace(plan, crawl_id=crawl_id, given=crawler_options(crawler.settings, plan.given))
     else:
-        plan = Plan(spider.name, crawl_id=crawl_id, given=crawler_options(crawler.settings, spider=spider))
+        given = crawler_options(crawler.settings, spider=spider)
+        plan = Plan(spider.name, crawl_id=crawl_id, given=given, defaults={"monitor": False})
         if crawl_id:
-            await _check_unfinished(catalog, crawl_id, spider.name, plan.given)
+            await _check_unfinished(catalog, crawl_id, spider.name, given)
     crawl = await start_crawl(catalog, plan)
     logger.info("Crawl ID: %s", crawl.id)
     return crawl
