@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
@@ -102,8 +103,8 @@ def _make_importable(folder: Path) -> None:
 
 
 def _from_file(source: str) -> Adapter | None:
-    name, _, wanted = (source, "", "") if source.endswith(".py") else source.rpartition(":")
-    if not name.endswith(".py"):
+    name, _, wanted = (source, "", "") if source.lower().endswith(".py") else source.rpartition(":")
+    if not name.lower().endswith(".py"):
         return None
     if not (path := Path(name).expanduser().resolve()).is_file():
         raise OptionError("spider", f"there is no file {name}")
@@ -112,7 +113,7 @@ def _from_file(source: str) -> Adapter | None:
     module_name = path.stem
     if not (module_name.isidentifier() and (spec := find_spec(module_name)) and spec.origin == str(path)):
         module_name = f"_adapter_{digest(str(path)).hex()}"
-    spec = spec_from_file_location(module_name, path)
+    spec = spec_from_file_location(module_name, path, loader=SourceFileLoader(module_name, str(path)))
     assert spec and spec.loader
     module = sys.modules[module_name] = module_from_spec(spec)
     spec.loader.exec_module(module)

@@ -162,6 +162,11 @@ def test_the_ways_to_name_an_adapter(source):
         load_adapter(source, installed_only=True)
 
 
+def test_a_file_may_have_any_name_and_be_saved_on_windows():
+    Path("My Shop.PY").write_text(SHOP, encoding="utf-8-sig", newline="\r\n")
+    assert load_adapter("My Shop.PY").spider.name == "shop"
+
+
 def test_a_package_registers_an_adapter(monkeypatch, tmp_path):
     Path("shop.py").write_text(SHOP)
     Path("shop-1.dist-info").mkdir()
