@@ -14,7 +14,9 @@ from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import digest
 from syndscrapy.scheduling.context import logger
 from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
+from syndscrapy.scheduling.handlers import foreign_schemes
 from syndscrapy.scheduling.options import crawler_options
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import PREFIX
 from syndscrapy.store import open_catalog
 from syndscrapy.store.base import Catalog, check_crawl_id
@@ -72,6 +74,12 @@ async def _check_unfinished(catalog: Catalog, crawl_id: str, name: str, options:
         )
 
 
+def _check_proxies(crawler: Crawler, plan: Plan) -> None:
+    config = CrawlConfig(**{**plan.defaults, **plan.given})
+    if (config.proxy or config.proxy_file) and config.proxy_mode != "direct" and foreign_schemes(crawler.settings):
+        raise OptionError(PREFIX + "PROXY", "your own DOWNLOAD_HANDLERS would not use it; set meta['proxy'] instead")
+
+
 async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
     if _is_trial(crawler, spider):  # it must not use up the real crawl's ID
         return await start_crawl(SqliteCatalog(None), Plan(spider.name, given=crawler_options(crawler.settings)))
@@ -84,6 +92,7 @@ async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
         plan = Plan(spider.name, crawl_id=crawl_id, given=given, defaults={"monitor": False})
         if crawl_id:
             await _check_unfinished(catalog, crawl_id, spider.name, given)
+    _check_proxies(crawler, plan)
     crawl = await start_crawl(catalog, plan)
     logger.info("Crawl ID: %s", crawl.id)
     return crawl

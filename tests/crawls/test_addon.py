@@ -217,6 +217,8 @@ def test_another_download_handler_keeps_compression_and_proxies(site):
     proxy = site({"*": lambda visit: linking(visit.headers["proxy-authorization"])}, address=OTHER)
     run(Proxied, web / "", DOWNLOAD_HANDLERS={"http": STOCK_HANDLER}, HTTPPROXY_ENABLED=True, ROBOTSTXT_OBEY=False)
     assert titles(stored().items) == ["Basic bWU6cHc=", "packed"]
+    with pytest.raises(UsageError, match="would not use it"):
+        run(Titles, DOWNLOAD_HANDLERS={"http": STOCK_HANDLER}, SYNDSCRAPY_PROXY=proxy.origin, SYNDSCRAPY_CRAWL_ID="u")
 
 
 def test_a_scheme_with_the_users_own_handler_is_fetched(tmp_path):
