@@ -2,6 +2,7 @@
 
 from scrapy.settings import Settings
 
+from syndscrapy.scheduling.handlers import foreign_schemes
 from syndscrapy.scheduling.options import is_explicit
 
 _OURS = "syndscrapy.middlewares."
@@ -80,3 +81,5 @@ class Addon:
         for scheme in settings["DOWNLOAD_HANDLERS_BASE"]:
             if scheme not in handlers:
                 handlers[scheme] = HANDLER if scheme in ("http", "https") else None
+        if foreign_schemes(settings):
+            middlewares[_OURS + "foreign.ForeignHandlerMiddleware"] = 750

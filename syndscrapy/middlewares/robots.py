@@ -31,7 +31,7 @@ class RobotsMiddleware(Component):
         if isinstance(request, RobotsRequest) or not request.url.startswith(WEB):
             return None
         origin, ticket = origin_of(request.url), ticket_of(request)
-        obeys = not self.context.config.ignore_robots
+        obeys = not (self.context.config.ignore_robots or request.meta.get("dont_obey_robotstxt"))
         if not obeys and not isinstance(self._cache.peek(origin), Outage):
             return None
         arrived = time.time()

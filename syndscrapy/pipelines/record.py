@@ -6,6 +6,7 @@ from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.records import Page
 from syndscrapy.reports.export import with_extras
 from syndscrapy.scheduling.context import Component
+from syndscrapy.scheduling.items import item_is_page
 from syndscrapy.scheduling.requests import HEADERS_ONLY
 from syndscrapy.scheduling.ticket import current_ticket, header_list
 from syndscrapy.store.base import Capture
@@ -13,6 +14,7 @@ from syndscrapy.store.base import Capture
 
 class RecordPipeline(Component):
     def process_item(self, item: Any) -> Any:
+        item_is_page.set(isinstance(item, Page))
         if not (isinstance(item, Page) and (ticket := current_ticket())):
             return item
         config, capture = self.context.config, Capture(item)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from typing import Self
 
 from scrapy.crawler import Crawler
@@ -13,6 +14,7 @@ from syndscrapy import signals
 from syndscrapy.addon import REPLACED
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Crawl
+from syndscrapy.scheduling.engine import clear_wreck, drop_connections
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Row
@@ -64,6 +66,11 @@ class Job:
         """As in Scrapy, the caller has to keep the receiver alive."""
         self._crawler.signals.connect(receiver, signal)
 
+    async def abort(self) -> None:
+        """As `stop`, but requests in flight fail at once: for a job whose results are thrown away."""
+        self.stop()
+        await drop_connections(self._crawler)
+
     async def run(self) -> None:
         """Cancelling it acts as `stop`."""
         running = asyncio.ensure_future(self._crawler.crawl_async(**self._adapter.arguments))
@@ -71,9 +78,13 @@ class Job:
             await asyncio.shield(running)  # Scrapy would swallow a cancellation, and leave its engine going
         except asyncio.CancelledError:
             self.stop()
+            while not running.done():  # however often it is cancelled
+                with suppress(asyncio.CancelledError):
+                    await asyncio.wait([running])
             await running
             raise
         finally:
+            await clear_wreck(self._crawler)
             await self.crawl.frontier.close()
             self._ended = True
             self._news.set()

@@ -9,14 +9,17 @@ from syndscrapy.reports.status import describe_stall
 from syndscrapy.scheduling.crawl import Crawl
 
 
-async def seed_problems(crawl: Crawl) -> AsyncIterator[str]:
-    """One sentence for each seed that was refused, failed, or waits for a host that cannot be asked."""
+async def seed_problems(crawl: Crawl, *, recorded: bool = True) -> AsyncIterator[str]:
+    """One sentence for each seed that was refused, failed, or waits for a host that cannot be asked.
+
+    Without `recorded`, those that have a page record are left out.
+    """
     stalls = {stall.origin: describe_stall(stall) for stall in await crawl.store.stalls(PATIENCE)}
     for seed in await crawl.store.seeds():
         if not (known := await crawl.store.lookup(crawl.key(seed))):
             continue
         if page := known.page:
-            if page.outcome not in DONE:
+            if recorded and page.outcome not in DONE:
                 yield f"{seed}: {page.error.message if page.error else f'it answers HTTP {page.status}'}"
         elif known.skip:
             yield f"{seed}: {known.skip.detail}"

@@ -137,6 +137,9 @@ class Ticket(Output):
             is_failure = self.observation and self.observation.verdict == "failed"
             found = () if is_failure else self.found
             return Settlement(lease, self.kept, found, (), self.notes, self.requested, self.observation)
+        if self.spider_error and self.capture and not self.capture.page.error:  # raised after the record was made
+            page = replace(self.capture.page, error=PageError("spider_error", self.spider_error))
+            self.capture = replace(self.capture, page=page)
         fate = self.capture or self.skip or self._plain_capture()
         return Settlement(lease, fate, self.found, self.items, self.notes, self.requested, self.observation)
 
