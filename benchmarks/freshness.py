@@ -65,7 +65,7 @@ class Watch:
             if time > self.checked[page] and page not in self.named:
                 self.named.add(page)
                 if self.trust.truthful:
-                    self.plan(page, time - STOP)  # ahead of the pages that are merely due
+                    self.plan(page, min(self.due[page], now))
 
     def plan(self, page: int, due: float) -> None:
         self.due[page] = due

@@ -13,7 +13,7 @@ from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.ticket import Ticket
 
 #: A listing whose dates are believed is polled this many times in a page's first interval, on at most this much budget.
-POLLS, BUDGET_SHARE = 24, 0.1
+POLLS, BUDGET_SHARE = 96, 0.1
 
 
 class ListingMonitor:

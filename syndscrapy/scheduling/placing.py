@@ -11,6 +11,7 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 
 from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.frontier.base import Lease
 from syndscrapy.policy.urls import digest
 from syndscrapy.scheduling.context import logger
 from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
@@ -31,7 +32,7 @@ class LinkSpider(Protocol):
 
     def crawl_plan(self) -> Plan: ...
 
-    def page_request(self, url: str) -> Request: ...
+    def page_request(self, lease: Lease) -> Request: ...
 
 
 def _placement(spider: Spider, name: str) -> str | None:

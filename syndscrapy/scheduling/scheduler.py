@@ -73,7 +73,7 @@ class Scheduler(BaseScheduler):
         spider = self._crawler.spider
         if lease.request is None:
             assert isinstance(spider, LinkSpider)
-            return spider.page_request(lease.target)
+            return spider.page_request(lease)
         if lease.duplicate_status is not None:  # Scrapy drops a repeat without a word to the spider
             return None
         try:

@@ -13,6 +13,7 @@ from twisted.python.failure import Failure
 
 from syndscrapy.errors import FetchError, StoreError, UsageError
 from syndscrapy.extract.sitemap import MAX_SITEMAP_BYTES
+from syndscrapy.frontier.base import Lease
 from syndscrapy.monitoring.pages import PageMonitor
 from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
@@ -95,14 +96,13 @@ class SiteSpider(Spider):
         return
         yield
 
-    def page_request(self, url: str) -> Request:
-        lease = _ticket().lease
+    def page_request(self, lease: Lease) -> Request:
         if lease.listing:
-            request = ListingRequest.to(url, callback=self._on_listing, errback=self._on_listing_failure)
+            request = ListingRequest.to(lease.target, callback=self._on_listing, errback=self._on_listing_failure)
             request.meta["download_maxsize"] = MAX_SITEMAP_BYTES
             return request
         callback = self._on_recheck if lease.resource else self._on_response
-        return PageRequest.to(url, callback=callback, errback=self._on_failure)
+        return PageRequest.to(lease.target, callback=callback, errback=self._on_failure)
 
     async def _on_listing(self, response: Response) -> None:
         ticket = _ticket()
