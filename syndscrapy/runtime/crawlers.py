@@ -8,11 +8,14 @@ from contextlib import aclosing
 from typing import Any
 
 from syndscrapy.errors import FetchError, OptionError, UsageError
-from syndscrapy.records import Page
+from syndscrapy.records import Page, Recrawl, SiteMap
 from syndscrapy.runtime.job import Job
+from syndscrapy.runtime.mapping import map_site
+from syndscrapy.runtime.monitoring import recrawl
 from syndscrapy.runtime.opening import open_crawl, open_resume, open_scrape
 from syndscrapy.runtime.results import Run, pages_of
 from syndscrapy.runtime.seeds import seed_problems
+from syndscrapy.runtime.watching import send_changes
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import state_directory
 from syndscrapy.spiders import SiteSpider
@@ -89,6 +92,10 @@ class LocalCrawler(_Crawler):
                 error.code = next(iter(stats.skipped_by_reason), error.code)
                 raise error
 
+    async def map(self, url: str, *, limit: int | None = None, **options: Any) -> SiteMap:
+        """A site's URLs from its sitemaps, or else by following its links."""
+        return await map_site(url, self._options(options), limit)
+
 
 class ResumableCrawler(_Crawler):
     """Crawls sites into `state_dir`. A crawl that is cancelled, or whose process dies, can be resumed."""
@@ -144,6 +151,12 @@ class ResumableCrawler(_Crawler):
         return await self._finish(
             await open_resume(self._catalog, crawl_id, given, retry_failed=retry_failed, adapter=adapter)
         )
+
+    async def recrawl(self, crawl_id: str, *, force: bool = False, limit: int | None = None, **options: Any) -> Recrawl:
+        """Check the pages that are due, or all of them. What changed is then in the run's `changes`."""
+        result = await recrawl(self._catalog, crawl_id, self._options(options), force=force, limit=limit)
+        await send_changes(self._catalog, crawl_id, None, at_once=True)
+        return result
 
     async def get(self, crawl_id: str) -> Run:
         """Any stored crawl as it stands, without fetching."""

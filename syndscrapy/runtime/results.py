@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from json import loads
 from typing import Any, Generic, Self, TypeVar
 
-from syndscrapy.records import Page, Status
+from syndscrapy.records import NOTABLE, Change, Page, Status
 from syndscrapy.reports.export import lines_of
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.background import block_on
@@ -67,6 +67,16 @@ class Run(Status):
     def items(self) -> Records[Any]:
         """What an adapter or a spider yielded, as JSON values."""
         return Records(self._items)
+
+    @property
+    def changes(self) -> Records[Change]:
+        """The pages that rechecks have found new, changed or gone."""
+        return Records(self._changes)
+
+    async def _changes(self, cursor: int) -> tuple[int, list[Change]]:
+        async with await self._catalog.open(self.crawl_id) as store:
+            changes = await store.changes(cursor, classes=NOTABLE)
+            return changes[-1].cursor if changes else cursor, changes
 
     async def _pages(self, cursor: int) -> tuple[int, list[Page]]:
         async with await self._catalog.open(self.crawl_id) as store:

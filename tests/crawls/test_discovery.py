@@ -7,6 +7,7 @@ from web import FORBIDDEN, OTHER, answer, ladder, linking, moved, robots, until
 
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.policy import discovery
+from syndscrapy.runtime import LocalCrawler
 from syndscrapy.runtime.mapping import map_site
 
 
@@ -126,7 +127,7 @@ def test_map_follows_the_seeds_redirect_and_says_when_it_is_cut_short(site):
 
 def test_map_by_links_has_a_limit_and_a_dead_site_is_an_error(site):
     web = site(ladder(20))
-    found = asyncio.run(map_site(web / "", {}, limit=5))
+    found = asyncio.run(LocalCrawler().map(web / "", limit=5))
     assert (found.source, len(found.urls)) == ("links", 5) and "the limit of 5" in found.incomplete[0]
     web.stop()
     with pytest.raises(SyndscrapyError, match="cannot connect"):

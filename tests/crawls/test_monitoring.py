@@ -13,7 +13,7 @@ from web import FORBIDDEN, HANG_UP, answer, linking, moved, robots, sequence, un
 
 from syndscrapy.errors import StateError
 from syndscrapy.reports.history import read_changes, read_difference
-from syndscrapy.runtime import monitoring
+from syndscrapy.runtime import ResumableCrawler, monitoring
 from syndscrapy.runtime.watching import Watch, send_changes
 from syndscrapy.store import open_catalog
 
@@ -287,3 +287,13 @@ def test_watch_prints_each_change_and_stops_on_a_signal(shell, shop):
     assert json.loads(process.stdout.readline())["url"] == shop / "a"
     process.send_signal(signal.SIGTERM)
     assert process.wait(30) == 130
+
+
+def test_monitoring_from_python(shop):
+    async def run():
+        crawler = ResumableCrawler()
+        result = await crawler.recrawl("t", force=True)
+        return result.changes, [change.url async for change in (await crawler.get("t")).changes]
+
+    shop.pages["/a"] = lamp(2, "a")
+    assert asyncio.run(run()) == (1, [shop / "a"])
