@@ -1,0 +1,97 @@
+"""A page as a tree of its block elements, each with a measure of the text inside."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+BLOCKS = HEADINGS | frozenset(
+    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
+    "footer form header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul".split()
+)
+#: Unlinked text of this size, in UTF-8 bytes, reads as a sentence rather than a label.
+SENTENCE = 60
+
+
+@dataclass(eq=False, slots=True)
+class Box:
+    node: LexborNode
+    tag: str
+    parent: "Box | None"
+    #: Inside a table or a code block, whose parts are never judged one by one.
+    is_rigid: bool = False
+    children: list["Box"] = field(default_factory=list)
+    size: int = 0
+    linked: int = 0
+    prose: int = 0
+    code: int = 0
+
+    def walk(self) -> Iterator["Box"]:
+        """This box and those in it, in page order. A box that is cut meanwhile is not entered."""
+        stack = [self]
+        while stack:
+            yield (box := stack.pop())
+            stack += reversed(box.children)
+
+    def lineage(self) -> Iterator["Box"]:
+        box: Box | None = self
+        while box:
+            yield box
+            box = box.parent
+
+    def cut(self) -> None:
+        """Takes the element out of the page. The boxes around it keep their measures until `measure` runs again."""
+        self.node.decompose(recursive=False)
+        self.children = []
+
+
+def is_layout(table: LexborNode) -> bool:
+    """Whether a table places the parts of a page, rather than holding data."""
+    if table.attrs.get("role") in ("presentation", "none"):
+        return True
+    if table.css_first("th") is not None and table.css_first("td table th, td h1") is None:
+        return False
+    return len(table.css("td")) < 2 or table.css_first("td :is(table,h1,h2,form)") is not None
+
+
+def measure(root: LexborNode) -> list[Box]:
+    """The boxes of `root`, in page order, starting with its own."""
+    boxes = [Box(root, root.tag or "", None)]
+    stack = [(root.first_child, boxes[0], False)]
+    while stack:
+        node, box, in_link = stack.pop()
+        while node is not None:
+            if node.is_text_node:
+                size = len((node.text_content or "").strip().encode())
+                box.size += size
+                box.linked += size * in_link
+            elif (child := node.first_child) is not None:
+                stack.append((node.next, box, in_link))
+                tag = node.tag or ""
+                if tag in BLOCKS or "-" in tag:
+                    is_rigid = box.is_rigid or box.tag == "pre" or (box.tag == "table" and not is_layout(box.node))
+                    boxes.append(Box(node, tag, box, is_rigid))
+                    box.children.append(box := boxes[-1])
+                elif tag == "a":
+                    in_link = in_link or "href" in node.attrs
+                node = child
+                continue
+            node = node.next
+
+    for box in boxes:
+        plain = box.size - box.linked
+        if box.tag == "pre":
+            box.prose = box.code = box.size
+            box.linked = 0
+        elif plain >= SENTENCE and plain > box.linked / 2:
+            box.prose = box.size
+        elif box.is_rigid:
+            box.prose = plain
+    for box in reversed(boxes):
+        if parent := box.parent:
+            parent.size += box.size
+            parent.linked += box.linked
+            parent.prose += box.prose
+            parent.code += box.code
+    return boxes
