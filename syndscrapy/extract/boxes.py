@@ -28,11 +28,14 @@ class Box:
     code: int = 0
 
     def walk(self) -> Iterator["Box"]:
-        """This box and those in it, in page order. A box that is cut meanwhile is not entered."""
+        """This box and those in it, in page order."""
         stack = [self]
         while stack:
             yield (box := stack.pop())
             stack += reversed(box.children)
+
+    def first(self, tag: str) -> "Box | None":
+        return next((box for box in self.walk() if box.tag == tag and box.size), None)
 
     def lineage(self) -> Iterator["Box"]:
         box: Box | None = self
@@ -41,9 +44,8 @@ class Box:
             box = box.parent
 
     def cut(self) -> None:
-        """Takes the element out of the page. The boxes around it keep their measures until `measure` runs again."""
+        """Takes the element out of the page. The boxes stay as they were measured."""
         self.node.decompose(recursive=False)
-        self.children = []
 
 
 def is_layout(table: LexborNode) -> bool:

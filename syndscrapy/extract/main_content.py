@@ -1,94 +1,64 @@
-"""Choosing what a reader came for. `content.py` keeps more, as it must not miss a change."""
-
-import re
-from functools import lru_cache
+"""Choosing the part of a page that a reader came for."""
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.boxes import HEADINGS, Box, measure
+from syndscrapy.extract.boxes import Box, measure
+from syndscrapy.extract.furniture import cut_furniture
 
-P = dict(sure=0.6, likely=0.3, plain=0.3, link=0.6, dense=0.6, listing=0.25, keep=0.9, hid=0.3, mainshare=0.3)
-_UNSEEN = (
-    "script,style,noscript,template,svg,iframe,object,canvas,video,audio,select,textarea,input,datalist,"
-    ".sr-only,.visually-hidden,.visuallyhidden,.screen-reader-text,.skip-link,.headerlink,.mw-editsection"
-)
-_SURE_TAGS = frozenset({"nav", "dialog", "footer", "aside", "menu"})
-_ROLES = frozenset("navigation dialog alertdialog search banner contentinfo complementary menu menubar toolbar".split())
-SURE = set(
-    "ad ads advert advertisement breadcrumb breadcrumbs consent cookie cookies gdpr modal popup newsletter share "
-    "sharing social related footer navbar nav navigation navheader navfooter pagination comments toc".split()
-)
-LIKELY = set(
-    "sidebar menu masthead promo subscribe signup login recommended recommendations author bio tags byline meta "
-    "comment widget cta drawer filter filters reviews banner caption hidden".split()
-)
-_STATE = re.compile(r"(?:has|no|with|without|is|tag|category)[-_]|.*[:\[]")
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+")
-
-
-@lru_cache(maxsize=4096)
-def _words(names: str) -> frozenset[str]:
-    return frozenset(word.lower() for name in names.split() if not _STATE.match(name) for word in _WORD.findall(name))
-
-
-def _cut_furniture(boxes: list[Box]) -> None:
-    page = boxes[0]
-    total = page.prose + (page.size - page.linked) / 4
-    title = next((box for box in boxes if box.tag == "h1" and box.size), None)
-    spared = {above for box in boxes if box.tag == "main" for above in box.lineage()}
-    titled = set(title.lineage()) if title else set()
-    for box in page.walk():
-        if box is page or box.is_rigid or box in spared or box.tag == "pre" or box.tag in HEADINGS:
-            continue
-        attributes = box.node.attributes
-        name = attributes.get("id") or ""
-        if box.children and box.children[0].tag in HEADINGS and box.tag == "section":
-            name = ""
-        words = _words(f"{attributes.get('class') or ''} {name}")
-        share = (box.prose + (box.size - box.linked) / 4) / (total or 1)
-        if box.tag in _SURE_TAGS or attributes.get("role") in _ROLES:
-            limit = 0.9
-        elif box.code:
-            continue
-        elif not words.isdisjoint(SURE):
-            limit = P["sure"]
-        elif not words.isdisjoint(LIKELY) or box.tag in ("form", "figcaption"):
-            limit = P["likely"]
-        elif box.tag == "header" and box not in titled:
-            limit = P["likely"]
-        elif "hidden" in attributes or "display:none" in (attributes.get("style") or "").replace(" ", ""):
-            limit = P["hid"]
-        else:
-            continue
-        if share < limit and not (box in titled and share > 0.1):
-            box.cut()
+#: A page with less of its text in sentences is a listing, and is kept whole.
+_LISTING = 0.4
+#: The share of the best worth that a smaller element must keep, and that one which takes in the title must.
+_NARROWER, _TITLED = 0.85, 0.6
+#: Lists of links are cut only while they are less of the content than this.
+_INCIDENTAL_LINKS = 0.3
+_NEVER_ALONE = frozenset({"table", "tr", "pre", "ul", "ol", "li", "dl", "dd", "blockquote"})
 
 
 def _worth(box: Box) -> float:
-    return box.prose + P["plain"] * max(box.size - box.linked - box.prose, 0) - P["link"] * box.linked
+    return box.prose + 0.4 * max(box.size - box.linked - box.prose, 0) - 0.6 * box.linked
+
+
+def _holder(page: Box, titled: set[Box]) -> Box:
+    """The smallest element with nearly all the prose and all the code."""
+    holders = [
+        box
+        for box in page.walk()
+        if box is page or (box.children and not box.is_rigid and box.code == page.code and box.tag not in _NEVER_ALONE)
+    ]
+    best = max(map(_worth, holders))
+    holder = min((box for box in holders if _worth(box) >= best * _NARROWER), key=lambda box: box.size, default=page)
+    wider = next((box for box in holder.lineage() if box in titled and box.tag not in _NEVER_ALONE), holder)
+    return wider if _worth(wider) >= best * _TITLED else holder
+
+
+def _cut_link_lists(holder: Box, titled: set[Box]) -> None:
+    lists, unseen = [], list(holder.children)
+    while unseen:
+        box = unseen.pop()
+        if box.tag == "table" or not box.children:
+            continue
+        is_links = box.linked > box.size * 0.6 and box.prose < box.size / 3
+        if is_links and not box.code and box not in titled and box.node.css_first("table") is None:
+            lists.append(box)
+        else:
+            unseen += box.children
+    if sum(box.size for box in lists) < holder.size * _INCIDENTAL_LINKS:
+        for box in lists:
+            box.cut()
 
 
 def main_content(body: LexborNode) -> LexborNode:
-    for node in body.css(_UNSEEN):
-        node.decompose(recursive=False)
-    _cut_furniture(measure(body))
-    boxes = measure(body)
-    page = boxes[0]
-    page = next((box for box in boxes if box.tag == "main" and box.prose >= page.prose * P["mainshare"]), page)
-    if page.prose < page.size * P["listing"]:
+    """Cuts the tree on the way."""
+    cut_furniture(body)
+    page = measure(body)[0]
+    if (main := page.first("main")) and main.prose >= page.prose * 0.3:
+        page = main
+    if page.prose < page.size * _LISTING:
         return page.node
-    holders = [box for box in page.walk() if box.children and not box.is_rigid and box.code == page.code] or [page]
-    best = max(map(_worth, holders))
-    root = min((box for box in holders if _worth(box) >= best * P["keep"]), key=lambda box: box.size, default=page)
-    for box in root.walk():
-        if (
-            box is not root
-            and box.children
-            and not box.is_rigid
-            and box.tag != "table"
-            and not box.code
-            and box.linked > box.size * P["dense"]
-            and box.prose < box.size / 3
-        ):
-            box.cut()
-    return root.node
+    title = page.first("h1")
+    titled = set(title.lineage()) if title else set()
+    holder = _holder(page, titled)
+    _cut_link_lists(holder, titled)
+    if title and holder not in titled and title not in holder.lineage() and (first := holder.node.first_child):
+        first.insert_before(title.node, move=True)
+    return holder.node

@@ -1,0 +1,87 @@
+"""The short syntax of a field, `SELECTOR[@ATTRIBUTE][@all][:TYPE][!]`, and checking selectors."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+KINDS = ("css", "xpath", "json_ld")
+TYPES = ("text", "int", "float", "money", "date", "url")
+SCHEMA_SUFFIXES = (".json", ".yaml", ".yml")
+MAX_SELECTOR = 2000
+
+_QUOTED = r"""\\.|"[^"]*"|'[^']*'"""
+_FIELD = re.compile(rf"(?:{_QUOTED}|[^;\n])+")
+_PREFIX = re.compile(r"(css|xpath|json[_-]?ld):\s*")
+_XPATH = re.compile(r"\.{0,2}/|\.\.?$|\(|[a-z-]+\(|[a-z-]+::(?!text|attr)")
+_TYPE = re.compile(rf"(?<![\\:]):({'|'.join(TYPES)})$")
+# After a slash or a dot, "@" belongs to the XPath or to the JSON-LD path.
+_ATTRIBUTE = re.compile(r"(?<![\\/.])@([^\W\d][\w:.-]*)$|::attr\(\s*([\w:.-]+)\s*\)$")
+_PATH = re.compile(r"[^.\[\]\s]+(?:\.[^.\[\]\s]+|\[[0-9]{1,9}\])*")
+
+
+def split_fields(text: str) -> Iterator[tuple[str, str]]:
+    for part in filter(str.strip, _FIELD.findall(text)):
+        name, equals, selector = part.partition("=")
+        if not equals and part.strip().lower().endswith(SCHEMA_SUFFIXES):
+            raise ValueError("a schema file is read only by --fields, -a fields= and syndscrapy.read_schema()")
+        if not equals or "[" in name:
+            raise ValueError(f"{part.strip()[:80]!r} has no name; write NAME=SELECTOR, as in title=h1")
+        yield name.strip(), selector.strip()
+
+
+def read_short(text: str) -> dict[str, Any]:
+    """The keys of a `FieldSpec`. The suffixes may come in any order."""
+    keys: dict[str, Any] = {}
+    if prefix := _PREFIX.match(text):
+        keys["kind"] = "json_ld" if prefix[1].startswith("json") else prefix[1]
+        text = text[prefix.end() :]
+    while len(text := text.strip()) <= MAX_SELECTOR:
+        if text.endswith("!"):
+            keys["required"], text = True, text[:-1]
+        elif text.endswith("@all") and not text.endswith("/@all"):
+            keys["all"], text = True, text.removesuffix("@all")
+        elif text.endswith("::text"):
+            text = text.removesuffix("::text")
+        elif "type" not in keys and (match := _TYPE.search(text)):
+            keys["type"], text = match[1], text[: match.start()]
+        elif "attribute" not in keys and (match := _ATTRIBUTE.search(text)):
+            keys["attribute"], text = match[1] or match[2], text[: match.start()]
+            if ":" in keys["attribute"] and not keys["attribute"].startswith(("xlink:", "xml:")):
+                raise ValueError(f"{keys['attribute'].rpartition(':')[2]!r} is not one of the types {' '.join(TYPES)}")
+        else:
+            break
+    return {"kind": "xpath" if _XPATH.match(text) else "css", "selector": text, **keys}
+
+
+def _check_css(selector: str) -> None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("").css(selector)
+        # The parser closes whatever is left open, as browsers do in a style sheet.
+        bare = re.sub(_QUOTED, "", selector)
+        if bare.count("[") != bare.count("]") or bare.count("(") != bare.count(")") or "::" in bare:
+            raise SelectolaxError
+    except SelectolaxError:
+        hint = f"; the types are {' '.join(TYPES)}" if re.search(r":\w+$", selector) else ""
+        raise ValueError(f"{selector[:80]!r} is not a CSS selector{hint}") from None
+
+
+def _check_xpath(selector: str) -> None:
+    from lxml import etree
+
+    try:
+        etree.XPath(selector)(etree.Element("html"))
+    except etree.XPathError as error:
+        raise ValueError(f"{selector[:80]!r} is not an XPath 1.0 expression: {error}") from None
+
+
+def check_selector(kind: str, selector: str) -> None:
+    if len(selector) > MAX_SELECTOR or not selector.replace("\n", "").replace("\t", "").isprintable():
+        raise ValueError(f"a selector has at most {MAX_SELECTOR:,} characters, all of them printable")
+    if kind == "css":
+        _check_css(selector)
+    elif kind == "xpath":
+        _check_xpath(selector)
+    elif not _PATH.fullmatch(selector):
+        raise ValueError(f"{selector[:80]!r} is not a JSON-LD path such as Product.offers.price")
