@@ -2,16 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 BLOCKS = HEADINGS | frozenset(
-    "address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption figure "
-    "footer form header hgroup hr legend li main menu nav ol p pre section summary table td th tr ul".split()
+    {
+        *("address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "div"),
+        *("dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "li"),
+        *("main", "menu", "nav", "ol", "p", "pre", "section", "summary", "table", "td", "th", "tr", "ul"),
+    }
 )
 #: Unlinked text of this size, in UTF-8 bytes, reads as a sentence rather than a label.
 SENTENCE = 60
+_PAGE_PARTS = ("table", "h1", "h2", "form")
 
 
 @dataclass(eq=False, slots=True)
@@ -26,6 +31,8 @@ class Box:
     linked: int = 0
     prose: int = 0
     code: int = 0
+    #: The size of its tables of data.
+    tabled: int = 0
 
     def walk(self) -> Iterator["Box"]:
         """This box and those in it, in page order."""
@@ -36,6 +43,11 @@ class Box:
 
     def first(self, tag: str) -> "Box | None":
         return next((box for box in self.walk() if box.tag == tag and box.size), None)
+
+    def main(self) -> "Box | None":
+        """What the page itself calls its main content."""
+        nodes = {node.mem_id for node in self.node.css("main, [role=main]")}
+        return max((box for box in self.walk() if box.node.mem_id in nodes), key=lambda box: box.size, default=None)
 
     def lineage(self) -> Iterator["Box"]:
         box: Box | None = self
@@ -52,9 +64,12 @@ def is_layout(table: LexborNode) -> bool:
     """Whether a table places the parts of a page, rather than holding data."""
     if table.attrs.get("role") in ("presentation", "none"):
         return True
-    if table.css_first("th") is not None and table.css_first("td table th, td h1") is None:
-        return False
-    return len(table.css("td")) < 2 or table.css_first("td :is(table,h1,h2,form)") is not None
+    cells = 0
+    for node in islice(table.traverse(), 1, None):
+        if node.tag == "th" or node.tag in _PAGE_PARTS:
+            return node.tag != "th"
+        cells += node.tag == "td"
+    return cells < 2
 
 
 def measure(root: LexborNode) -> list[Box]:
@@ -90,10 +105,12 @@ def measure(root: LexborNode) -> list[Box]:
             box.prose = box.size
         elif box.is_rigid:
             box.prose = plain
+        box.tabled = box.size if box.is_rigid and box.tag in ("th", "td") else 0
     for box in reversed(boxes):
         if parent := box.parent:
             parent.size += box.size
             parent.linked += box.linked
             parent.prose += box.prose
             parent.code += box.code
+            parent.tabled += box.tabled
     return boxes

@@ -16,7 +16,12 @@ _UNSEEN = (
     "datalist,.sr-only,.visually-hidden,.visuallyhidden,.screen-reader-text,.skip-link,.headerlink,.mw-editsection"
 )
 _TAGS = dict.fromkeys(("nav", "dialog", "footer", "aside", "menu"), _DECLARED) | {"form": _LIKELY, "header": _LIKELY}
-_ROLES = frozenset("navigation dialog alertdialog search banner contentinfo complementary menu menubar toolbar".split())
+_ROLES = frozenset(
+    {
+        *("navigation", "dialog", "alertdialog", "search", "banner", "contentinfo", "complementary", "menu"),
+        *("menubar", "toolbar"),
+    }
+)
 _WORDS = {
     word: limit
     for limit, words in (
@@ -65,10 +70,10 @@ def _sign(box: Box) -> tuple[float, str] | None:
     if box.tag in _TAGS:
         return _TAGS[box.tag], box.tag
     is_headed = box.tag == "section" or (box.children and box.children[0].tag in HEADINGS)
-    if box.tag == "dt" or (is_headed and name != "comments"):
+    if box.tag == "dt" or name.isupper() or (is_headed and name != "comments"):
         name = ""  # an anchor, made from the words of the text
     if box.tag != "article" and (sign := _named_sign(f"{classes} {name}")):
-        return sign
+        return None if box.tabled and sign[0] == _LIKELY else sign
     return (_LIKELY, "hidden") if _is_hidden(attributes) else None
 
 
@@ -93,7 +98,7 @@ def cut_furniture(body: LexborNode) -> None:
     """Elements with one sign are judged together: a forum is all comments, and a site builder names all parts alike."""
     _cut_unseen(body)
     page, *boxes = measure(body)
-    main, title = page.first("main"), page.first("h1")
+    main, title = page.main(), page.first("h1")
     spared, titled = (set(box.lineage()) if box else set() for box in (main, title))
     suspects: list[tuple[Box, str, float]] = []
     shares: dict[str, float] = defaultdict(float)

@@ -22,9 +22,22 @@ _CURRENCY_AFTER = re.compile(rf"(?:[.,]-+)? ?{_CURRENCY}(?! ?\d)")
 _CENTS_AFTER_SIGN = re.compile(r"(?<=\d)€ ?(\d\d)(?![\d.,€%]| ?[€%])")
 _MINUS = re.compile(rf"(?:(?<![\w-])-(?:{_CURRENCY} ?)?|{_CURRENCY}-)$")
 _THOUSANDTHS = re.compile(r"\b(?:BHD|IQD|JOD|KWD|LYD|OMR|TND|KD|BD|BTC|ETH)")
-_POINT_LANGUAGES = frozenset("en ja zh ko he th hi ms fil ga mt".split())
-_COMMA_LANGUAGES = frozenset("de fr es it pt nl ru pl cs sk sv da nb nn no fi tr uk ro hu el bg hr sl sr id vi".split())
-_POINT_REGIONS = frozenset("ch li mx us pr do gt hn ni pa pe sv".split())
+_POINT_LANGUAGES = frozenset(
+    {
+        *("en", "ja", "zh", "ko", "he", "th", "hi", "ms", "fil", "ga", "mt"),
+    }
+)
+_COMMA_LANGUAGES = frozenset(
+    {
+        *("de", "fr", "es", "it", "pt", "nl", "ru", "pl", "cs", "sk", "sv", "da", "nb", "nn", "no", "fi", "tr", "uk"),
+        *("ro", "hu", "el", "bg", "hr", "sl", "sr", "id", "vi"),
+    }
+)
+_POINT_REGIONS = frozenset(
+    {
+        *("ch", "li", "mx", "us", "pr", "do", "gt", "hn", "ni", "pa", "pe", "sv"),
+    }
+)
 _LOOK_ALIKES = str.maketrans({"−": "-", "–": "-", "٫": ".", "٬": ",", "，": ",", "．": ".", "＄": "$", "￥": "¥"})
 
 
@@ -60,7 +73,7 @@ def _digits(written: str, decimal: str | None) -> Decimal:
         before, _, after = written.rpartition(marks[-1])
         in_doubt = len(after) == 3 and not exponent and re.fullmatch(r"[1-9]\d{0,2}", before)
         if in_doubt and not decimal:
-            raise ValueError(f"may be thousands or a fraction; set the field's decimal to '.' or ','")
+            raise ValueError("may be thousands or a fraction; set the field's decimal to '.' or ','")
         if not in_doubt or decimal == marks[-1]:
             whole, fraction = before or "0", after
     whole = re.sub("[.,]", "_", whole)

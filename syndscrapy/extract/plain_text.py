@@ -8,10 +8,10 @@ from syndscrapy.extract.boxes import BLOCKS
 
 _SILENT = frozenset({"script", "style", "template"})
 # The parser lets no NUL into text, so it can lead the marks that stand for layout.
-_PARAGRAPH, _LINE, _CELL, _CODE = "\0p", "\0l", "\0c", "\0k"
-_AROUND = dict.fromkeys(BLOCKS, _PARAGRAPH) | dict.fromkeys(("br", "li", "tr", "dt", "dd", "option"), _LINE)
-_AROUND |= {"td": _CELL, "th": _CELL, "button": " "}
-_BREAKS = re.compile(r" ?(?:\0[plc] ?)+")
+_PARAGRAPH, _LINE, _ROW, _CELL, _CODE = "\0p", "\0l", "\0r", "\0c", "\0k"
+_AROUND = dict.fromkeys(BLOCKS, _PARAGRAPH) | dict.fromkeys(("br", "li", "dt", "dd", "option"), _LINE)
+_AROUND |= {"tr": _ROW, "td": _CELL, "th": _CELL, "button": " "}
+_BREAKS = re.compile(r" ?(?:\0[plrc] ?)+")
 
 
 def code_text(pre: LexborNode) -> str:
@@ -29,10 +29,10 @@ def code_text(pre: LexborNode) -> str:
 
 def _break(match: re.Match[str]) -> str:
     marks = match[0]
-    if _CELL in marks:
-        return (
-            "\n\n" if _PARAGRAPH + _LINE in marks and _LINE + _LINE not in marks else "\n" if _LINE in marks else "\t"
-        )
+    if _ROW in marks or _CELL in marks:  # paragraphs inside cells make no break of their own
+        between, _, in_row = marks.rpartition(_ROW)
+        start = "" if _ROW not in marks else "\n" if _ROW in between else "\n\n"
+        return start + "\t" * max(in_row.count(_CELL) - bool(start), 0)
     return "\n\n" if _PARAGRAPH in marks else "\n"
 
 
@@ -52,7 +52,7 @@ def plain_text(root: LexborNode) -> str:
         elif tag not in _SILENT or node is root:
             if mark := _AROUND.get(tag):
                 parts.append(mark)
-                stack.append(mark)
+                stack.append("" if mark == _CELL else mark)
             child = node.last_child
             while child is not None:
                 stack.append(child)

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from syndscrapy.errors import OptionError, UsageError
-from syndscrapy.extract.seed_file import file_text
 from syndscrapy.settings.schema import MAX_SCHEMA, checked_fields, load_json, without_repeats
 from syndscrapy.settings.selectors import KINDS, SCHEMA_SUFFIXES
 
@@ -45,6 +44,8 @@ def _options(schema: Any) -> dict[str, Any]:
 
 def read_schema(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The options `fields` and, if it is there, `each`, from a JSON or YAML file."""
+    from syndscrapy.extract.seed_file import file_text
+
     try:
         with Path(path).expanduser().open("rb") as file:
             data = file.read(MAX_SCHEMA + 1)

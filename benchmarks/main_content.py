@@ -1,0 +1,55 @@
+"""Word F1 and CPU time of the main content, on a folder with `pages/` and `labels.json`."""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import mean
+
+
+def word_f1(found: str, wanted: str) -> float:
+    ours, theirs = (Counter(re.findall(r"\w+", text.lower())) for text in (found, wanted))
+    return 2 * (ours & theirs).total() / (ours.total() + theirs.total() or 1)
+
+
+def extractor(name: str):
+    if name == "trafilatura":
+        import trafilatura
+
+        return lambda body, url: trafilatura.extract(body, url=url) or ""
+    from syndscrapy.extract.charset import find_encoding
+    from syndscrapy.extract.readable import to_text
+
+    return lambda body, url: to_text(body, url, find_encoding(body))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--tool", choices=("syndscrapy", "trafilatura"), default="syndscrapy")
+    parser.add_argument("--peer", metavar="PYTHON", help="also run trafilatura, with this interpreter")
+    arguments = parser.parse_args()
+    labels = json.loads((arguments.folder / "labels.json").read_text(encoding="utf-8"))
+    names = sorted(name for name, label in labels.items() if not label["needs_javascript"])
+    extract, scores, seconds = extractor(arguments.tool), defaultdict(list), 0.0
+    for place, name in enumerate(names):
+        body, label = (arguments.folder / "pages" / name).read_bytes(), labels[name]
+        started = time.process_time()
+        text = extract(body, label["url"] or "https://example.com/")
+        seconds += time.process_time() - started
+        for group in ("all", "held-out half" if place % 2 else "tuning half", f"type {label['type']}"):
+            scores[group].append(word_f1(text, label["main_content"]))
+    print(f"{arguments.tool}: {1000 * seconds / len(names):.1f} ms of CPU a page")
+    for group, values in sorted(scores.items()):
+        print(f"  {group:20} {len(values):4} pages  F1 {mean(values):.3f}")
+    if arguments.peer:
+        sys.stdout.flush()
+        subprocess.run([arguments.peer, __file__, arguments.folder, "--tool=trafilatura"], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""`scrape --format`: one part of each record, on its own."""
+
+from syndscrapy.cli.terminal import printable, say
+from syndscrapy.reports.export import with_extras
+from syndscrapy.reports.output import Output
+from syndscrapy.store.base import Store
+
+#: Each format, and the part of a record that it prints.
+PARTS = {"markdown": "markdown", "text": "text", "html": "content"}
+
+
+async def write_parts(store: Store, output: Output, part: str) -> None:
+    """With several URLs, a line that names each page stands before it."""
+    is_labelled, gap = (await store.manifest()).seed_count > 1, ""
+    with output.open() as file:
+        async for rows in store.batches():
+            for row in rows:
+                capture = await store.capture(row.cursor)
+                if capture.page.outcome != "ok":
+                    continue
+                url, text = capture.page.url, getattr(with_extras(capture, (part,)), part)
+                if not text:
+                    say(f"Warning: {url} ({capture.page.content_type}) has no text to print")
+                    continue
+                if is_labelled:
+                    text = gap + (f"==> {url} <==" if part == "text" else f"<!-- {url} -->") + "\n" + text
+                text, gap = text if text.endswith("\n") else text + "\n", "\n"
+                file.write((printable(text.replace("\r\n", "\n")) if file.isatty() else text).encode(errors="replace"))
