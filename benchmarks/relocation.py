@@ -61,7 +61,7 @@ def reworded(text: str, rng: random.Random) -> str:
     """Other digits if it has any, as a price or a date would get; else other words altogether."""
     if re.search(r"\d", text):
         return re.sub(r"\d", lambda digit: str((int(digit[0]) + rng.randint(1, 9)) % 10), text)
-    return phrase(rng, len(text.split()))
+    return phrase(rng, round(len(text.split()) * rng.uniform(0.7, 1.3)))
 
 
 def wrap(element) -> None:
@@ -72,7 +72,7 @@ def wrap(element) -> None:
 
 
 def redesign(body, target, rng: random.Random) -> None:
-    """Every class and id is renamed. Tags, wrappers, new blocks, moves and other edits each come in half the trials."""
+    """Every class and id is renamed. Each other kind of change comes in half the trials, and hits the target in half."""
     elements, salt, is_hashed = list(body.iterdescendants(etree.Element)), rng.random(), rng.random() < 0.5
     for element in elements:
         for key in {"class", "id"} & set(element.keys()):
@@ -90,6 +90,8 @@ def redesign(body, target, rng: random.Random) -> None:
         wrap(element)
     for element in some(0.05):
         element.addprevious(added := html.Element("span"))
+        if rng.random() < 0.5:
+            added.set("class", phrase(rng, 1))
         added.text = phrase(rng, rng.randint(1, 8))
     for element in some(0.05):
         if (previous := element.getprevious()) is not None:
@@ -97,6 +99,9 @@ def redesign(body, target, rng: random.Random) -> None:
     for element in some(0.1):
         if element.text and target not in (element, *element.iterancestors()):
             element.text = reworded(element.text, rng) if element.text.strip() else element.text
+    for element in some(0.2):
+        if element.attrib.pop("id", None) is None:
+            element.set("data-component", phrase(rng, 1))
     for element in some(0.5):
         element.tag = SWAPS.get(element.tag, element.tag)
 

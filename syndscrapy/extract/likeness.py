@@ -3,12 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from heapq import nlargest
+from itertools import pairwise
+from math import sqrt
 
 from selectolax.lexbor import LexborNode
 
 #: The least likeness that is believed, and the lead that it needs over any other reading.
-SURE, LEAD = 0.5, 0.06
+SURE, LEAD = 0.42, 0.025
 CONTEXT_WORDS = 12
 TEXT_WORDS = 40
 
@@ -27,7 +28,7 @@ def _run(one: list[str], other: list[str]) -> float:
         return 1
     same = next((place for place, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), None)
     same = min(len(one), len(other)) if same is None else same
-    return 0.7 * (same / CONTEXT_WORDS) ** 0.5 + 0.3 * _overlap(frozenset(one), frozenset(other))
+    return 0.7 * sqrt(same / CONTEXT_WORDS) + 0.3 * _overlap(frozenset(one), frozenset(other))
 
 
 @dataclass(eq=False)
@@ -60,6 +61,11 @@ class Spot:
     @cached_property
     def after(self) -> list[str]:
         return self.words[self.end : self.end + CONTEXT_WORDS]
+
+    @cached_property
+    def pairs(self) -> tuple[frozenset[str], ...]:
+        """The word pairs on each side, most of which outlast a block put in between."""
+        return tuple(frozenset(map(" ".join, pairwise(side))) for side in (self.before, self.after))
 
     @cached_property
     def attributes(self) -> dict[str, str | None]:
@@ -104,43 +110,57 @@ def _value(spot: Spot, attribute: str | None) -> object:
     return spot.attributes.get(attribute) if attribute else spot.words[spot.start : spot.end]
 
 
-def _text_likeness(old: Spot, new: Spot) -> float:
+def _size_likeness(old: Spot, new: Spot) -> float:
     short, long = sorted((old.end - old.start, new.end - new.start))
+    return short / long if long else 1
+
+
+def _value_likeness(old: Spot, new: Spot, attribute: str | None) -> float:
+    size = _size_likeness(old, new)
     if old.text == new.text:
-        return (short / long if long else 1) ** 2
-    return short / long * (0.8 if old.shape == new.shape else 0.7 * _overlap(old.vocabulary, new.vocabulary))
+        text = size * size
+    else:
+        text = size * (0.8 if old.shape == new.shape else 0.7 * _overlap(old.vocabulary, new.vocabulary))
+    return 0.3 * text + 0.7 * (_value(old, attribute) == _value(new, attribute)) if attribute else text
 
 
-def _likeness(old: Spot, new: Spot, attribute: str | None, floor: float = 0) -> float:
-    """From 0 to 1. It may give up, with 0, once it cannot reach `floor`."""
-    value = _text_likeness(old, new)
-    if attribute:
-        value = 0.3 * value + 0.7 * (_value(old, attribute) == _value(new, attribute))
-    score = 0.3 * value + 0.2 * _run(old.before, new.before) + 0.2 * _run(old.after, new.after)
-    if score + 0.3 < floor:
+def _likeness(old: Spot, new: Spot, attribute: str | None) -> float:
+    """From 0 to 1, and 0 as soon as it is clear that it cannot matter."""
+    score = 0.18 * _value_likeness(old, new, attribute) + 0.11 * _size_likeness(old, new)
+    score += 0.09 * (_run(old.before, new.before) + _run(old.after, new.after))
+    score += 0.07 * (_overlap(old.pairs[0], new.pairs[0]) + _overlap(old.pairs[1], new.pairs[1]))
+    score += 0.1 * (old.tag == new.tag)
+    if score + 0.29 < SURE - LEAD:
         return 0
-    markup = 0.06 * (old.tag == new.tag) + 0.14 * _overlap(old.names, new.names)
-    return score + markup + 0.1 * _overlap(old.setting, new.setting)
+    score += 0.04 * (old.attributes.keys() == new.attributes.keys())
+    return score + 0.19 * _overlap(old.names, new.names) + 0.06 * _overlap(old.setting, new.setting)
 
 
-def _clear_best(spot: Spot, version: Version, attribute: str | None) -> Spot | None:
-    """Wrappers around one text, and the same value elsewhere, are no rivals."""
-    scored = ((_likeness(spot, other, attribute, SURE - LEAD), other) for other in version.bearers(attribute))
-    ranked = nlargest(30, scored, key=lambda pair: pair[0])
-    if not ranked or ranked[0][0] < SURE:
-        return None
-    top, best = ranked[0]
-    close = [other for score, other in ranked if score > top - LEAD]
-    if len(close) == 30 or any(_value(other, attribute) != _value(best, attribute) for other in close):
-        return None
-    return best
+def _is_vouched_for(old: Spot, new: Spot, attribute: str | None) -> bool:
+    """A wholly different value in the same place may be another thing, unless its markup and size agree."""
+    if _value_likeness(old, new, attribute) >= 0.15:
+        return True
+    markup = _overlap(old.names, new.names) + 0.3 * (old.attributes.keys() == new.attributes.keys())
+    return markup + 0.4 * _size_likeness(old, new) >= 0.68
+
+
+def _front_runners(spot: Spot, version: Version, attribute: str | None) -> list[Spot]:
+    """The best match, then those too close behind to rule out. Nothing, if even the best is poor."""
+    scored = sorted(
+        ((_likeness(spot, other, attribute), other) for other in version.bearers(attribute)), key=lambda pair: -pair[0]
+    )
+    return [other for score, other in scored if scored[0][0] >= SURE and score > scored[0][0] - LEAD]
 
 
 def counterpart(node: LexborNode, old: Version, new: Version, attribute: str | None = None) -> LexborNode | None:
     """None unless each is clearly the other's best match, so a removed element's neighbour does not take its place."""
-    spot = old.spots.get(node.mem_id)
-    found = spot and _clear_best(spot, new, attribute)
-    back = found and _clear_best(found, old, attribute)
-    if not (spot and found and back) or (back.start, back.end) != (spot.start, spot.end):
+    if not (spot := old.spots.get(node.mem_id)) or not (found := _front_runners(spot, new, attribute)):
         return None
-    return found.node if _value(back, attribute) == _value(spot, attribute) else None
+    best, value = found[0], _value(found[0], attribute)
+    if any(_value(other, attribute) != value for other in found) or not _is_vouched_for(spot, best, attribute):
+        return None
+    # Wrappers around the same words are no rivals.
+    origins = {
+        (back.start, back.end, attribute and _value(back, attribute)) for back in _front_runners(best, old, attribute)
+    }
+    return best.node if origins == {(spot.start, spot.end, attribute and _value(spot, attribute))} else None

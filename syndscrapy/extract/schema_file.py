@@ -52,7 +52,8 @@ def read_schema(path: str | os.PathLike[str]) -> dict[str, Any]:
         if len(data) > MAX_SCHEMA:
             raise ValueError(f"it is larger than {MAX_SCHEMA:,} bytes")
         text = file_text(data).rstrip("\x1a\n")
-        is_json = text.lstrip().startswith("{") and Path(path).suffix.lower() not in (".yaml", ".yml")
+        suffix = Path(path).suffix.lower()
+        is_json = suffix == ".json" if suffix in SCHEMA_SUFFIXES else text.lstrip().startswith("{")
         return _options(load_json(text) if is_json else _load_yaml(text))
     except OSError as error:
         raise OptionError("fields", f"cannot read {path}: {error.strerror}") from None

@@ -88,6 +88,8 @@ def _checked_keys(written: object) -> dict[str, Any]:
     keys = dict(written)
     if callable(keys.get("transform")):
         keys["transform"] = name_transform(keys["transform"])
+    if isinstance(keys.get("type"), str):
+        keys["type"] = keys["type"].strip().lower()
     for key, value in keys.items():
         if (allowed := _KEYS.get(key)) is None:
             near = get_close_matches(str(key), _KEYS, 1)

@@ -46,6 +46,6 @@ def test_a_schema_file_is_stored_by_value_and_text_comes_from_stored_bodies(site
 def test_scrape_formats(site, shell):
     web = site({"/": answer(ARTICLE), "/notes": answer("a *b*", kind="text/plain")})
     shell("scrape", web.origin, "--format", "markdown", "-o", "page.md")
-    assert Path("page.md").read_text() == f"# Wiring\n\nSee [care]({web.origin}/care).\n\nb\n"
+    assert Path("page.md").read_text() == f"# Wiring\n\nSee [care]({web.origin}/care).\n\n**b**\n"
     printed = shell("scrape", web / "notes", web / "gone", "--format", "text").stdout
     assert printed == f"==> {web.origin}/notes <==\na *b*\n"
