@@ -72,7 +72,7 @@ def wrap(element) -> None:
 
 
 def redesign(body, target, rng: random.Random) -> None:
-    """Every class and id is renamed. Each other kind of change comes in half the trials, and hits the target in half."""
+    """All names change. Each other kind of change comes in half the trials, and hits the target in half of those."""
     elements, salt, is_hashed = list(body.iterdescendants(etree.Element)), rng.random(), rng.random() < 0.5
     for element in elements:
         for key in {"class", "id"} & set(element.keys()):

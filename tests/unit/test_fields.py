@@ -13,7 +13,7 @@ from syndscrapy.settings.schema import schema_of
 OFFERS = [{"price": "1.250", "seller": {"@id": "#s"}}, {"price": 7}]
 GRAPH = {"@graph": [{"@type": ["Product"], "name": "A &amp; B", "offers": OFFERS}, {"@id": "#s", "name": "Shop"}]}
 SHOP = f"""<script type="application/ld+json">{json.dumps(GRAPH)}</script><meta name=d content="About">
-<nav><h1> Lamps<br>&amp; <i>sh</i>ades<script>x()</script></h1></nav><time datetime="2026-03-04T23:00-05:00">Today</time>
+<nav><h1> Lamps<br>&amp; <i>sh</i>ades<script>x()</script></h1></nav><time datetime="2026-03-04T23:00-05:00">Now</time>
 <div class=card data-id=1 title="a;b@c"><a href="brass#top">Brass</a><i>$19<sup>99</sup></i><b>old</b><b>heavy</b></div>
 <div class=card data-id=2><a href="/tin">Tin</a><i>Call us</i></div><p>Rated 4.5 out of 5</p><u></u>"""
 
@@ -87,21 +87,35 @@ def test_a_transform_named_in_text_is_never_imported():
 
 CONVERSIONS = {
     "money": {
-        **{"1.299,50 €": 1299.5, "$1,299.50": 1299.5, "1\xa0299,50 zł": 1299.5, "CHF 1'299.–": 1299, "¥1,200": 1200},
-        **{
-            "1.299 €": 1299,
-            "₹1,23,456": 123456,
-            "19€99": 19.99,
-            "-$5": -5,
-            "$.99": 0.99,
-            "R$ 1.299": 1299,
-            "12,5": 12.5,
-        },
-        **{"2 for $30": 30, "$8 - 20% off": 8, "$5 $5": 5, "EUR 7": 7, "$0.125": 0.125, "١٢٣": 123, "9.99 USD": 9.99},
+        "1.299,50 €": 1299.5,
+        "$1,299.50": 1299.5,
+        "1\xa0299,50 zł": 1299.5,
+        "CHF 1'299.–": 1299,
+        "¥1,200": 1200,
+        "1.299 €": 1299,
+        "₹1,23,456": 123456,
+        "19€99": 19.99,
+        "-$5": -5,
+        "$.99": 0.99,
+        "R$ 1.299": 1299,
+        "12,5": 12.5,
+        "2 for $30": 30,
+        "$8 - 20% off": 8,
+        "$5 $5": 5,
+        "EUR 7": 7,
+        "$0.125": 0.125,
+        "١٢٣": 123,
+        "9.99 USD": 9.99,
         **dict.fromkeys(["Free", "$20 $15", "$10-20", "10 - 20 €", "10 € 20 €", "$1.2M", "$3.499", "99¢", "KWD 1.250"]),
     },
     "int": {
-        **{"1,234 reviews": 1234, "(12)": 12, "−3": -3, "SKU-12": 12, "1.234.567": 1234567, "5 kg": 5, "12.0": 12},
+        "1,234 reviews": 1234,
+        "(12)": 12,
+        "−3": -3,
+        "SKU-12": 12,
+        "1.234.567": 1234567,
+        "5 kg": 5,
+        "12.0": 12,
         **dict.fromkeys(["4.5", "1.2k", "3 of 5", "1.234", "1,2,3", "9" * 40, "1½", "2 million"]),
     },
     "float": {"4,5": 4.5, "3.142": 3.142, "1e-3": 0.001, "12%": 12, "2.5m": None, "1,234": None, "NaN": None},
