@@ -8,11 +8,12 @@ from syndscrapy.version import __version__
 
 if TYPE_CHECKING:
     from syndscrapy.addon import Addon
+    from syndscrapy.extract.schema_file import read_schema
     from syndscrapy.records import Page
     from syndscrapy.runtime.blocking import crawl, scrape
     from syndscrapy.settings.config import CrawlConfig
 
-__all__ = ["Addon", "CrawlConfig", "Page", "SyndscrapyError", "__version__", "crawl", "scrape"]
+__all__ = ["Addon", "CrawlConfig", "Page", "SyndscrapyError", "__version__", "crawl", "read_schema", "scrape"]
 
 # Loaded on first use, so that commands which only read a crawl start without Scrapy.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "CrawlConfig": "settings.config",
     "Page": "records",
     "crawl": "runtime.blocking",
+    "read_schema": "extract.schema_file",
     "scrape": "runtime.blocking",
 }
 

@@ -13,6 +13,9 @@ ChangeClass = Literal[
 ]
 Headers = list[tuple[str, str]]
 
+#: The parts of a record that are there only on request, each with its `include_` option.
+EXTRAS = ("text", "markdown", "content", "structured", "headers")
+
 #: The outcomes that `Stats.done` counts.
 DONE: tuple[Outcome, ...] = ("ok", "duplicate")
 #: The changes that a user is told of unasked.
@@ -58,7 +61,7 @@ class Render:
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """What became of one URL. `content` and `headers` are filled only when they were asked for."""
+    """What became of one URL. The `EXTRAS` are filled only when they were asked for."""
 
     url: str
     final_url: str
@@ -76,6 +79,7 @@ class Page:
     json_ld_errors: int = 0
     open_graph: dict[str, list[str]] = field(default_factory=dict)
     fields: Any = None
+    field_notes: list[dict[str, Any]] = field(default_factory=list)
     engine: str = "http"
     route: str = "direct"
     render: Render = field(default_factory=Render)
@@ -85,7 +89,10 @@ class Page:
     last_modified: str | None = None
     fetched_at: str = field(default_factory=timestamp)
     took_ms: int = 0
+    text: str | None = field(default=None, repr=False)
+    markdown: str | None = field(default=None, repr=False)
     content: str | None = field(default=None, repr=False)
+    structured: dict[str, Any] | None = field(default=None, repr=False)
     headers: Headers | None = field(default=None, repr=False)
 
     @property
@@ -94,9 +101,9 @@ class Page:
         return self.error.code if self.error and self.outcome != "http_error" else f"http_{self.status}"
 
     def to_json(self, *extras: str) -> str:
-        """The record, with those of `content` and `headers` that `extras` names."""
+        """The record, with those of `EXTRAS` that `extras` names."""
         record = vars(self).copy()
-        for name in ("content", "headers"):
+        for name in EXTRAS:
             if name not in extras:
                 del record[name]
         return to_json(record)
@@ -138,6 +145,18 @@ class Skip:
 
 
 @dataclass(frozen=True)
+class FieldStats:
+    """Pages, or with `each` containers, that have a value and that have none; then the notes, by code."""
+
+    filled: int = 0
+    empty: int = 0
+    missing: int = 0
+    unconvertible: int = 0
+    relocated: int = 0
+    broken: int = 0
+
+
+@dataclass(frozen=True)
 class Stats:
     done: int = 0
     queued: int = 0
@@ -153,6 +172,7 @@ class Stats:
     spider_errors: int = 0
     needs_browser: int = 0
     headers_only: int = 0
+    fields: dict[str, FieldStats] = field(default_factory=dict)
     #: Sitemaps and feeds: those asked for, and those not yet. They are no pages, and count nowhere else.
     sitemaps: int = 0
     sitemaps_queued: int = 0

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from syndscrapy.cli.options import Call, command, switch
+from syndscrapy.cli.parts import PARTS
 from syndscrapy.cli.terminal import Exit, emit
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.reports.output import Output
@@ -145,21 +146,27 @@ async def resume(
 @click.argument("urls", nargs=-1)
 @_seeds_file
 @_output
+@click.option("--format", type=click.Choice(["jsonl", *PARTS]), help="Print only this form of each page.")
 @_strict
-async def scrape(call: Call, urls: tuple[str, ...], seeds_file: str | None, output: str | None, strict: bool) -> Exit:
+async def scrape(
+    call: Call, urls: tuple[str, ...], seeds_file: str | None, output: str | None, format: str | None, strict: bool
+) -> Exit:
     """Fetch just these URLs, and store nothing.
 
     Prints one JSON record a line, as each arrives.
 
     \b
-    Example:
-      syndscrapy scrape example.com --include-content
+    Examples:
+      syndscrapy scrape example.com --format markdown
+      syndscrapy scrape example.com --fields 'title=h1;links=a@href@all'
     """
-    target = Output.to(output)
+    target, part = Output.to(output, "jsonl" if format else None), PARTS.get(format or "")
+    options = call.options | ({f"include_{part}": True} if part else {})
     with _loading_scrapy():
         from syndscrapy.cli.running import run_scrape
         from syndscrapy.runtime.opening import open_scrape
-    return await run_scrape(call, await open_scrape(_seeds(urls, seeds_file), call.options), target, strict=strict)
+    job = await open_scrape(_seeds(urls, seeds_file), options)
+    return await run_scrape(call, job, target, strict=strict, part=part)
 
 
 @command("demo")

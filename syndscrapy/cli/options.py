@@ -10,6 +10,7 @@ from typing import Any, Literal, get_args, get_origin
 import click
 
 from syndscrapy.cli.terminal import set_up_logging
+from syndscrapy.extract.schema_file import with_schema_file
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import is_list
 from syndscrapy.store import open_catalog
@@ -90,7 +91,7 @@ def command(name: str, config: Collection[str] = ()) -> Callable[[Callable[..., 
         ) -> Any:
             typed = {option: value for option in config if (value := rest.pop(option)) not in (None, ())}
             typed |= {option: () for option, value in typed.items() if value == ("",)}  # that empties a list
-            call = Call(state_dir, json, quiet, CrawlConfig(**typed).given() if typed else {})
+            call = Call(state_dir, json, quiet, CrawlConfig(**with_schema_file(typed)).given() if typed else {})
             set_up_logging(verbose, quiet, log_file)
             return asyncio.run(function(call, **rest))
 

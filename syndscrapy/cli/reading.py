@@ -8,14 +8,14 @@ from syndscrapy.cli.managing import crawl_id_argument
 from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import StateError
-from syndscrapy.records import Explanation, to_json
+from syndscrapy.records import EXTRAS, Explanation, to_json
 from syndscrapy.reports.export import Format, export
 from syndscrapy.reports.output import Output, ReaderLeftError
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 
 
-@command("export", ("include_content", "include_headers"))
+@command("export", [f"include_{name}" for name in EXTRAS])
 @crawl_id_argument
 @click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output.")
 @click.option("--format", type=click.Choice(get_args(Format)), help="By default, from the file's suffix; else jsonl.")
@@ -32,7 +32,7 @@ async def export_crawl(call: Call, crawl_id: str, output: str | None, format: Fo
     async with await call.catalog.open(crawl_id) as store:
         manifest = await store.manifest()
         stored, config = CrawlConfig(**manifest.options), CrawlConfig(**{**manifest.options, **call.options})
-        if config.include_content and not (stored.store_bodies or stored.include_content):
+        if set(config.extras()) - {"headers"} and not stored.keeps_bodies:
             raise StateError(f"crawl {crawl_id!r} ran with --no-store-bodies, so it has no content to include")
         try:
             with target.open() as file:

@@ -8,12 +8,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from syndscrapy.cli.options import Call
+from syndscrapy.cli.parts import write_parts
 from syndscrapy.cli.progress import show_progress
 from syndscrapy.cli.summary import next_command, shortfall_lines, status_lines
 from syndscrapy.cli.terminal import Exit, complain, emit, emit_json, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
 from syndscrapy.reports.export import export, lines_of
+from syndscrapy.reports.fields import field_shortfalls, fill_rate_lines
 from syndscrapy.reports.output import Output
 from syndscrapy.reports.status import counted, read_status
 from syndscrapy.runtime.job import Job
@@ -126,15 +128,18 @@ async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool
         return await _exit_status(job, status, strict=strict)
 
 
-async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool) -> Exit:
+async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool, part: str | None = None) -> Exit:
     async with job:
-        await _run(call, job, output if output.is_stream else None)
+        await _run(call, job, output if output.is_stream and not part else None)
         status = await read_status(job.crawl.store)
-        if not output.is_stream:
+        if part and status.stats.done:
+            await write_parts(job.crawl.store, output, part)
+        elif not part and not output.is_stream:
             await _save(job, output, status)
         exit_status = await _exit_status(job, status, strict=strict, explained=True)
         for problem in dict.fromkeys([problem async for problem in seed_problems(job.crawl)]):
             say(f"{'Warning' if exit_status == Exit.DONE else 'Error'}: {problem}")
+        say(*(() if call.quiet else fill_rate_lines(status.stats)), *field_shortfalls(status.stats))
         if status.stats.needs_browser and not call.quiet:
             say(f"{counted(status.stats.needs_browser, 'page')} may need JavaScript to show its content.")
         return exit_status

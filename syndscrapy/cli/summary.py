@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from syndscrapy.records import Status
+from syndscrapy.reports.fields import fill_rate_lines
 from syndscrapy.reports.status import counted, tally
 
 
@@ -32,6 +33,7 @@ def status_lines(status: Status) -> Iterator[str]:
     }
     if any(others.values()):
         yield "Also: " + ", ".join(f"{name} {count:,}" for name, count in others.items() if count)
+    yield from fill_rate_lines(stats)
     yield from shortfall_lines(status)
 
 

@@ -22,7 +22,7 @@ class RecordPipeline(Component):
             capture = Capture(
                 item,
                 headers=header_list(response),
-                body=response.body if item.raw_sha256 and (config.store_bodies or config.include_content) else None,
+                body=response.body if item.raw_sha256 and config.keeps_bodies else None,
                 encoding=getattr(response, "encoding", None),
                 fingerprint_version=FINGERPRINT_VERSION if item.semantic_sha256 else None,
                 headers_only=HEADERS_ONLY in response.flags,

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from typing import Literal
 
-from syndscrapy.extract.charset import decode
+from syndscrapy.extract.extras import read_extras
 from syndscrapy.records import Page
 from syndscrapy.store.base import Capture, Row, Store
 
@@ -12,10 +12,10 @@ Format = Literal["jsonl", "json"]
 
 
 def with_extras(capture: Capture, extras: tuple[str, ...]) -> Page:
-    """`content` stays None for a body that is not text, or was not stored."""
+    """A part stays None for a body that is not text, or was not stored."""
     page = capture.page
-    if "content" in extras and capture.body is not None and capture.encoding:
-        page = replace(page, content=decode(capture.body, capture.encoding))
+    if extras and capture.body is not None and capture.encoding:
+        page = replace(page, **read_extras(page, capture.body, capture.encoding, extras))
     return replace(page, headers=capture.headers) if "headers" in extras else page
 
 

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Stats, Status
+from syndscrapy.reports.fields import field_shortfalls
 from syndscrapy.reports.routes import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
 
@@ -72,6 +73,7 @@ def _shortfalls(stats: Stats) -> Iterator[str]:
     for reason, phrase in _SKIPS.items():
         if count := stats.skipped_by_reason.get(reason):
             yield f"{counted(count, 'URL')} {phrase}"
+    yield from field_shortfalls(stats)
     if stats.spider_errors:
         yield f"the spider raised an exception on {counted(stats.spider_errors, 'page')}"
     if stats.needs_browser:

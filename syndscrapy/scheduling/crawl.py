@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from syndscrapy.errors import OptionError, StateError, UsageError
+from syndscrapy.extract.fields import check_fields
 from syndscrapy.extract.sitemap import Listed
 from syndscrapy.frontier import open_frontier
 from syndscrapy.frontier.base import Entry, Frontier
@@ -153,6 +154,7 @@ async def _closed_on_error(resource: Store | Crawl) -> AsyncIterator[None]:
 async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
     """Create the crawl, or resume the one with this ID if its seeds and spider are the same."""
     config = CrawlConfig(**{**plan.defaults, **plan.given})
+    check_fields(config)
     Scope(config, plan.seeds.urls)  # its errors must come before anything is stored
     supplied = read_supplied(config)
     crawl_id = _new_id(plan) if plan.crawl_id is None else check_crawl_id(plan.crawl_id)
@@ -183,6 +185,7 @@ async def resume_crawl(
         config = CrawlConfig(**{**plan.defaults, **manifest.options, **plan.given})
         if config.merge_trailing_slash != stored.merge_trailing_slash:
             raise OptionError("merge_trailing_slash", "cannot change once a crawl has begun")
+        check_fields(config)
         if supplied is None:  # a file is read again only if it is named again
             supplied = read_supplied(config, manifest.options.keys() - plan.given.keys())
         if supplied or config.given() != stored.given():

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
 from ipaddress import ip_network
@@ -22,7 +22,10 @@ from pydantic import (
 )
 
 from syndscrapy.errors import OptionError
+from syndscrapy.records import EXTRAS
 from syndscrapy.settings.proxies import parse_proxy
+from syndscrapy.settings.schema import checked_each, checked_fields
+from syndscrapy.settings.selectors import check_selector
 from syndscrapy.version import __version__
 
 MAX_VALUES = 10_000
@@ -94,12 +97,7 @@ def _media_type(text: str) -> str:
 
 
 def _selector(text: str) -> str:
-    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
-
-    try:
-        LexborHTMLParser("").css(f"{text}, a")  # as it is used: in a list, where a bracket left open is an error
-    except (SelectolaxError, ValueError):
-        raise ValueError(f"{text[:80]!r} is not a CSS selector") from None
+    check_selector("css", text)
     return text
 
 
@@ -241,6 +239,15 @@ class CrawlConfig(BaseModel):
         "per-origin", "Network", "", "Take the next proxy for each origin, for each request, or after 401, 403 or 429."
     )
 
+    fields: Annotated[str | Mapping[str, Any] | None, BeforeValidator(checked_fields)] = _option(
+        None, "Records", "FIELDS", "Values to read: 'title=h1;price=.price:money', JSON, or a JSON or YAML file."
+    )
+    each: Annotated[Text, AfterValidator(checked_each)] | None = _option(
+        None, "Records", "SELECTOR", "Read the fields from each of these containers, into a list."
+    )
+    include_text: bool = _option(False, "Records", "", "Add the main content to each record, as 'text'.")
+    include_markdown: bool = _option(False, "Records", "", "Add the main content to each record, as 'markdown'.")
+    include_structured: bool = _option(False, "Records", "", "Add microdata, RDFa and microformats, as 'structured'.")
     include_content: bool = _option(False, "Records", "", "Add the decoded source to each record, as 'content'.")
     include_headers: bool = _option(False, "Records", "", "Add the response headers to each record, as 'headers'.")
     store_bodies: bool = _option(True, "Records", "", "Keep one compressed copy of each distinct body.")
@@ -292,7 +299,11 @@ class CrawlConfig(BaseModel):
 
     def extras(self) -> tuple[str, ...]:
         """The optional parts of a page record that are asked for."""
-        return tuple(name for name in ("content", "headers") if getattr(self, f"include_{name}"))
+        return tuple(name for name in EXTRAS if getattr(self, f"include_{name}"))
+
+    @property
+    def keeps_bodies(self) -> bool:
+        return self.store_bodies or bool(set(self.extras()) - {"headers"})
 
 
 def options_in(*, but: tuple[str, ...]) -> tuple[str, ...]:

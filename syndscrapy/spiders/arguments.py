@@ -7,6 +7,7 @@ from scrapy import Spider
 from scrapy.settings import BaseSettings
 
 from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.extract.schema_file import with_schema_file
 from syndscrapy.scheduling.context import logger
 from syndscrapy.scheduling.options import from_settings
 from syndscrapy.settings.config import CrawlConfig, check_name, nearest_name
@@ -16,6 +17,7 @@ ARGUMENTS = ("seed", *PLACEMENT)
 
 
 def _checked(options: Mapping[str, Any]) -> dict[str, Any]:
+    options = with_schema_file(options)
     return CrawlConfig(**{name: from_text(name, value) for name, value in options.items()}).given()
 
 

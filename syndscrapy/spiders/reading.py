@@ -6,6 +6,7 @@ from typing import Any
 
 from scrapy.http import Response
 
+from syndscrapy.extract.fields import read_fields
 from syndscrapy.extract.links import refresh_target
 from syndscrapy.extract.render import assess_render
 from syndscrapy.policy.media import media_type
@@ -14,18 +15,25 @@ from syndscrapy.records import Page
 from syndscrapy.scheduling.challenges import challenge_in, parse
 from syndscrapy.scheduling.requests import HEADERS_ONLY
 from syndscrapy.scheduling.ticket import Ticket, header_text
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.schema import schema_of
 
 
-def read_page(ticket: Ticket, response: Response) -> Page:
+def read_page(ticket: Ticket, response: Response, config: CrawlConfig) -> Page:
     """Leaves the parsed page in `ticket.document`, unless it is a challenge."""
     media = media_type(header_text(response, b"Content-Type"), response.body)
     facts: dict[str, Any] = {"content_type": media, "links": []}
     if HEADERS_ONLY not in response.flags:
         facts["raw_sha256"] = sha256(response.body).hexdigest()
     document = parse(response)
+    fields = None
+    if document and config.fields and 200 <= response.status < 300:  # before anything reads `document.content`
+        fields = read_fields(document, schema_of(config.fields, config.each))
     if challenge := challenge_in(response, document):
         page = ticket.answered_page(response, title=document and document.title, **facts)
         return replace(page, outcome="blocked", error=challenge)
+    if fields:
+        facts["fields"], facts["field_notes"] = fields
     if document:
         ticket.document = document
         for name in ("title", "canonical_url", "links", "json_ld", "json_ld_errors", "open_graph"):

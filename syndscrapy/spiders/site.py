@@ -132,7 +132,7 @@ class SiteSpider(Spider):
     def _on_response(self, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
         ticket = _ticket()
         try:
-            page = read_page(ticket, response)
+            page = read_page(ticket, response, self._context.config)
         except Exception as error:
             if not isinstance(error, FetchError):
                 self.logger.exception("Could not read %s", response.url)

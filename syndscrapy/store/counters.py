@@ -6,6 +6,7 @@ that `counts_as` gives; a recheck's verdict under `check:CLASS`.
 
 from collections.abc import Mapping
 
+from syndscrapy.extract.fill_rates import field_counters, field_stats
 from syndscrapy.records import DONE, Stats
 from syndscrapy.store.base import Capture
 
@@ -24,7 +25,7 @@ def counts_as(capture: Capture) -> list[str]:
         "needs_browser": page.outcome == "ok" and page.render.needed and page.engine == "http",
         "headers_only": page.outcome == "ok" and capture.headers_only,
     }
-    return [name for name, applies in flags.items() if applies]
+    return [name for name, applies in flags.items() if applies] + field_counters(page)
 
 
 def stats_from(counts: Mapping[str, int], in_flight: int) -> Stats:
@@ -49,5 +50,6 @@ def stats_from(counts: Mapping[str, int], in_flight: int) -> Stats:
         sitemaps_queued=unfinished(LISTING),
         rechecks_queued=unfinished(RECHECK),
         checks=group("check:"),
+        fields=field_stats(counts),
         **{name: counts.get(name, 0) for name in _PLAIN},
     )
