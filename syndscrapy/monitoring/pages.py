@@ -63,14 +63,22 @@ class PageMonitor:
         facts = validators_of(response)._asdict() if old and (old.etag or old.last_modified) else {}
         await self._conclude(ticket, Verdict("unchanged", False), facts)
 
-    async def recheck(self, ticket: Ticket, page: Page) -> None:
+    async def recheck(self, ticket: Ticket, page: Page) -> Page:
+        """Returns the page, with any fields that had to be relocated."""
+        config, crawl = self._context.config, self._context.crawl
         verdict = await self._context.service(Judge).verdict(ticket, page)
+        is_edited = verdict.change in ("semantic_changed", "representation_changed")
+        if config.fields and is_edited and crawl and (old := await crawl.store.version(ticket.lease.key)):
+            from syndscrapy.monitoring.fields import with_fields
+
+            page, verdict = with_fields(config, ticket, old, page, verdict)
         if verdict.change == "failed":
             ticket.fail_check(verdict.facts["note"], self._planner.limits.shortest)
         elif page.outcome in DONE:
             await self._conclude(ticket, verdict, _copy(page))
         else:
             await self._conclude(ticket, verdict, {"standing": "gone"} if verdict.replaces else {})
+        return page
 
     async def _conclude(self, ticket: Ticket, verdict: Verdict, facts: dict[str, Any]) -> None:
         lease, kind = ticket.lease, verdict.change

@@ -18,7 +18,7 @@ class ChangePipeline(Component):
             monitor.first_sight(ticket, item)
             return item
         try:
-            await monitor.recheck(ticket, item)
+            item = await monitor.recheck(ticket, item)
         except StoreError as error:
             ticket.error = error
         return item

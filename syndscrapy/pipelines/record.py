@@ -28,4 +28,4 @@ class RecordPipeline(Component):
                 headers_only=HEADERS_ONLY in response.flags,
             )
         ticket.capture, ticket.document, ticket.meaning = capture, None, None
-        return with_extras(capture, config.extras())
+        return with_extras(capture, config.extras() if self.context.has_item_readers else ())

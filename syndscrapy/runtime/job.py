@@ -49,7 +49,7 @@ class Job:
         self._adapter = adapter or Adapter()
         self._crawler = Crawler(self._adapter.spider, _settings(self._adapter))
         self.context = Context.of(self._crawler)
-        self.context.crawl = crawl
+        self.context.crawl, self.context.has_item_readers = crawl, self._adapter.spider is not SiteSpider
         self._news = asyncio.Event()
         self._ended = False
 

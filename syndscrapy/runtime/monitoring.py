@@ -13,6 +13,7 @@ from syndscrapy.errors import StateError, StoreError
 from syndscrapy.monitoring.meter import Meter, stored_budget
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import NOTABLE, Change, ChangeClass, Recrawl, timestamp
+from syndscrapy.reports.fields import field_shortfalls
 from syndscrapy.reports.status import counted, problem_lines, waiting_lines
 from syndscrapy.runtime.job import Job, Runner
 from syndscrapy.runtime.opening import open_resume
@@ -83,7 +84,7 @@ async def recrawl(
             if force or limit or job.stop_reason or not await _believes_dates(store):
                 break
     counts = {name: stats.checks.get(name, 0) - before.checks.get(name, 0) for name in get_args(ChangeClass)}
-    incomplete = [*waiting_lines(manifest, stats, stalls), *problems]
+    incomplete = [*waiting_lines(manifest, stats, stalls), *problems, *field_shortfalls(stats)]
     if counts["failed"]:
         incomplete.append(f"{counted(counts['failed'], 'page')} could not be checked; the last good records stand")
     return Recrawl(

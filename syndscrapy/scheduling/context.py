@@ -37,6 +37,8 @@ class Context:
         self.notes: dict[tuple[str, str], Note] = {}
         #: Each origin's Crawl-delay, where it has one.
         self.crawl_delays: dict[str, float] = {}
+        #: False where no feed or pipeline of a user's can see page records, which then need no extras.
+        self.has_item_readers = True
         self._services: dict[Callable[..., Any], Any] = {}
         self._egress: tuple[CrawlConfig, EgressPolicy] | None = None
 

@@ -297,3 +297,19 @@ def test_monitoring_from_python(shop):
 
     shop.pages["/a"] = lamp(2, "a")
     assert asyncio.run(run()) == (1, [shop / "a"])
+
+
+def test_fields_are_followed_through_changes_and_a_redesign(site, crawl):
+    def version(price, stock, name="price"):
+        main = f"<main><h1>Brass lamp</h1><p>Made by hand.</p><span class='{name}'>${price}</span></main>"
+        return linking("lamp", extra=f"{main}<footer><b>{stock}</b></footer>")
+
+    web = site({"/": sequence(version(19, 5), version(19, 4), version(19, 4, "cost"), version(21, 4, "cost"))})
+    crawl(web / "", fields="price=.price:money;stock=footer b:int")
+    assert [counts() for _ in range(3)] == [
+        {"semantic_changed": 1},
+        {"representation_changed": 1},
+        {"semantic_changed": 1},
+    ]
+    assert [change.fields for change in log()] == [{"stock": {"old": 5, "new": 4}}, {"price": {"old": 19, "new": 21}}]
+    assert [(note["code"], note["field"]) for note in crawl.resume()["/"].field_notes] == [("relocated", "price")]
