@@ -12,6 +12,9 @@ from syndscrapy.reports.status import describe_stall, is_budget_spent
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
 
+#: Of a longer path of links, only the end is given.
+LONGEST_PATH = 100
+
 
 async def explain(store: Store, text: str) -> Explanation:
     (url,) = parse_seeds([text]).urls
@@ -24,7 +27,7 @@ async def explain(store: Store, text: str) -> Explanation:
         if roots and (skip := Scope(config, roots).refusal(url)):
             reasons.append(f"it would be skipped: {skip.detail}")
         return Explanation(url, "unseen", reasons + await _robots_line(store, config, url))
-    reasons = list(_provenance(url, known))
+    reasons = [*_provenance(url, known), *await _path(store, config, known)]
     if known.page:
         refused = known.page.error and known.page.error.code == "robots_denied"
         line = await _robots_line(store, config, known.page.final_url) if refused else []
@@ -55,6 +58,18 @@ def _provenance(url: str, known: KnownUrl) -> Iterator[str]:
         yield f"retries: {known.retries}"
 
 
+async def _path(store: Store, config: CrawlConfig, known: KnownUrl) -> list[str]:
+    """The shortest way there from a seed."""
+    steps, parent = {known.url: known.url}, known.parent_url
+    while parent and parent not in steps and len(steps) < LONGEST_PATH:
+        before = await store.lookup(url_key(parent, config.merge_trailing_slash), parent)
+        end = before.page.final_url if before and before.page else parent
+        steps[parent] = parent if end == parent else f"{parent} (redirects to {end})"
+        parent = before.parent_url if before else None
+    path = " -> ".join(reversed(steps.values()))
+    return [f"path of links: {'... -> ' if parent else ''}{path}"] if known.parent_url else []
+
+
 def _outcome(page: Page) -> Iterator[str]:
     yield f"{page.outcome}{f', HTTP {page.status}' if page.status else ''}, at {page.fetched_at}"
     if page.error:
@@ -63,8 +78,10 @@ def _outcome(page: Page) -> Iterator[str]:
         yield " -> ".join([*(f"{hop.url} ({hop.status})" for hop in page.redirects), page.final_url])
     if page.outcome == "duplicate":
         yield f"{page.final_url} has its own record"
+    route = "directly" if page.route == "direct" else f"through the proxy {page.route}"
+    yield f"route: requested {route}, {'by plain HTTP' if page.engine == 'http' else 'and rendered in a browser'}"
     if page.render.needed:
-        yield f"it may need a browser: {'; '.join(page.render.reasons)}"
+        yield f"it {'may need' if page.engine == 'http' else 'needed'} a browser: {'; '.join(page.render.reasons)}"
 
 
 async def _robots_line(store: Store, config: CrawlConfig, url: str) -> list[str]:

@@ -1,0 +1,40 @@
+"""Fetching URLs that other people chose, such as outside links and search hits, each for itself."""
+
+from collections.abc import AsyncIterator, Mapping
+from typing import Any
+
+from syndscrapy.policy.retry import PATIENCE
+from syndscrapy.policy.seeds import Seeds
+from syndscrapy.policy.urls import MAX_URL_LENGTH, origin_of
+from syndscrapy.records import Page
+from syndscrapy.reports.export import with_extras
+from syndscrapy.reports.status import describe_stall
+from syndscrapy.reports.walk import pages_of
+from syndscrapy.runtime.job import Job
+from syndscrapy.scheduling.crawl import Plan, start_crawl
+from syndscrapy.settings.config import LINK_OPTIONS
+from syndscrapy.spiders import SiteSpider
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
+
+
+async def visit(seeds: Seeds, options: Mapping[str, Any]) -> AsyncIterator[tuple[str, Page | str]]:
+    """Each URL with its record, or with the reason why it has none. The environment is the caller's to read."""
+    left = dict.fromkeys(seeds.urls)
+    for url in [url for url in left if len(url) > MAX_URL_LENGTH]:
+        del left[url]
+        yield url, f"it is longer than {MAX_URL_LENGTH:,} characters"
+    if not left:
+        return
+    given = {name: value for name, value in options.items() if name not in LINK_OPTIONS} | {"store_bodies": False}
+    plan = Plan(SiteSpider.name, Seeds(list(left), seeds.logins), "visit", given, follows_links=False)
+    async with Job(await start_crawl(SqliteCatalog(None), plan)) as job:
+        await job.run()
+        store, extras = job.crawl.store, job.crawl.config.extras()
+        async for cursor, page in pages_of(store):
+            left.pop(page.url, None)
+            yield page.url, with_extras(await store.capture(cursor), extras) if extras else page
+        stalls = {stall.origin: describe_stall(stall) for stall in await store.stalls(PATIENCE)}
+        for url in left:
+            known = await store.lookup(job.crawl.key(url))
+            origin = origin_of((known and known.target) or url)
+            yield url, known.skip.detail if known and known.skip else stalls.get(origin, "it was not fetched")
