@@ -14,8 +14,10 @@ from syndscrapy.cli.summary import next_command, shortfall_lines, status_lines
 from syndscrapy.cli.terminal import Exit, complain, emit, emit_json, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
-from syndscrapy.reports.export import export, lines_of
+from syndscrapy.reports.export import lines_of
+from syndscrapy.reports.exporter import Exporter
 from syndscrapy.reports.fields import field_shortfalls, fill_rate_lines
+from syndscrapy.reports.formats import FROM_BODIES
 from syndscrapy.reports.output import Output
 from syndscrapy.reports.status import counted, read_status
 from syndscrapy.runtime.job import Job
@@ -47,6 +49,11 @@ def _stopped_by_signals(job: Job) -> Iterator[None]:
 async def _stream(job: Job, output: Output) -> None:
     """A slow reader blocks only a thread, and falls behind the crawl without holding it up."""
     store, extras = job.crawl.store, job.crawl.config.extras()
+    if output.format != "jsonl" or output.is_compressed:  # a named pipe, whose format needs the whole crawl
+        async for _ in job.follow():
+            pass
+        await (await Exporter.of(store, output.format)).save(output)
+        return
     try:
         with output.open() as file:
             async for rows in job.follow():
@@ -93,19 +100,21 @@ async def _remembered(job: Job, output: Output | None) -> Output | None:
     """A file named once is brought up to date by every later run, also by one that streams."""
     store = job.crawl.store
     if output and not output.is_stream:
-        await store.put_notes([Note("cli", "output", str(output.path))])
+        await Exporter.of(store, output.format)  # refuses now what it would refuse at the end
+        await store.put_notes([Note("cli", "output", str(output))])
         return output
     path = (await store.notes("cli")).get("output")
     return Output.to(path) if path else None
 
 
-async def _save(job: Job, output: Output, status: Status) -> int | None:
+async def _save(job: Job, output: Output, status: Status, *, quiet: bool) -> None:
     """Yesterday's results are worth more than a run that fetched nothing."""
     if not status.stats.done and output.path and output.path.exists():
-        say(f"{output.path} is left as it was, as no page was fetched.")
-        return None
-    with output.open() as file:
-        return await export(job.crawl.store, file.write, output.format, job.crawl.config.extras())
+        say(f"{output} is left as it was, as no page was fetched.")
+        return
+    exporter = await Exporter.of(job.crawl.store, output.format)
+    await exporter.save(output)
+    say(*([] if quiet else [f"Wrote {exporter.written} to {output}"]), *exporter.remarks)
 
 
 async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool) -> Exit:
@@ -119,8 +128,8 @@ async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool
         if call.json:
             (say if stream else emit_json)(to_json(status))
         say(*(shortfall_lines(status) if call.quiet else status_lines(status)))
-        if file and (count := await _save(job, file, status)) is not None and not call.quiet:
-            say(f"Wrote {counted(count, 'record')} to {file.path}")
+        if file:
+            await _save(job, file, status, quiet=call.quiet)
         if not call.quiet and status.stats.done:
             say(f"This run took {time.monotonic() - started:.1f} s.")
             if status.state != "cancelled":  # `delete` cancels first, so the crawl may be about to vanish
@@ -130,12 +139,14 @@ async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool
 
 async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool, part: str | None = None) -> Exit:
     async with job:
+        if output.format in FROM_BODIES:
+            await job.crawl.refresh(await job.crawl.store.revise(job.crawl.config.given() | {"store_bodies": True}))
         await _run(call, job, output if output.is_stream and not part else None)
         status = await read_status(job.crawl.store)
         if part and status.stats.done:
             await write_parts(job.crawl.store, output, part)
         elif not part and not output.is_stream:
-            await _save(job, output, status)
+            await _save(job, output, status, quiet=True)
         exit_status = await _exit_status(job, status, strict=strict, explained=True)
         for problem in dict.fromkeys([problem async for problem in seed_problems(job.crawl)]):
             say(f"{'Warning' if exit_status == Exit.DONE else 'Error'}: {problem}")

@@ -1,0 +1,82 @@
+import asyncio
+import json
+import shutil
+
+from playwright.sync_api import expect, sync_playwright
+from selectolax.lexbor import LexborHTMLParser
+from web import answer, ladder, linking
+
+from syndscrapy.records import Change, Page
+from syndscrapy.reports.html.charts import Charts
+from syndscrapy.reports.html.page import report_chunks
+from syndscrapy.store import open_catalog
+
+MARKUP = "</script><!--<script><img src=x onerror=alert(1)>"
+
+
+def bars(figure):
+    return {row.css_first("th").text(): row.css("td")[1].text() for row in figure.css("tr")}
+
+
+def test_the_report_shows_the_crawl_and_keeps_text_as_text(crawl, shell, site):
+    escaped = MARKUP.replace("<", "&lt;")
+    web = site(ladder(3) | {"/2": answer(f'<title>{escaped}</title><a href="/gone?\'&quot;">{escaped}</a>')})
+    crawl(web / "")
+    report = LexborHTMLParser(shell("report", "t").stdout)
+    outcomes, depths, _ = map(bars, report.css("figure"))
+    assert (outcomes, depths) == ({"ok": "3", "http 404": "1"}, {"0": "1", "1": "2", "2": "1"})
+    assert report.css_first("q").text() == MARKUP
+    assert [web / "2", MARKUP, ""] in json.loads(report.css_first("#data").text())
+    assert (report.css("img, link, [src]"), len(report.css("script"))) == ([], 2)
+
+
+def test_changes_are_shown_latest_first_with_their_diffs(crawl, site, monkeypatch):
+    crawl(site({"/": linking("home")}) / "")
+    diff, fields = f"--- old\n+++ new\n@@ -1 +1 @@\n-was\n+{MARKUP}\n", {"price": {"old": 5, "new": MARKUP}}
+    log = [
+        Change(cursor=1, url="http://a/gone", change="gone"),
+        Change(cursor=2, url="http://a/lamp", change="semantic_changed", diff=diff, fields=fields),
+    ]
+
+    async def changes(after, classes):
+        return log[after : after + 1]
+
+    async def run():
+        async with await open_catalog().open("t") as store:
+            monkeypatch.setattr(store, "changes", changes)
+            return b"".join([chunk async for chunk in report_chunks(store)])
+
+    report = LexborHTMLParser(asyncio.run(run()))
+    assert [node.text() for node in report.css(".group a")] == ["http://a/lamp", "http://a/gone"]
+    assert [(node.tag, node.text()) for node in report.css("del, ins")] == [("del", "-was"), ("ins", f"+{MARKUP}")]
+    assert [node.text() for node in report.css(".group td")] == ["price", "5", f'"{MARKUP}"']
+
+
+def test_charts_stay_short_and_count_every_page():
+    charts = Charts()
+    for n in range(100):
+        charts.add(Page(url="", final_url="", outcome="http_error", status=400 + n, depth=n * 7, took_ms=n + 1))
+    figures = LexborHTMLParser(charts.html()).css("figure")
+    assert [(len(counts) <= 10, sum(map(int, counts.values()))) for counts in map(bars, figures)] == [(True, 100)] * 3
+    assert "Median 50 ms; 95% within 95 ms" in figures[2].text()
+
+
+def test_the_tree_is_drawn_in_steps_and_can_be_searched(crawl, shell, site, tmp_path):
+    shelf = {f"/shelf/{n}": linking(f"Lamp {n}") for n in range(120)}
+    odd = answer(f"<title>{MARKUP.replace('<', '&lt;')}</title>")
+    crawl(site({"/": linking("home", *shelf, "/odd", "/gone"), "/odd": odd, **shelf}) / "")
+    shell("report", "t", "-o", "report.html")
+    with sync_playwright() as playwright:
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline).new_page()
+        page.goto((tmp_path / "report.html").as_uri())
+        expect.set_options(timeout=30_000)
+        leaves = page.locator(".leaf")
+        expect(leaves).to_have_text(["./home", "gonehttp 404", f"odd{MARKUP}"])
+        page.get_by_text("shelf/").click()
+        expect(leaves).to_have_count(103)
+        page.get_by_role("button", name="other 20").click()
+        expect(leaves).to_have_count(123)
+        page.get_by_role("searchbox").fill("LAMP shelf/117")
+        expect(leaves).to_contain_text(["Lamp 117"])
+        expect(leaves).to_have_count(1)
