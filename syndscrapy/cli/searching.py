@@ -16,7 +16,7 @@ from syndscrapy.settings.groups import in_groups
 _OPTIONS = tuple(
     name
     for name in CrawlConfig.model_fields
-    if name not in (*LINK_OPTIONS, *in_groups("Monitoring"), "store_bodies", "header")
+    if name not in (*LINK_OPTIONS, *in_groups("Changes"), "store_bodies", "header")
 )
 
 

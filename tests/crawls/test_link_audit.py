@@ -148,3 +148,10 @@ def test_explain_gives_the_whole_path_and_the_route(crawl, site):
     assert "path of links: / -> /old (redirects to /1) -> /3 -> /7" in [r.replace(web.origin, "") for r in reasons]
     assert "route: requested directly, by plain HTTP" in reasons
     assert not any("path of links" in reason for reason in crawl.explain(web / "").reasons)
+
+
+def test_a_dead_sitemap_entry_names_its_sitemap(crawl, site):
+    web = site({"/": linking("home")})
+    web.pages["/sitemap.xml"] = answer(f"<urlset><url><loc>{web / 'gone'}</loc></url></urlset>", kind="text/xml")
+    crawl(web / "")
+    assert {url: link.found_on for url, link in audit(web).items()} == {"/gone": [web / "sitemap.xml"]}

@@ -1,4 +1,3 @@
-import asyncio
 import json
 import shutil
 
@@ -6,10 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 from selectolax.lexbor import LexborHTMLParser
 from web import answer, ladder, linking
 
-from syndscrapy.records import Change, Page
+from syndscrapy.records import Page
 from syndscrapy.reports.html.charts import Charts
-from syndscrapy.reports.html.page import report_chunks
-from syndscrapy.store import open_catalog
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>"
 
@@ -30,26 +27,18 @@ def test_the_report_shows_the_crawl_and_keeps_text_as_text(crawl, shell, site):
     assert (report.css("img, link, [src]"), len(report.css("script"))) == ([], 2)
 
 
-def test_changes_are_shown_latest_first_with_their_diffs(crawl, site, monkeypatch):
-    crawl(site({"/": linking("home")}) / "")
-    diff, fields = f"--- old\n+++ new\n@@ -1 +1 @@\n-was\n+{MARKUP}\n", {"price": {"old": 5, "new": MARKUP}}
-    log = [
-        Change(cursor=1, url="http://a/gone", change="gone"),
-        Change(cursor=2, url="http://a/lamp", change="semantic_changed", diff=diff, fields=fields),
-    ]
-
-    async def changes(after, classes):
-        return log[after : after + 1]
-
-    async def run():
-        async with await open_catalog().open("t") as store:
-            monkeypatch.setattr(store, "changes", changes)
-            return b"".join([chunk async for chunk in report_chunks(store)])
-
-    report = LexborHTMLParser(asyncio.run(run()))
-    assert [node.text() for node in report.css(".group a")] == ["http://a/lamp", "http://a/gone"]
-    assert [(node.tag, node.text()) for node in report.css("del, ins")] == [("del", "-was"), ("ins", f"+{MARKUP}")]
-    assert [node.text() for node in report.css(".group td")] == ["price", "5", f'"{MARKUP}"']
+def test_changes_are_shown_latest_first_with_their_diffs(crawl, shell, site):
+    web = site({"/": linking("home", "/lamp", "/old"), "/lamp": answer("<p>was</p>"), "/old": answer("old")})
+    crawl(web / "", fields="text=p")
+    del web.pages["/old"]
+    shell("recrawl", "t", "--force")
+    web.pages["/lamp"] = answer(f"<p>{MARKUP.replace('<', '&lt;')}</p>")
+    shell("recrawl", "t", "--force")
+    report = LexborHTMLParser(shell("report", "t").stdout)
+    changed, gone = report.css("#changes ~ .group")
+    assert changed.text().startswith("changed /lamp") and gone.text().startswith("gone /old")
+    assert [(node.tag, node.text()) for node in changed.css("del, ins")] == [("del", "-was"), ("ins", f"+{MARKUP}")]
+    assert [node.text() for node in changed.css("td")] == ["text", '"was"', f'"{MARKUP}"']
 
 
 def test_charts_stay_short_and_count_every_page():
