@@ -10,10 +10,11 @@ from syndscrapy.records import Page
 from syndscrapy.reports.link_fates import Fate, fate_of
 from syndscrapy.reports.links import LinkAudit
 from syndscrapy.runtime.visiting import visit
+from syndscrapy.scheduling.supplied import read_supplied
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import REQUEST_OPTIONS
 from syndscrapy.settings.sources import from_environment
-from syndscrapy.store.base import Store
+from syndscrapy.store.base import Note, Store
 
 BATCH = 10_000
 
@@ -41,9 +42,13 @@ async def check_external(
     own = set(map(origin_of, await store.seeds()))
     own |= {origin.replace("http://", "https://", 1) for origin in own}
     excluded = [re.compile(pattern) for pattern in stored.get("exclude", ())]
+    at_home = {**environment, **stored, **options}
+    abroad = {**environment, **_for_strangers(stored), **options, "header": [], "cookies_file": None}
+    supplied = [Note("supplied", *note) for note in (await store.notes("supplied")).items()]
+    supplied += read_supplied(CrawlConfig(**at_home), stored.keys() - options.keys())
     plans = {
-        False: ({**environment, **stored, **options}, await store.notes("login")),
-        True: ({**environment, **_for_strangers(stored), **options, "header": []}, {}),
+        False: (at_home, await store.notes("login"), supplied),
+        True: (abroad, {}, [note for note in supplied if note.name == "proxies"]),
     }
     for urls in audit.outside(BATCH):
         announce(len(urls))
@@ -53,7 +58,7 @@ async def check_external(
                 audit.settle(url, Fate(detail=f"it matches --exclude {pattern.pattern}"))
             else:
                 wanted[origin_of(url) not in own].append(url)
-        for foreign, (given, logins) in plans.items():
+        for foreign, (given, logins, notes) in plans.items():
             kept = {name: value for name, value in given.items() if name in REQUEST_OPTIONS}
-            async for url, result in visit(Seeds(wanted[foreign], logins), kept | _NO_BODIES):
+            async for url, result in visit(Seeds(wanted[foreign], logins), kept | _NO_BODIES, notes):
                 audit.settle(url, fate_of(result, foreign=foreign) if isinstance(result, Page) else Fate(detail=result))

@@ -1,6 +1,7 @@
 """Searching the web, and fetching the hits."""
 
 import json
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -77,6 +78,8 @@ async def search(
     if provider is None or isinstance(provider, str):
         config = CrawlConfig(**{**from_environment(), **(options or {})})
         provider = choose_provider(provider, partial(_send, config), config.retries)
+        if config.proxy_mode == "required":
+            logging.getLogger(__name__).warning("The search provider is asked directly; proxies serve only its hits")
     return distinct(await provider.search(query, limit))[:limit]
 
 

@@ -11,14 +11,21 @@ from syndscrapy.reports.export import with_extras
 from syndscrapy.reports.status import describe_stall
 from syndscrapy.reports.walk import pages_of
 from syndscrapy.runtime.job import Job
-from syndscrapy.scheduling.crawl import Plan, start_crawl
-from syndscrapy.settings.config import LINK_OPTIONS
+from syndscrapy.scheduling.crawl import Plan, resume_crawl
+from syndscrapy.scheduling.supplied import read_supplied
+from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
 from syndscrapy.spiders import SiteSpider
+from syndscrapy.store.base import Note
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
-async def visit(seeds: Seeds, options: Mapping[str, Any]) -> AsyncIterator[tuple[str, Page | str]]:
-    """Each URL with its record, or with the reason why it has none. The environment is the caller's to read."""
+async def visit(
+    seeds: Seeds, options: Mapping[str, Any], supplied: list[Note] | None = None
+) -> AsyncIterator[tuple[str, Page | str]]:
+    """Each URL with its record, or with the reason why it has none.
+
+    The environment is the caller's to read. `supplied` stands in for the cookie and proxy files that `options` name.
+    """
     left = dict.fromkeys(seeds.urls)
     for url in [url for url in left if len(url) > MAX_URL_LENGTH]:
         del left[url]
@@ -26,10 +33,12 @@ async def visit(seeds: Seeds, options: Mapping[str, Any]) -> AsyncIterator[tuple
     if not left:
         return
     given = {name: value for name, value in options.items() if name not in LINK_OPTIONS} | {"store_bodies": False}
-    plan = Plan(SiteSpider.name, Seeds(list(left), seeds.logins), "visit", given, follows_links=False)
-    async with Job(await start_crawl(SqliteCatalog(None), plan)) as job:
+    config, plan = CrawlConfig(**given), Plan(SiteSpider.name, follows_links=False)
+    notes = read_supplied(config) if supplied is None else supplied
+    store, extras = await SqliteCatalog(None).create("visit", plan.spider, list(left), config.given()), config.extras()
+    await store.put_notes([Note("login", *login) for login in seeds.logins.items()])
+    async with Job(await resume_crawl(store, plan, supplied=notes)) as job:
         await job.run()
-        store, extras = job.crawl.store, job.crawl.config.extras()
         async for cursor, page in pages_of(store):
             left.pop(page.url, None)
             yield page.url, with_extras(await store.capture(cursor), extras) if extras else page

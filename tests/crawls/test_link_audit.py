@@ -155,3 +155,12 @@ def test_a_dead_sitemap_entry_names_its_sitemap(crawl, site):
     web.pages["/sitemap.xml"] = answer(f"<urlset><url><loc>{web / 'gone'}</loc></url></urlset>", kind="text/xml")
     crawl(web / "")
     assert {url: link.found_on for url, link in audit(web).items()} == {"/gone": [web / "sitemap.xml"]}
+
+
+def test_the_crawls_cookies_serve_its_images_after_their_file_is_gone(crawl, site, tmp_path):
+    (tmp_path / "cookies.txt").write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tsession\tmine\n")
+    web = site({"/": answer('<img src="/a.png">')})
+    web.pages["/a.png"] = lambda visit: answer(status=200 if visit.headers.get("cookie") == "session=mine" else 403)
+    crawl(web / "", cookies_file="cookies.txt")
+    (tmp_path / "cookies.txt").unlink()
+    assert audit(web, external=True, problems_only=False)["/a.png"].status == 200
