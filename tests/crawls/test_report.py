@@ -5,7 +5,8 @@ from playwright.sync_api import expect, sync_playwright
 from selectolax.lexbor import LexborHTMLParser
 from web import answer, ladder, linking
 
-from syndscrapy.records import Page
+from syndscrapy.records import Change, Page
+from syndscrapy.reports.html.changes import change_html
 from syndscrapy.reports.html.charts import Charts
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)>"
@@ -29,7 +30,7 @@ def test_the_report_shows_the_crawl_and_keeps_text_as_text(crawl, shell, site):
 
 def test_changes_are_shown_latest_first_with_their_diffs(crawl, shell, site):
     web = site({"/": linking("home", "/lamp", "/old"), "/lamp": answer("<p>was</p>"), "/old": answer("old")})
-    crawl(web / "", fields="text=p")
+    crawl(web / "")
     del web.pages["/old"]
     shell("recrawl", "t", "--force")
     web.pages["/lamp"] = answer(f"<p>{MARKUP.replace('<', '&lt;')}</p>")
@@ -38,7 +39,12 @@ def test_changes_are_shown_latest_first_with_their_diffs(crawl, shell, site):
     changed, gone = report.css("#changes ~ .group")
     assert changed.text().startswith("changed /lamp") and gone.text().startswith("gone /old")
     assert [(node.tag, node.text()) for node in changed.css("del, ins")] == [("del", "-was"), ("ins", f"+{MARKUP}")]
-    assert [node.text() for node in changed.css("td")] == ["text", '"was"', f'"{MARKUP}"']
+
+
+def test_a_changed_field_shows_both_values():
+    change = Change(url="http://a/", change="semantic_changed", fields={"price": {"old": 5, "new": MARKUP}})
+    cells = LexborHTMLParser(change_html(change, "", is_open=True)).css("td")
+    assert [cell.text() for cell in cells] == ["price", "5", f'"{MARKUP}"']
 
 
 def test_charts_stay_short_and_count_every_page():

@@ -21,7 +21,7 @@ def _diff(diff: str) -> str:
     return f'<div class="diff">{"".join(f"<{tag}>{line}</{tag}>" for tag, line in tagged)}</div>{more}'
 
 
-def _change(change: Change, home: str, *, is_open: bool) -> str:
+def change_html(change: Change, home: str, *, is_open: bool) -> str:
     title = f"{badge(*_LISTED[change.change])} {link(change.url, home)} <time>{text(change.observed_at)}</time>"
     rows = [
         [text(name), *(text(to_json(values[side])) for side in ("old", "new"))]
@@ -41,7 +41,7 @@ async def latest_changes(store: Store, home: str) -> tuple[int, str]:
         after = changes[-1].cursor
         latest += changes
         count += len(changes)
-    shown = "".join(_change(change, home, is_open=n < OPEN_CHANGES) for n, change in enumerate(reversed(latest)))
+    shown = "".join(change_html(change, home, is_open=n < OPEN_CHANGES) for n, change in enumerate(reversed(latest)))
     if count > SHOWN_CHANGES:
         shown += note(f"The latest {SHOWN_CHANGES} are shown. 'syndscrapy changes {store.crawl_id}' lists them all.")
     return count, shown or note(f"None so far. 'syndscrapy recrawl {store.crawl_id}' looks for changes.")
