@@ -32,7 +32,8 @@ async def visit(
         yield url, f"it is longer than {MAX_URL_LENGTH:,} characters"
     if not left:
         return
-    given = {name: value for name, value in options.items() if name not in LINK_OPTIONS} | {"store_bodies": False}
+    given = {name: value for name, value in options.items() if name not in LINK_OPTIONS}
+    given["store_bodies"] = False
     config, plan = CrawlConfig(**given), Plan(SiteSpider.name, follows_links=False)
     notes = read_supplied(config) if supplied is None else supplied
     store, extras = await SqliteCatalog(None).create("visit", plan.spider, list(left), config.given()), config.extras()
