@@ -8,6 +8,7 @@ from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Explanation, Page
+from syndscrapy.reports.monitoring import monitoring_lines
 from syndscrapy.reports.status import describe_stall, is_budget_spent
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
@@ -31,7 +32,9 @@ async def explain(store: Store, text: str) -> Explanation:
     if known.page:
         refused = known.page.error and known.page.error.code == "robots_denied"
         line = await _robots_line(store, config, known.page.final_url) if refused else []
-        return Explanation(url, "fetched", [*_outcome(known.page), *line, *reasons])
+        return Explanation(
+            url, "fetched", [*_outcome(known.page), *line, *reasons, *await monitoring_lines(store, config, known)]
+        )
     if known.skip:
         line = await _robots_line(store, config, known.url) if known.skip.reason == "robots_denied" else []
         return Explanation(url, "skipped", [known.skip.detail, *line, *reasons])
@@ -48,7 +51,8 @@ async def explain(store: Store, text: str) -> Explanation:
 
 def _provenance(url: str, known: KnownUrl) -> Iterator[str]:
     if url != known.url:
-        reached = known.target and url_key(known.target, True) == url_key(url, True)
+        hops = [hop.url for hop in known.page.redirects[1:]] if known.page else []
+        reached = url in hops or (known.target and url_key(known.target, True) == url_key(url, True))
         yield f"it was reached by a redirect from {known.url}" if reached else f"it is the same page as {known.url}"
     if known.parent_url:
         yield f"linked from {known.parent_url}, at depth {known.depth}"

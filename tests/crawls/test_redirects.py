@@ -83,3 +83,10 @@ def test_a_widened_scope_survives_a_resume(crawl, site):
 def test_a_refresh_header_is_a_link(crawl, site):
     web = site({"/": linking("home", Refresh="0; url=/next"), "/next": linking("next")})
     assert crawl(web / "").titles == ["home", "next"]
+
+
+def test_a_url_that_a_redirect_only_passes_through_is_explained(crawl, site):
+    web = site({"/": moved("/hop"), "/hop": moved("/end"), "/end": linking("end")})
+    crawl(web / "")
+    answer = crawl.explain(web / "hop")
+    assert answer.verdict == "fetched" and f"it was reached by a redirect from {web / ''}" in answer.reasons
