@@ -1,0 +1,23 @@
+"""Why a page was rendered, or was not."""
+
+from syndscrapy.policy.rendering import SAMPLE_EVERY, Lesson, url_pattern
+from syndscrapy.records import Page
+from syndscrapy.store.base import Store
+
+
+async def rendering_lines(store: Store, page: Page) -> list[str]:
+    reasons = "; ".join(page.render.reasons)
+    if page.engine == "browser":
+        lines = [f"it was rendered in a browser: {reasons or 'that was asked for'}"]
+    elif page.render.needed:
+        lines = [f"it may need a browser (--browser): {reasons}"]
+    elif reasons:
+        lines = [f"it was not rendered: {reasons}"]
+    else:
+        return []
+    pattern = url_pattern(page.final_url)
+    for signs, counts in (await store.notes("render", pattern)).get(pattern, {}).items():
+        lesson = Lesson(**counts)
+        plan = f", so only one such page in {SAMPLE_EVERY} is rendered now" if lesson.is_futile else ""
+        lines.append(f"{lesson.gains:,} of {lesson.renders:,} renders added something at {pattern} ({signs}){plan}")
+    return lines
