@@ -62,10 +62,10 @@ def shell_signs(document: Document) -> list[str]:
     return signs
 
 
-def assess_render(document: Document, missing: Sequence[str] = (), *, is_route: bool = False) -> Render:
+def assess_render(document: Document, missing: Sequence[str] = (), *, route: str = "") -> Render:
     """`missing` names what the user wants and the page lacks. Without a script, nothing could bring that."""
     reasons = shell_signs(document)
     if document.has_script:
         reasons += [f"{name} matches nothing" for name in missing]
-        reasons += ["its URL names a hash route"] * is_route
+        reasons += ["its URL names a hash route"] if route else []
     return Render(bool(reasons), reasons)

@@ -1,0 +1,48 @@
+"""Judging a render: whether it added anything, and whether it failed although it ended."""
+
+from collections.abc import Sequence
+
+from syndscrapy.browser.protocol import Trouble
+from syndscrapy.change.fingerprint import html_fingerprint
+from syndscrapy.errors import FetchError, RenderError
+from syndscrapy.extract.render import is_blank, shell_signs
+from syndscrapy.policy.domains import domain_splitter
+from syndscrapy.policy.urls import hostname_of
+from syndscrapy.scheduling.failures import TimedOutError
+from syndscrapy.scheduling.studies import Study
+
+
+def has_gained(before: Study, after: Study) -> bool:
+    old, new = before.document, after.document
+    assert old and new
+    return (
+        not set(new.links) <= set(old.links)
+        or (before.fields, before.missing, old.json_ld) != (after.fields, after.missing, new.json_ld)
+        or html_fingerprint(old) != html_fingerprint(new)
+    )
+
+
+def _site(url: str) -> str:
+    return domain_splitter()(host := hostname_of(url)).top_domain_under_public_suffix or host
+
+
+def failure_of(url: str, after: Study, troubles: Sequence[Trouble], *, gained: bool) -> FetchError | None:
+    """Most pages have some script that fails, so a trouble counts only if the page has stayed a shell."""
+    assert after.document
+    if not shell_signs(after.document):
+        return None
+    blank = is_blank(after.document)
+    telling = [each for each in troubles if each.url and each.passing and _site(each.url) == _site(url)]
+    if blank and not gained:
+        telling += troubles
+    elif blank:
+        telling += [each for each in troubles if not each.url or _site(each.url) == _site(url)]
+    elif not gained:  # a short page that is whole as it is
+        telling = []
+    if telling:
+        source, problem, passing = telling[0]
+        cause = f"{source[:200]}: {problem}" if source else problem
+        return RenderError(f"it stayed without content in the browser ({cause})", retryable=passing)
+    if blank and after.missing and after.missing[0].startswith("--wait-for"):
+        return TimedOutError(f"it stayed without content, and {after.missing[0]} never matched")
+    return None

@@ -1,0 +1,103 @@
+"""The crawl's network, as it is lent to a renderer for one page."""
+
+from collections.abc import Sequence
+
+from scrapy import Request
+from scrapy.http import Response, TextResponse
+from scrapy.http.request import NO_CALLBACK
+
+from syndscrapy.browser.protocol import Frame, RenderJob, Stream
+from syndscrapy.errors import FetchError
+from syndscrapy.extract.document import Document
+from syndscrapy.extract.wanted import read_wanted
+from syndscrapy.policy.cookies import Cookie, domains_of
+from syndscrapy.policy.scope import Scope
+from syndscrapy.policy.urls import WEB, hostname_of, origin_of
+from syndscrapy.scheduling.challenges import challenge_in, parse
+from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.jars import Jars
+from syndscrapy.scheduling.requests import OwnRequest
+from syndscrapy.scheduling.routes import Routes
+from syndscrapy.scheduling.ticket import header_list, header_text
+from syndscrapy.transport.streams import Streams
+
+
+def _frame_of(response: Response) -> Frame:
+    headers = header_list(response)
+    if isinstance(response, TextResponse) and response.encoding == "utf-8":  # Chromium would not guess that
+        media = (header_text(response, b"Content-Type") or "text/html").partition(";")[0]
+        headers = [header for header in headers if header[0].lower() != "content-type"]
+        headers.append(("Content-Type", f"{media}; charset=utf-8"))
+    return Frame(response.status, headers, response.body)
+
+
+class Browsing:
+    def __init__(self, context: Context, request: Request) -> None:
+        self._context = context
+        self._request = request
+        self._jars = context.service(Jars) if context.crawler.settings.getbool("COOKIES_ENABLED") else None
+
+    def job(self, response: Response, *, fresh: bool) -> RenderJob:
+        config = self._context.config
+        return RenderJob(
+            url=response.url,
+            document=_frame_of(response),
+            user_agent=self._sent("User-Agent") or config.user_agent,
+            accept_language=self._sent("Accept-Language"),
+            connect=self._connect,
+            fetch_frame=self._fetch_frame,
+            cookies_for=self._cookies_for,
+            headers=self._users_headers(),
+            is_complete=self._is_complete if config.wait_for or config.fields else None,
+            fresh=fresh,
+        )
+
+    def _sent(self, name: str) -> str:
+        return (self._request.headers.get(name) or b"").decode(errors="replace")
+
+    def _users_headers(self) -> dict[str, dict[str, str]]:
+        """Those that the page's own request was trusted with."""
+        crawl, origin = self._context.crawl, origin_of(self._request.url)
+        given = dict(map(str.strip, line.split(":", 1)) for line in self._context.config.header)
+        sent = {name.title(): self._sent(name) for name, value in given.items() if value in self._sent(name)}
+        sent |= {"Authorization": login} if (login := self._sent("Authorization")) else {}
+        if not sent:
+            return {}
+        shared = {name: value for name, value in sent.items() if name not in ("Authorization", "Cookie")}
+        others = crawl.seed_origins if crawl and shared and origin in crawl.seed_origins else ()
+        return dict.fromkeys(others, shared) | {origin: sent}
+
+    def _is_complete(self, html: str) -> bool:
+        document = Document(html.encode(), self._request.url, "utf-8")
+        return not read_wanted(document, self._context.config)[1]
+
+    async def _connect(self, host: str, port: int) -> Stream:
+        proxy = await self._context.service(Routes).of(self._request)
+        return await self._context.service(Streams).open(host, port, proxy)
+
+    async def _fetch_frame(self, url: str) -> Frame | None:
+        """A redirect goes back to the browser, and so comes here again."""
+        context, crawl = self._context, self._context.crawl
+        scope = crawl.scope if crawl and crawl.seed_origins else Scope(context.config, [self._request.url])
+        if not url.startswith(WEB) or scope.refusal(url):
+            return None
+        request = OwnRequest.to(url, callback=NO_CALLBACK)
+        inherited = {key: self._request.meta[key] for key in ("proxy", "cookiejar") if key in self._request.meta}
+        request.meta.update(inherited, dont_retry=True)
+        try:
+            response = await context.crawler.engine.download_async(request)
+            return None if challenge_in(response, parse(response)) else _frame_of(response)
+        except FetchError:
+            return None
+
+    async def _cookies_for(self, url: str) -> Sequence[Cookie]:
+        return await self._jars.get(self._request, url) if self._jars else ()
+
+    async def keep(self, cookies: Sequence[Cookie]) -> None:
+        """A jar tells ports apart, and a browser does not: a cookie of the page's host is filed under the page."""
+        if not self._jars:
+            return
+        for cookie in cookies:
+            is_pages = cookie.domain in domains_of(hostname_of(self._request.url))
+            source = self._request.url if is_pages else f"https://{cookie.domain.lstrip('.')}/"
+            await self._jars.set(self._request, [cookie], source)

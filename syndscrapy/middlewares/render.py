@@ -1,0 +1,176 @@
+"""Handing a page to the browser when it needs one."""
+
+import asyncio
+import logging
+import os
+import random
+from base64 import b64encode
+from functools import cached_property
+
+from scrapy import Request, signals
+from scrapy.http import HtmlResponse, Response
+from scrapy.http.request import NO_CALLBACK
+
+from syndscrapy.errors import BrowserError, FetchError
+from syndscrapy.extract.codings import too_large
+from syndscrapy.extract.render import shell_signs
+from syndscrapy.policy.rendering import url_pattern
+from syndscrapy.policy.retry import backoff
+from syndscrapy.policy.urls import resolve, route_of
+from syndscrapy.browser.loading import SETTING, load_renderer
+from syndscrapy.browser.protocol import Rendered, Renderer
+from syndscrapy.browser.verdicts import failure_of, has_gained
+from syndscrapy.middlewares.browsing import Browsing
+from syndscrapy.records import Render
+from syndscrapy.scheduling.context import Component, Context, logger, retries_of
+from syndscrapy.scheduling.lessons import Lessons
+from syndscrapy.scheduling.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
+from syndscrapy.scheduling.studies import Study, handed_on, study
+from syndscrapy.scheduling.ticket import Ticket, ticket_of
+
+
+def _rendered_response(response: Response, html: str, limit: int) -> Response:
+    if len(body := html.encode(errors="replace")) > limit:
+        raise too_large(limit)
+    headers = response.headers.copy()
+    headers[b"Content-Type"] = (headers.get(b"Content-Type") or b"text/html").partition(b";")[0] + b"; charset=utf-8"
+    for name in (b"Content-Encoding", b"Content-Length", b"Transfer-Encoding"):
+        headers.pop(name, None)
+    flags = [*response.flags, RENDERED]
+    return response.replace(cls=HtmlResponse, body=body, encoding="utf-8", headers=headers, flags=flags)
+
+
+def _redirect(request: Request, response: Response, target: str) -> Response:
+    """A page's hop keeps its true status. Scrapy's middleware, which serves a spider's own requests, needs a 302."""
+    status = response.status if isinstance(request, PageRequest) else 302
+    headers, flags = {"Location": target}, [*response.flags, SCRIPTED_REDIRECT]
+    return response.replace(status=status, headers=headers, flags=flags)
+
+
+class RenderMiddleware(Component):
+    """Sees a response after its cookies are kept, and before redirects are followed."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._lessons = Lessons(context)
+        self._renderer: Renderer | None = None
+        context.crawler.signals.connect(self._opened, signals.spider_opened)
+        context.crawler.signals.connect(self._closed, signals.spider_closed)
+
+    @cached_property
+    def _slots(self) -> asyncio.Semaphore:
+        return asyncio.Semaphore(self.context.config.browser_tabs)
+
+    def _loaded(self) -> Renderer:
+        config, settings = self.context.config, self.context.crawler.settings
+        self._renderer = self._renderer or load_renderer(config, settings.get(SETTING))
+        return self._renderer
+
+    def _opened(self) -> None:
+        """A browser that is missing is better named now than at the first page that needs it."""
+        try:
+            if not self.context.failure and self.context.config.rendering != "never":
+                self._loaded()
+        except BrowserError as error:
+            self._stop(error)
+
+    async def _closed(self) -> None:
+        if self._renderer:
+            await self._renderer.close()
+
+    def _stop(self, error: BrowserError) -> None:
+        if not self.context.failure:
+            logger.error("Stopping: %s", error, extra={"ends_run": True})
+        self.context.stop("browser_error", error)
+
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        config = self.context.config
+        if config.rendering == "never" or request.callback is NO_CALLBACK or response.status not in (200, 203):
+            return response
+        ticket = ticket_of(request)
+        if ticket and ticket.lease.listing:
+            return response
+        try:
+            before = handed_on[response] = study(response, config)
+            if not before.document or before.challenge:  # to run a challenge's script would be to solve it
+                return response
+            demand = await self._demand(ticket)
+            if not (demand or before.render.needed):
+                return response
+            async with self._slots:
+                if ticket and self.context.stop_reason:
+                    return ticket.postpone(request)
+                if not demand and await self._spares(response, before):
+                    return response
+                return await self._render(request, response, before, demand)
+        except BrowserError as error:
+            self._stop(error)
+            if ticket:
+                return ticket.postpone(request)
+            raise
+        except FetchError as error:
+            return self._retry(request, response, error)
+
+    async def _demand(self, ticket: Ticket | None) -> str | None:
+        """Why the page is rendered whatever its HTML and its pattern suggest."""
+        crawl = self.context.crawl
+        if self.context.config.rendering == "always":
+            return "every page is rendered"
+        if crawl and ticket and ticket.lease.resource:
+            known = await crawl.store.lookup(ticket.lease.key)
+            if known and known.page and known.page.engine == "browser":
+                return "the copy that it is compared with was rendered"
+        return None
+
+    async def _spares(self, response: Response, before: Study) -> bool:
+        reasons = before.render.reasons
+        lesson, renders = (await self._lessons.of(response.url, reasons)).next_page()
+        if lesson.is_futile:
+            await self._lessons.put(response.url, reasons, lesson)
+        if not renders:
+            self.context.count("render/spared")
+            why = f"the last {lesson.idle:,} renders of such pages at {url_pattern(response.url)} added nothing"
+            handed_on[response] = before._replace(render=Render(False, [*reasons, why]))
+        return not renders
+
+    async def _render(self, request: Request, response: Response, before: Study, demand: str | None) -> Response:
+        config, browsing, ticket = self.context.config, Browsing(self.context, request), ticket_of(request)
+        self.context.count("render/pages")
+        rendered = await self._loaded().render(browsing.job(response, fresh=bool(ticket and ticket.lease.resource)))
+        await browsing.keep(rendered.cookies)
+        result = _rendered_response(response, rendered.html, config.max_body_bytes)
+        after = study(result, config)
+        assert after.document
+        if rendered.navigation and (target := resolve(rendered.navigation)):
+            target += route_of(rendered.navigation)
+            if shell_signs(after.document):
+                await self._learn(response, before, gained=True)
+                return _redirect(request, response, target)
+            after.document.links = list(dict.fromkeys([*after.document.links, target]))
+        gained = has_gained(before, after)
+        if not after.challenge and (failure := failure_of(response.url, after, rendered.troubles, gained=gained)):
+            raise failure
+        await self._learn(response, before, gained=gained)
+        reasons = (before.render.reasons or [demand or ""]) + [f"{name} never matched" for name in after.missing]
+        handed_on[result] = after._replace(render=Render(before.render.needed, reasons), screenshot=_picture(rendered))
+        return result
+
+    async def _learn(self, response: Response, before: Study, *, gained: bool) -> None:
+        if reasons := before.render.reasons:
+            lesson = await self._lessons.of(response.url, reasons)
+            await self._lessons.put(response.url, reasons, lesson.after(gained=gained))
+
+    def _retry(self, request: Request, response: Response, error: FetchError) -> Request:
+        """Scrapy shows no middleware an error that was raised over a response, so the retry middleware cannot."""
+        retries = retries_of(request)
+        if not (ticket := ticket_of(request)):
+            raise error
+        if not error.retryable or retries >= self.context.config.retries or request.meta.get("dont_retry"):
+            ticket.error, ticket.response = error, response
+            raise error
+        self.context.log(logging.INFO, f"{request.url}: {error}; trying again", request.url, retries)
+        return ticket.postpone(request, backoff(retries, random.random()), retry=True)
+
+
+def _picture(rendered: Rendered) -> str | None:
+    return f"data:image/png;base64,{b64encode(rendered.screenshot).decode()}" if rendered.screenshot else None
