@@ -37,7 +37,7 @@ class Interceptor:
         self._frames = 0
 
     async def start(self) -> None:
-        patterns = [{"resourceType": kind} for kind in ("Document", "XHR", "Fetch", *self._refused)]
+        patterns = [{"resourceType": kind} for kind in ("Document", "XHR", "Fetch", "Other", *self._refused)]
         patterns += [{"urlPattern": f"{origin}/*"} for origin in self._job.headers]
         self._session.on("Fetch.requestPaused", self._paused)
         await self._session.send("Fetch.enable", {"patterns": patterns})
@@ -54,7 +54,8 @@ class Interceptor:
             headers = _entries([header for header in frame.headers if header[0].lower() not in _SPENT])
             answer = {"responseHeaders": headers, "body": b64encode(frame.body).decode()}
             return "Fetch.fulfillRequest", {"responseCode": frame.status, "responsePhrase": "-", **answer}
-        if kind == "Document" or kind in self._refused:
+        is_guess = any(name.lower() in ("purpose", "sec-purpose") for name in request["headers"])  # of the next page
+        if kind == "Document" or kind in self._refused or is_guess:
             return "Fetch.failRequest", {"errorReason": "Aborted"}  # which, unlike the others, shows no error page
         await self._jar.lend(request["url"])
         if not (added := self._job.headers.get(origin_of(request["url"]))):

@@ -76,7 +76,9 @@ class Tab:
             is_late = visit.cancel()
             await self._tunnel.cut()
         if is_late:
-            raise TimedOutError(f"its scripts did not finish within {self._config.timeout:g} s; --timeout allows longer")
+            raise TimedOutError(
+                f"its scripts did not finish within {self._config.timeout:g} s; --timeout allows longer"
+            )
         if visit.cancelled():
             raise RenderError("the browser's tab crashed", retryable=True)
         rendered = visit.result()

@@ -4,6 +4,7 @@ Request interception misses WebSockets, workers and preconnects. Nothing that op
 """
 
 import asyncio
+import re
 import socket
 from contextlib import suppress
 
@@ -14,6 +15,11 @@ _NO_LOGIN = b"\x05\x00"
 _CONNECT = b"\x05\x01\x00"
 _GRANTED, _REFUSED = (b"\x05" + code + b"\x00\x01" + bytes(6) for code in (b"\x00", b"\x02"))
 _IPV4, _NAME = 1, 3
+#: Services that Chromium calls by itself whatever its flags say. The first would be told of every form on a page.
+_CHROMIUMS_OWN = re.compile(
+    r"(?:content-autofill|optimizationguide-pa|passwordsleakcheck-pa|safebrowsing|update|chromewebstore)"
+    r"\.googleapis\.com|(?:android\.clients|clients[24]|mtalk|sb-ssl)\.google\.com|.+\.gvt[12]\.com"
+)
 
 
 async def _read_target(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
@@ -73,6 +79,8 @@ class Tunnel:
     async def _serve(self, connect: Connect, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(OSError, EOFError, ValueError):
             host, port = await _read_target(reader, writer)
+            if _CHROMIUMS_OWN.fullmatch(host):
+                return
             try:
                 far_reader, far_writer = await connect(host, port)
             except FetchError as error:

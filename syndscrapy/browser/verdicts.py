@@ -31,14 +31,13 @@ def failure_of(url: str, after: Study, troubles: Sequence[Trouble], *, gained: b
     assert after.document
     if not shell_signs(after.document):
         return None
-    blank = is_blank(after.document)
-    telling = [each for each in troubles if each.url and each.passing and _site(each.url) == _site(url)]
+    blank, content = is_blank(after.document), after.document.content
+    own = [each for each in troubles if not each.url or _site(each.url) == _site(url)]
+    telling = [each for each in own if each.passing]
     if blank and not gained:
         telling += troubles
-    elif blank:
-        telling += [each for each in troubles if not each.url or _site(each.url) == _site(url)]
-    elif not gained:  # a short page that is whole as it is
-        telling = []
+    elif blank and (content.empty_roots or content.text):  # a page that never had any text may be meant that way
+        telling += own
     if telling:
         source, problem, passing = telling[0]
         cause = f"{source[:200]}: {problem}" if source else problem

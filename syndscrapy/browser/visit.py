@@ -54,13 +54,13 @@ class Visit:
         world = await self._send("Page.createIsolatedWorld", {"frameId": self._interceptor.main_frame})
         self._world = world["executionContextId"]
         await self._evaluate(_reader())
-        await self._settle()
+        is_blank = await self._settle()
         if not self._interceptor.left:
             await asyncio.sleep(self._config.wait_ms / 1000)
         html, picture = await self._source(), None
         if self._config.screenshot:
             picture = b64decode((await self._send("Page.captureScreenshot"))["data"])
-        unanswered = [Trouble(request.url, "no answer in time", True) for request in self._traffic.pending]
+        unanswered = [Trouble(request.url, "no answer in time", True) for request in self._traffic.pending if is_blank]
         return Rendered(
             html=html,
             navigation=self._interceptor.navigation,
@@ -90,7 +90,8 @@ class Visit:
             raise too_large(limit)
         return str(html)
 
-    async def _settle(self) -> None:
+    async def _settle(self) -> bool:
+        """Returns whether the page was still blank when the waiting ended."""
         wait = Wait(time.monotonic(), self._config.timeout, insists=bool(self._config.wait_for))
         is_complete, complete = self._job.is_complete, not self._job.is_complete
         while not self._interceptor.left:
@@ -107,5 +108,6 @@ class Visit:
                 last_answer=self._traffic.last_activity,
             )
             if wait.is_over(look, time.monotonic()):
-                return
+                return look.blank
             await asyncio.sleep(POLL_SECONDS)
+        return False

@@ -25,7 +25,9 @@ async def doctor(call: Call) -> Exit:
         emit_json(to_json(checks))
     for check in () if call.json else checks:
         if not call.quiet or check.status == "failed":
-            emit(f"{check.status:<7} {check.name}: {check.detail}", *([f"{'':<7} Fix: {check.fix}"] if check.fix else []))
+            emit(
+                f"{check.status:<7} {check.name}: {check.detail}", *([f"{'':<7} Fix: {check.fix}"] if check.fix else [])
+            )
     return Exit.FAILED if any(check.status == "failed" for check in checks) else Exit.DONE
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from syndscrapy.extract.content import MOUNT_POINTS
 from syndscrapy.extract.document import Document
 from syndscrapy.records import Render
 
@@ -10,6 +11,8 @@ FEW_VISIBLE_WORDS = 50
 FEW_CONTENT_WORDS = 20
 #: Beside more words than this, a plea for JavaScript is about some part of the page, such as its comments.
 WORDS_BESIDE_A_PLEA = 100
+#: Selects the elements that scripts are expected to fill.
+ROOTS = ",".join(["main", "[role=main]", *(f"#{name}" for name in sorted(MOUNT_POINTS))])
 
 _PLEA = re.compile(
     r"(?:enable|turn on|activate|allow|requires?|needs?|without|active[rz]|activa|habilit[ae]|abilita|включите)\b"
@@ -18,7 +21,8 @@ _PLEA = re.compile(
     re.IGNORECASE,
 )
 _WAITING = re.compile(
-    r"\b(?:loading|please wait|lädt|wird geladen|chargement|cargando|carregando|caricamento|загрузка)\b|読み込み中|加载中",
+    r"\b(?:loading|please wait|lädt|wird geladen|chargement|cargando|carregando|caricamento|загрузка)\b"
+    r"|読み込み中|加载中",
     re.IGNORECASE,
 )
 
@@ -43,7 +47,7 @@ def is_blank(document: Document) -> bool:
     """A stronger finding than `shell_signs`, which a page that is merely short can show too."""
     content = document.content
     is_hollow = bool(content.empty_roots) and _word_count(content.nodes) < FEW_VISIBLE_WORDS
-    return is_hollow or is_placeholder(content.nodes)
+    return is_hollow or (is_placeholder(content.nodes) and bool(content.text or not content.targets))
 
 
 def shell_signs(document: Document) -> list[str]:

@@ -21,6 +21,8 @@ from syndscrapy.scheduling.routes import Routes
 from syndscrapy.scheduling.ticket import header_list, header_text
 from syndscrapy.transport.streams import Streams
 
+_INHERITED = ("proxy", "cookiejar", "dont_merge_cookies")
+
 
 def _frame_of(response: Response) -> Frame:
     headers = header_list(response)
@@ -58,8 +60,8 @@ class Browsing:
     def _users_headers(self) -> dict[str, dict[str, str]]:
         """Those that the page's own request was trusted with."""
         crawl, origin = self._context.crawl, origin_of(self._request.url)
-        given = dict(map(str.strip, line.split(":", 1)) for line in self._context.config.header)
-        sent = {name.title(): self._sent(name) for name, value in given.items() if value in self._sent(name)}
+        given = (line.partition(":") for line in self._context.config.header)
+        sent = {name.title(): value.strip() for name, _, value in given if value.strip() in self._sent(name)}
         sent |= {"Authorization": login} if (login := self._sent("Authorization")) else {}
         if not sent:
             return {}
@@ -82,8 +84,8 @@ class Browsing:
         if not url.startswith(WEB) or scope.refusal(url):
             return None
         request = OwnRequest.to(url, callback=NO_CALLBACK)
-        inherited = {key: self._request.meta[key] for key in ("proxy", "cookiejar") if key in self._request.meta}
-        request.meta.update(inherited, dont_retry=True)
+        request.meta.update({key: value for key, value in self._request.meta.items() if key in _INHERITED})
+        request.meta["dont_retry"] = True
         try:
             response = await context.crawler.engine.download_async(request)
             return None if challenge_in(response, parse(response)) else _frame_of(response)

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import os
 import random
 from base64 import b64encode
 from functools import cached_property
@@ -11,22 +10,25 @@ from scrapy import Request, signals
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
-from syndscrapy.errors import BrowserError, FetchError
-from syndscrapy.extract.codings import too_large
-from syndscrapy.extract.render import shell_signs
-from syndscrapy.policy.rendering import url_pattern
-from syndscrapy.policy.retry import backoff
-from syndscrapy.policy.urls import resolve, route_of
 from syndscrapy.browser.loading import SETTING, load_renderer
 from syndscrapy.browser.protocol import Rendered, Renderer
 from syndscrapy.browser.verdicts import failure_of, has_gained
+from syndscrapy.errors import BrowserError, FetchError, RenderError
+from syndscrapy.extract.codings import too_large
+from syndscrapy.extract.render import is_blank, shell_signs
 from syndscrapy.middlewares.browsing import Browsing
-from syndscrapy.records import Render
+from syndscrapy.policy.rendering import url_pattern
+from syndscrapy.policy.retry import backoff
+from syndscrapy.policy.urls import resolve, route_of
+from syndscrapy.records import Page, Render
 from syndscrapy.scheduling.context import Component, Context, logger, retries_of
 from syndscrapy.scheduling.lessons import Lessons
 from syndscrapy.scheduling.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
 from syndscrapy.scheduling.studies import Study, handed_on, study
 from syndscrapy.scheduling.ticket import Ticket, ticket_of
+
+ASKED_FOR = "the crawl asks for that"
+STAYED_BLANK = "it stayed blank in the browser"
 
 
 def _rendered_response(response: Response, html: str, limit: int) -> Response:
@@ -94,15 +96,16 @@ class RenderMiddleware(Component):
             before = handed_on[response] = study(response, config)
             if not before.document or before.challenge:  # to run a challenge's script would be to solve it
                 return response
-            demand = await self._demand(ticket)
-            if not (demand or before.render.needed):
+            earlier = await self._rendered_copy(ticket)
+            must = config.rendering == "always" or earlier
+            if not (must or before.render.needed):
                 return response
             async with self._slots:
                 if ticket and self.context.stop_reason:
                     return ticket.postpone(request)
-                if not demand and await self._spares(response, before):
+                if not must and await self._spares(response, before):
                     return response
-                return await self._render(request, response, before, demand)
+                return await self._render(request, response, before, earlier)
         except BrowserError as error:
             self._stop(error)
             if ticket:
@@ -111,16 +114,12 @@ class RenderMiddleware(Component):
         except FetchError as error:
             return self._retry(request, response, error)
 
-    async def _demand(self, ticket: Ticket | None) -> str | None:
-        """Why the page is rendered whatever its HTML and its pattern suggest."""
-        crawl = self.context.crawl
-        if self.context.config.rendering == "always":
-            return "every page is rendered"
-        if crawl and ticket and ticket.lease.resource:
-            known = await crawl.store.lookup(ticket.lease.key)
-            if known and known.page and known.page.engine == "browser":
-                return "the copy that it is compared with was rendered"
-        return None
+    async def _rendered_copy(self, ticket: Ticket | None) -> Page | None:
+        """For a recheck, the record that it will be compared with, if that was rendered."""
+        if not (ticket and ticket.lease.resource and self.context.crawl):
+            return None
+        known = await self.context.crawl.store.lookup(ticket.lease.key)
+        return known.page if known and known.page and known.page.engine == "browser" else None
 
     async def _spares(self, response: Response, before: Study) -> bool:
         reasons = before.render.reasons
@@ -133,7 +132,7 @@ class RenderMiddleware(Component):
             handed_on[response] = before._replace(render=Render(False, [*reasons, why]))
         return not renders
 
-    async def _render(self, request: Request, response: Response, before: Study, demand: str | None) -> Response:
+    async def _render(self, request: Request, response: Response, before: Study, earlier: Page | None) -> Response:
         config, browsing, ticket = self.context.config, Browsing(self.context, request), ticket_of(request)
         self.context.count("render/pages")
         rendered = await self._loaded().render(browsing.job(response, fresh=bool(ticket and ticket.lease.resource)))
@@ -150,8 +149,12 @@ class RenderMiddleware(Component):
         gained = has_gained(before, after)
         if not after.challenge and (failure := failure_of(response.url, after, rendered.troubles, gained=gained)):
             raise failure
+        reasons = [*(before.render.reasons or [ASKED_FOR]), *(f"{name} never matched" for name in after.missing)]
+        if not after.challenge and after.document.has_script and is_blank(after.document):
+            if earlier and STAYED_BLANK not in earlier.render.reasons:
+                raise RenderError(f"{STAYED_BLANK}, though it had content before", retryable=True)
+            reasons.append(STAYED_BLANK)
         await self._learn(response, before, gained=gained)
-        reasons = (before.render.reasons or [demand or ""]) + [f"{name} never matched" for name in after.missing]
         handed_on[result] = after._replace(render=Render(before.render.needed, reasons), screenshot=_picture(rendered))
         return result
 

@@ -8,7 +8,7 @@ from syndscrapy.store.base import Store
 async def rendering_lines(store: Store, page: Page) -> list[str]:
     reasons = "; ".join(page.render.reasons)
     if page.engine == "browser":
-        lines = [f"it was rendered in a browser: {reasons or 'that was asked for'}"]
+        lines = [f"it was rendered in a browser: {reasons}"]
     elif page.render.needed:
         lines = [f"it may need a browser (--browser): {reasons}"]
     elif reasons:
