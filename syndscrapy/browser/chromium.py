@@ -59,7 +59,10 @@ class Chromium:
             if isinstance(error, FetchError):
                 raise
             raise RenderError(f"the browser failed: {first_line(error)}", retryable=True) from error
-        self._spare.append(tab)
+        if tab.is_spoilt:
+            await tab.close()
+        else:
+            self._spare.append(tab)
         return rendered
 
     async def _tab_for(self, process: Process, job: RenderJob) -> Tab:

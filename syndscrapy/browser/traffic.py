@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 import time
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
 
 from syndscrapy.browser.protocol import Trouble
 from syndscrapy.browser.tunnel import Tunnel
@@ -20,17 +22,29 @@ _TIMESTAMP = re.compile(r"\d{9,}|0\.\d{6,}")
 
 
 class Traffic:
-    def __init__(self, page: Page, tunnel: Tunnel) -> None:
+    def __init__(self, tunnel: Tunnel) -> None:
         self.troubles: list[Trouble] = []
         self.pending: set[Request] = set()
         self.last_activity = time.monotonic()
         self._tunnel = tunnel
         self._answered: set[int] = set()
-        page.on("request", self._started)
-        page.on("response", self._responded)
-        page.on("requestfinished", self._ended)
-        page.on("requestfailed", self._failed)
-        page.on("pageerror", lambda error: self._note(Trouble(None, f"a script threw {error.message[:200]!r}")))
+
+    @contextmanager
+    def watching(self, page: Page) -> Iterator[None]:
+        listeners: dict[Any, Any] = {
+            "request": self._started,
+            "response": self._responded,
+            "requestfinished": self._ended,
+            "requestfailed": self._failed,
+            "pageerror": lambda error: self._note(Trouble(None, f"a script threw {error.message[:200]!r}")),
+        }
+        for event, listener in listeners.items():
+            page.on(event, listener)
+        try:
+            yield
+        finally:
+            for event, listener in listeners.items():
+                page.remove_listener(event, listener)
 
     def _identity(self, request: Request) -> int:
         return hash((_TIMESTAMP.sub("", request.url), request.post_data_buffer))
@@ -41,7 +55,11 @@ class Traffic:
             self.pending.add(request)
 
     def _responded(self, response: Response) -> None:
-        if response.status >= 400 and response.request.resource_type in ("script", "xhr", "fetch"):
+        if (
+            response.status >= 400
+            and response.request in self.pending
+            and response.request.resource_type != "stylesheet"
+        ):
             self._note(Trouble(response.url, f"HTTP {response.status}", is_retryable(response.status)))
 
     def _ended(self, request: Request) -> None:
@@ -51,9 +69,9 @@ class Traffic:
             self.last_activity = time.monotonic()
 
     def _failed(self, request: Request) -> None:
+        is_wanted = request in self.pending and request.resource_type != "stylesheet"
         self._ended(request)
-        is_wanted = request.resource_type in ("script", "xhr", "fetch") and request.failure != "net::ERR_ABORTED"
-        if is_wanted and request.url.startswith(WEB):
+        if is_wanted and request.failure != "net::ERR_ABORTED" and request.url.startswith(WEB):
             cause = self._tunnel.failures.get(hostname_of(request.url))
             self._note(Trouble(request.url, str(cause or request.failure), cause.retryable if cause else True))
 

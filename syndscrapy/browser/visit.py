@@ -39,15 +39,20 @@ class Visit:
     the cache off and misses redirects."""
 
     def __init__(self, page: Page, session: CDPSession, tunnel: Tunnel, job: RenderJob, config: CrawlConfig) -> None:
+        self._page = page
         self._send = session.send
         self._job = job
         self._config = config
-        self._traffic = Traffic(page, tunnel)
+        self._traffic = Traffic(tunnel)
         self._jar = BrowserJar(session, job)
         self._interceptor = Interceptor(session, job, self._jar, loads_media=config.browser_media or config.screenshot)
         self._world = 0
 
     async def run(self) -> Rendered:
+        with self._traffic.watching(self._page):
+            return await self._run()
+
+    async def _run(self) -> Rendered:
         await self._prepare()
         if problem := (await self._send("Page.navigate", {"url": self._job.url})).get("errorText"):
             raise RenderError(f"the browser would not show the page ({problem})")

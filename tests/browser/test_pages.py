@@ -100,3 +100,13 @@ def test_cookies_and_headers_are_shared_with_plain_fetches_of_the_same_crawl(sit
     assert sorted(sent["/last"]["cookie"].split("; ")) == ["api=3", "js=2", "plain=1"]
     assert (sent["/api"]["x-key"], sent["/api"]["user-agent"]) == ("secret", "lamp/1")
     assert [visit.headers.get("x-key") for visit in other.visits] == [None]
+
+
+def test_a_page_inherits_only_the_cache_from_the_one_before(site, crawl):
+    code = """show(prose, JSON.stringify([name, localStorage.length, sessionStorage.length, history.length]));
+        name = localStorage.a = sessionStorage.a = 'left'; onbeforeunload = event => event.preventDefault()"""
+    page = app(code, '<div id="root"></div><script src="/bundle.js"></script>')
+    web = site({"/a": page, "/b": page, "/bundle.js": script("", Cache_Control="max-age=600")})
+    result = crawl(web / "a", web / "b", render="auto", browser_tabs=1)
+    assert result["/a"].title == result["/b"].title == '["",0,0,2]'
+    assert web.asked.count("/bundle.js") == 1
