@@ -46,7 +46,7 @@ def test_no_channel_reaches_a_refused_address_or_a_forbidden_page(site, crawl):
     assert (result["/"].title, result["/leave"].cause) == ("from the frame", "robots_denied")
     assert {"/socket", "/from-worker", "/bounce"} <= set(web.asked)
     assert not [path for path in web.asked if path.startswith("/private")]
-    assert inner.sockets == outside.sockets == []
+    assert inner.sockets == outside.visits == []
 
 
 def test_a_challenge_is_not_run(site, crawl, browsers):
