@@ -1,4 +1,4 @@
-"""What rendering costs, on generated sites. Every figure covers the whole process tree, browser included. Linux only."""
+"""What rendering costs, on generated sites. Figures cover the whole process tree, browser included. Linux only."""
 
 import argparse
 import ctypes

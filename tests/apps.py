@@ -6,7 +6,8 @@ PROSE = "Every lamp is rewired, polished and tested in our own workshop before i
 
 
 def app(script, root='<div id="root"></div>', **headers):
-    show = "const show = (html, title = 'shown') => { document.title = title; document.querySelector('div').innerHTML = html }"
+    show = """const show = (html, title = 'shown') => {
+        document.title = title; document.querySelector('div').innerHTML = html }"""
     return answer(f"<title>shell</title>{root}<script>{show}; const prose = {PROSE!r}; {script}</script>", **headers)
 
 

@@ -27,7 +27,8 @@ def test_no_channel_reaches_a_refused_address_or_a_forbidden_page(site, crawl):
         peer.createDataChannel(''); peer.setLocalDescription();
         const rules = Object.assign(document.createElement('script'), {{type: 'speculationrules'}});
         rules.text = '{{"prefetch": [{{"urls": ["/private/early"]}}], "prerender": [{{"urls": ["/private/pre"]}}]}}';
-        document.head.append(rules, Object.assign(document.createElement('link'), {{rel: 'prefetch', href: '/private/next'}}));
+        document.head.append(rules,
+            Object.assign(document.createElement('link'), {{rel: 'prefetch', href: '/private/next'}}));
         onmessage = event => document.title = event.data"""
         web = site(
             {
