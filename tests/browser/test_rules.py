@@ -4,11 +4,27 @@ import asyncio
 import select
 import socket
 
+import pytest
 from apps import app, script, whole
+from certificates import certificate_for
+from proxies import real_proxy
 from web import FORBIDDEN, OTHER, answer, moved, robots
 
 from syndscrapy.runtime.opening import open_scrape
 from syndscrapy.transport.streams import Streams
+
+
+@pytest.fixture
+def streams(monkeypatch):
+    """The host, port and proxy of each connection that the browser asks for."""
+    asked, open_stream = [], Streams.open
+
+    async def noting(self, host, port, proxy):
+        asked.append((host, port, proxy and str(proxy)))
+        return await open_stream(self, host, port, proxy)
+
+    monkeypatch.setattr(Streams, "open", noting)
+    return asked
 
 
 def test_no_channel_reaches_a_refused_address_or_a_forbidden_page(site, crawl):
@@ -59,18 +75,13 @@ def test_a_challenge_is_not_run(site, crawl, browsers):
     assert seen == [{}] and "/solved" not in web.asked
 
 
-async def test_crawls_share_a_browser_and_nothing_in_it(site, browsers, monkeypatch):
-    asked, counts, open_stream = [], [], Streams.open
-
-    async def noting(self, host, port, proxy):
-        asked.append((host, port))
-        return await open_stream(self, host, port, proxy)
+async def test_crawls_share_a_browser_and_nothing_in_it(site, browsers, streams):
+    counts = []
 
     def api(_):
         counts.append(sum("run-driver" in line for line in browsers().values()))
         return answer()
 
-    monkeypatch.setattr(Streams, "open", noting)
     code = """document.cookie = location.search.slice(1) + '=1'; localStorage[location.search] = 1;
         fetch('/api').then(() => show(prose + '<form><input name=email><input type=password></form>',
             document.cookie + ' ' + Object.keys(localStorage)))"""
@@ -83,4 +94,14 @@ async def test_crawls_share_a_browser_and_nothing_in_it(site, browsers, monkeypa
 
     assert await asyncio.gather(title("a"), title("b")) == ["a=1 ?a", "b=1 ?b"]
     assert counts == [1, 1]
-    assert set(asked) == {(web.address, web.port)}, "Chromium made calls of its own"
+    assert set(streams) == {(web.address, web.port, None)}, "Chromium made calls of its own"
+
+
+def test_the_browser_takes_the_pages_route(site, crawl, tmp_path, streams):
+    pages = {"/": app("fetch('/api').then(r => r.text()).then(show)"), "/api": whole("api")}
+    web = site(pages, tls=certificate_for("localhost", tmp_path / "cert.pem"))
+    with real_proxy("microsocks", tmp_path) as address:
+        page = crawl(
+            web / "", render="auto", proxy=f"socks5://ann:sesame@{address}", proxy_mode="required", insecure=True
+        )["/"]
+    assert (page.title, page.route, set(streams)) == ("shown", address, {(web.address, web.port, address)})
