@@ -59,7 +59,7 @@ class Chromium:
             if isinstance(error, FetchError):
                 raise
             raise RenderError(f"the browser failed: {first_line(error)}", retryable=True) from error
-        if tab.is_spoilt:
+        if tab.is_spoilt or shared is not self._shared:
             await tab.close()
         else:
             self._spare.append(tab)

@@ -4,6 +4,7 @@ import asyncio
 from typing import Self
 
 from syndscrapy.browser.process import Process
+from syndscrapy.errors import RenderError
 
 
 class SharedBrowser:
@@ -23,7 +24,15 @@ class SharedBrowser:
         return shared
 
     async def process(self) -> Process:
+        """A launch is never cut short, which would leave its processes behind."""
+        launch = asyncio.ensure_future(self._launched())
+        launch.add_done_callback(lambda _: launch.cancelled() or launch.exception())
+        return await asyncio.shield(launch)
+
+    async def _launched(self) -> Process:
         async with self._changing:
+            if not self._users:
+                raise RenderError("the run has ended")
             if not self._process:
                 process = Process()
                 await process.start(self._path, sandbox=self._sandbox)
@@ -40,5 +49,7 @@ class SharedBrowser:
         self._users -= 1
         if not self._users:
             del self._all[asyncio.get_running_loop(), self._path, self._sandbox]
-            if self._process:
-                await self.discard(self._process)
+            async with self._changing:
+                process, self._process = self._process, None
+                if process:
+                    await process.close()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from syndscrapy.browser.protocol import Trouble
 from syndscrapy.change.fingerprint import html_fingerprint
 from syndscrapy.errors import FetchError, RenderError
-from syndscrapy.extract.render import is_blank, shell_signs
+from syndscrapy.extract.render import is_blank, is_slight
 from syndscrapy.policy.domains import domain_splitter
 from syndscrapy.policy.urls import hostname_of
 from syndscrapy.scheduling.failures import TimedOutError
@@ -29,7 +29,7 @@ def _site(url: str) -> str:
 def failure_of(url: str, after: Study, troubles: Sequence[Trouble], *, gained: bool) -> FetchError | None:
     """Most pages have some script that fails, so a trouble counts only if the page has stayed a shell."""
     assert after.document
-    if not shell_signs(after.document):
+    if not is_slight(after.document):
         return None
     blank, content = is_blank(after.document), after.document.content
     own = [each for each in troubles if not each.url or _site(each.url) == _site(url)]

@@ -44,13 +44,18 @@ def _pleads(text: str, words: int) -> bool:
 
 
 def is_blank(document: Document) -> bool:
-    """A stronger finding than `shell_signs`, which a page that is merely short can show too."""
+    """A page that is merely short is not."""
     content = document.content
     is_hollow = bool(content.empty_roots) and _word_count(content.nodes) < FEW_VISIBLE_WORDS
     return is_hollow or (is_placeholder(content.nodes) and bool(content.text or not content.targets))
 
 
-def shell_signs(document: Document) -> list[str]:
+def is_slight(document: Document) -> bool:
+    """Whether a rendered page shows so little that it may still be its shell."""
+    return _word_count(document.content.nodes) < FEW_VISIBLE_WORDS or is_blank(document)
+
+
+def _shell_signs(document: Document) -> list[str]:
     """A framework's marker is none, as its pages may have been rendered on the server."""
     if not document.has_script:
         return []
@@ -68,7 +73,7 @@ def shell_signs(document: Document) -> list[str]:
 
 def assess_render(document: Document, missing: Sequence[str] = (), *, route: str = "") -> Render:
     """`missing` names what the user wants and the page lacks. Without a script, nothing could bring that."""
-    reasons = shell_signs(document)
+    reasons = _shell_signs(document)
     if document.has_script:
         reasons += [f"{name} matches nothing" for name in missing]
         reasons += ["its URL names a hash route"] if route else []

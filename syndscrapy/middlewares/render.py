@@ -15,7 +15,7 @@ from syndscrapy.browser.protocol import Rendered, Renderer
 from syndscrapy.browser.verdicts import failure_of, has_gained
 from syndscrapy.errors import BrowserError, FetchError, RenderError
 from syndscrapy.extract.codings import too_large
-from syndscrapy.extract.render import is_blank, shell_signs
+from syndscrapy.extract.render import is_blank, is_slight
 from syndscrapy.middlewares.browsing import Browsing
 from syndscrapy.policy.rendering import url_pattern
 from syndscrapy.policy.retry import backoff
@@ -136,21 +136,23 @@ class RenderMiddleware(Component):
         config, browsing, ticket = self.context.config, Browsing(self.context, request), ticket_of(request)
         self.context.count("render/pages")
         rendered = await self._loaded().render(browsing.job(response, fresh=bool(ticket and ticket.lease.resource)))
-        await browsing.keep(rendered.cookies)
         result = _rendered_response(response, rendered.html, config.max_body_bytes)
         after = study(result, config)
         assert after.document
+        if after.challenge:  # whatever it has earned by running is left behind
+            return result
+        await browsing.keep(rendered.cookies)
         if rendered.navigation and (target := resolve(rendered.navigation)):
             target += route_of(rendered.navigation)
-            if shell_signs(after.document):
+            if is_slight(after.document):
                 await self._learn(response, before, gained=True)
                 return _redirect(request, response, target)
             after.document.links = list(dict.fromkeys([*after.document.links, target]))
         gained = has_gained(before, after)
-        if not after.challenge and (failure := failure_of(response.url, after, rendered.troubles, gained=gained)):
+        if failure := failure_of(response.url, after, rendered.troubles, gained=gained):
             raise failure
         reasons = [*(before.render.reasons or [ASKED_FOR]), *(f"{name} never matched" for name in after.missing)]
-        if not after.challenge and after.document.has_script and is_blank(after.document):
+        if after.document.has_script and is_blank(after.document):
             if earlier and STAYED_BLANK not in earlier.render.reasons:
                 raise RenderError(f"{STAYED_BLANK}, though it had content before", retryable=True)
             reasons.append(STAYED_BLANK)

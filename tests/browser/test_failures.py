@@ -1,5 +1,6 @@
 """Whatever befalls the browser costs at most one page."""
 
+import asyncio
 import os
 import signal
 import sys
@@ -8,7 +9,9 @@ import pytest
 from apps import app, whole
 from web import answer, until
 
+from syndscrapy import CrawlConfig
 from syndscrapy.errors import BrowserError
+from syndscrapy.runtime import LocalCrawler
 
 CALL = "fetch('/api').then(() => show(prose))"
 
@@ -71,3 +74,11 @@ def test_what_is_missing_is_named_before_any_request(site, crawl, monkeypatch):
     with pytest.raises(BrowserError, match=r"pip install 'syndscrapy\[browser\]'"):
         crawl.resume()
     assert web.visits == []
+
+
+async def test_a_scrape_that_is_cancelled_during_the_launch_leaves_no_browser(site, browsers):
+    scrape = asyncio.ensure_future(LocalCrawler(CrawlConfig(render="auto")).scrape(site({"/": app("for (;;);")}) / ""))
+    await asyncio.to_thread(until, browsers)
+    scrape.cancel()
+    await asyncio.wait([scrape])
+    await asyncio.to_thread(until, lambda: not browsers())
