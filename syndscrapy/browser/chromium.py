@@ -24,6 +24,7 @@ class Chromium:
         self._path = find_browser(config.browser_path)
         self._shared: SharedBrowser | None = None
         self._spare: list[Tab] = []
+        self._working: set[Tab] = set()
         self._busy = 0
         self._alarm: asyncio.TimerHandle | None = None
         self._releases: set[asyncio.Task[None]] = set()
@@ -47,18 +48,23 @@ class Chromium:
     async def _attempt(self, shared: SharedBrowser, job: RenderJob) -> Rendered:
         process = await shared.process()
         tab = await self._tab_for(process, job)
+        self._working.add(tab)
         try:
             rendered = await tab.show(job)
         except asyncio.CancelledError:
             await tab.close()
             raise
         except Exception as error:
+            if shared is not self._shared:
+                raise RenderError("the run has ended", retryable=True) from error
             if not (await tab.close() and await process.answers()):
                 await shared.discard(process)
                 raise _BrowserLostError("the browser died twice while it showed this page") from error
             if isinstance(error, FetchError):
                 raise
             raise RenderError(f"the browser failed: {first_line(error)}", retryable=True) from error
+        finally:
+            self._working.discard(tab)
         if tab.is_spoilt or shared is not self._shared:
             await tab.close()
         else:
@@ -78,13 +84,15 @@ class Chromium:
             self._alarm.cancel()
 
     def _release(self) -> None:
-        shared, tabs, self._shared, self._spare = self._shared, self._spare, None, []
+        shared, tabs = self._shared, [*self._spare, *self._working]
+        self._shared, self._spare = None, []
         if shared:
             release = asyncio.ensure_future(_leave(shared, tabs))
             self._releases.add(release)
             release.add_done_callback(self._releases.discard)
 
     async def close(self) -> None:
+        """Pages that are still in the browser fail."""
         self._disarm()
         self._release()
         await asyncio.gather(*self._releases)

@@ -22,6 +22,7 @@ from syndscrapy.policy.retry import backoff
 from syndscrapy.policy.urls import resolve, route_of
 from syndscrapy.records import Page, Render
 from syndscrapy.scheduling.context import Component, Context, logger, retries_of
+from syndscrapy.scheduling.engine import DROPPING
 from syndscrapy.scheduling.lessons import Lessons
 from syndscrapy.scheduling.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
 from syndscrapy.scheduling.studies import Study, handed_on, study
@@ -58,6 +59,7 @@ class RenderMiddleware(Component):
         self._renderer: Renderer | None = None
         context.crawler.signals.connect(self._opened, signals.spider_opened)
         context.crawler.signals.connect(self._closed, signals.spider_closed)
+        context.crawler.signals.connect(self._closed, DROPPING)
 
     @cached_property
     def _slots(self) -> asyncio.Semaphore:
@@ -77,8 +79,9 @@ class RenderMiddleware(Component):
             self._stop(error)
 
     async def _closed(self) -> None:
-        if self._renderer:
-            await self._renderer.close()
+        renderer, self._renderer = self._renderer, None
+        if renderer:
+            await renderer.close()
 
     def _stop(self, error: BrowserError) -> None:
         if not self.context.failure:
