@@ -54,6 +54,7 @@ def _launch_error(error: Exception, path: str | None, sandbox: bool) -> BrowserE
 class Process:
     browser: Browser
     _session: CDPSession
+    _manager: Any
 
     def __init__(self) -> None:
         self._driver: Playwright | None = None
@@ -66,7 +67,8 @@ class Process:
 
         await self._dead_end.start()
         try:
-            self._driver = await async_playwright().start()
+            self._manager = async_playwright()
+            self._driver = await self._manager.start()
             self.browser = await self._driver.chromium.launch(
                 executable_path=path,
                 args=_FLAGS,
@@ -110,6 +112,9 @@ class Process:
         if driver:
             with suppress(Exception):
                 await asyncio.wait_for(driver.stop(), CLOSE_SECONDS)
+            # Once `asyncio.run` has cancelled its tasks, Playwright takes its driver for gone, and `stop` does nothing.
+            with suppress(AttributeError):
+                self._manager._client._transport.request_stop()
         await self._dead_end.close()
 
     def _kill(self, pid: int) -> None:

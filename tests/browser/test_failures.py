@@ -82,3 +82,15 @@ async def test_a_scrape_that_is_cancelled_during_the_launch_leaves_no_browser(si
     scrape.cancel()
     await asyncio.wait([scrape])
     await asyncio.to_thread(until, lambda: not browsers())
+
+
+def test_an_event_loop_that_ends_during_a_render_leaves_no_browser(site, browsers):
+    web = site({"/": app("fetch('/api')")})
+
+    async def abandon():
+        scrape = asyncio.ensure_future(LocalCrawler(CrawlConfig(render="auto", wait_ms=60_000)).scrape(web / ""))
+        await asyncio.to_thread(until, lambda: "/api" in web.asked)
+        assert not scrape.done()
+
+    asyncio.run(abandon())
+    until(lambda: not browsers())
