@@ -113,8 +113,10 @@ class Process:
             with suppress(Exception):
                 await asyncio.wait_for(driver.stop(), CLOSE_SECONDS)
             # Once `asyncio.run` has cancelled its tasks, Playwright takes its driver for gone, and `stop` does nothing.
-            with suppress(AttributeError):
-                self._manager._client._transport.request_stop()
+            with suppress(Exception):
+                transport = self._manager._client._transport
+                transport.request_stop()
+                await asyncio.wait_for(transport._proc.communicate(), CLOSE_SECONDS)
         await self._dead_end.close()
 
     def _kill(self, pid: int) -> None:
