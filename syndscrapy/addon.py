@@ -17,6 +17,7 @@ DOWNLOADER_MIDDLEWARES = {
     _OURS + "discovery.DiscoveryMiddleware": 90,
     _OURS + "validators.ValidatorsMiddleware": 450,
     _OURS + "redirect.PageRedirectMiddleware": 601,
+    _OURS + "render.RenderMiddleware": 610,
     _OURS + "headers.HeadersMiddleware": 720,
     _OURS + "proxy.ProxyMiddleware": 751,
     _OURS + "budget.BudgetMiddleware": 9990,

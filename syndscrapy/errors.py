@@ -37,6 +37,10 @@ class OutputError(SyndscrapyError):
     """Results cannot be written where they were asked for."""
 
 
+class BrowserError(SyndscrapyError):
+    """No page can be rendered, as the browser is missing or does not start."""
+
+
 class FetchError(SyndscrapyError):
     """One URL could not be fetched or read. `code` is the page record's error code."""
 
@@ -74,6 +78,10 @@ class RedirectLoopError(FetchError):
 
 class OutOfScopeError(FetchError):
     code = "out_of_scope"
+
+
+class RenderError(FetchError):
+    code = "render_failed"
 
 
 class WorkerKilledError(FetchError):

@@ -89,6 +89,8 @@ class Page:
     last_modified: str | None = None
     fetched_at: str = field(default_factory=timestamp)
     took_ms: int = 0
+    #: A `data:` URL of a PNG. The JSON has this key only if a picture was taken.
+    screenshot: str | None = field(default=None, repr=False)
     text: str | None = field(default=None, repr=False)
     markdown: str | None = field(default=None, repr=False)
     content: str | None = field(default=None, repr=False)
@@ -103,6 +105,8 @@ class Page:
     def to_json(self, *extras: str) -> str:
         """The record, with those of `EXTRAS` that `extras` names."""
         record = vars(self).copy()
+        if not self.screenshot:
+            del record["screenshot"]
         for name in EXTRAS:
             if name not in extras:
                 del record[name]

@@ -5,7 +5,18 @@ from typing import Any, NoReturn
 
 import click
 
-from syndscrapy.cli import auditing, changes, fetching, managing, mapping, monitoring, reading, routes, searching
+from syndscrapy.cli import (
+    auditing,
+    changes,
+    doctor,
+    fetching,
+    managing,
+    mapping,
+    monitoring,
+    reading,
+    routes,
+    searching,
+)
 from syndscrapy.cli.terminal import Exit, complain
 from syndscrapy.errors import OptionError, SyndscrapyError, UsageError
 from syndscrapy.version import __version__
@@ -26,7 +37,7 @@ def commands(context: click.Context, /, **shared: Any) -> None:
     context.default_map = {str(context.invoked_subcommand): {name: value for name, value in shared.items() if value}}
 
 
-for _module in (fetching, mapping, searching, monitoring, changes, managing, reading, auditing, routes):
+for _module in (fetching, doctor, mapping, searching, monitoring, changes, managing, reading, auditing, routes):
     for _command in _module.COMMANDS:
         commands.add_command(_command)
 

@@ -23,7 +23,7 @@ class ConfigOption(click.Option):
     """Has no default of its own, so that only what the user typed counts as given. `CrawlConfig` checks the value."""
 
     def __init__(self, name: str) -> None:
-        field, flag = CrawlConfig.model_fields[name], name.replace("_", "-")
+        field, flag = CrawlConfig.model_fields[name], name.removesuffix("_enabled").replace("_", "-")
         assert isinstance(field.json_schema_extra, dict)
         self.group = str(field.json_schema_extra["group"])
         text = str(field.description)

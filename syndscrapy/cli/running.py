@@ -152,5 +152,5 @@ async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool, part
             say(f"{'Warning' if exit_status == Exit.DONE else 'Error'}: {problem}")
         say(*(() if call.quiet else fill_rate_lines(status.stats)), *field_shortfalls(status.stats))
         if status.stats.needs_browser and not call.quiet:
-            say(f"{counted(status.stats.needs_browser, 'page')} may need JavaScript to show its content.")
+            say(f"{counted(status.stats.needs_browser, 'page')} may need JavaScript to show content; try --browser.")
         return exit_status

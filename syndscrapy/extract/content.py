@@ -31,7 +31,7 @@ BLOCK_TAGS = (
     UNSEEN | MARKED_TAGS | _SUBHEADINGS | {*_TAG_SIGNS, "main", "article", "h1", "div", "section", "ul", "form", "ins"}
 )
 
-_MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
+MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
 _SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in range(256))
 _SPACES = re.compile(rb"  +")
 _HOME = re.compile(r"/|https?://[^/]+/?")
@@ -106,7 +106,7 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
         elif tag == "h1":
             if not _is_logo(node):
                 titles.append(node)
-        elif (name := attributes.get("id")) in _MOUNT_POINTS:
+        elif (name := attributes.get("id")) in MOUNT_POINTS:
             roots.append((f"#{name}", node))
         elif sign := _sign(tag, attributes.get("class"), name, role):
             suspects.append((node, sign))

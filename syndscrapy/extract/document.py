@@ -10,7 +10,7 @@ from syndscrapy.extract.content import BLOCK_TAGS, Content, take_content
 from syndscrapy.extract.json_ld import read_json_ld
 from syndscrapy.extract.links import LinkResolver, refresh_target
 from syndscrapy.extract.nesting import check_nesting
-from syndscrapy.policy.urls import absolute
+from syndscrapy.policy.urls import absolute, route_of
 
 _LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
 _WANTED = ",".join(["a", "div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"} - {"a", "div"})])
@@ -68,6 +68,13 @@ class Document:
         """Reading this takes the furniture out of `tree`."""
         body = self.tree.body
         return take_content(body, self._blocks) if body else Content("", [], [])
+
+    def keep_routes(self) -> None:
+        """On a rendered page, each hash route is a link of its own."""
+        resolved = ((self.resolve(reference), route_of(reference)) for reference in self._references)
+        self.links = list(
+            dict.fromkeys(absolute(route, url) or url if route else url for url, route in resolved if url)
+        )
 
     def _read_base(self, node: LexborNode) -> None:
         if self._base is None and "href" in node.attributes:

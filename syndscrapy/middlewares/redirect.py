@@ -6,11 +6,11 @@ from scrapy.http import Response
 from syndscrapy.errors import OutOfScopeError
 from syndscrapy.frontier.base import Hop
 from syndscrapy.policy.redirects import REDIRECTS, redirect_target
-from syndscrapy.policy.urls import hostname_of
+from syndscrapy.policy.urls import hostname_of, route_of
 from syndscrapy.records import Redirect
 from syndscrapy.scheduling.context import Component
 from syndscrapy.scheduling.failures import EgressDeniedError
-from syndscrapy.scheduling.requests import ListingRequest, PageRequest
+from syndscrapy.scheduling.requests import SCRIPTED_REDIRECT, ListingRequest, PageRequest
 from syndscrapy.scheduling.ticket import ticket_of
 
 
@@ -18,7 +18,8 @@ class PageRedirectMiddleware(Component):
     """A spider's own requests are left to Scrapy's middleware."""
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if response.status not in REDIRECTS or not isinstance(request, PageRequest | ListingRequest):
+        is_scripted = SCRIPTED_REDIRECT in response.flags
+        if not (is_scripted or response.status in REDIRECTS) or not isinstance(request, PageRequest | ListingRequest):
             return response
         ticket, crawl, locations = ticket_of(request), self.context.crawl, response.headers.getlist(b"Location")
         if not (ticket and crawl and locations):
@@ -27,6 +28,8 @@ class PageRedirectMiddleware(Component):
         redirects = [*ticket.lease.redirects, hop]
         ticket.last_hop = hop, request.url
         target = redirect_target(locations[0], [earlier.url for earlier in redirects])
+        # A script names its hash route itself. Over HTTP the request's own carries on, as in a browser.
+        target += route_of(locations[0].decode() if is_scripted else request.url)
         ticket.last_hop = hop, target
         if ticket.lease.listing:
             return ticket.postpone(request, hop=Hop(target, None, redirects))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote_to_bytes
 
 from syndscrapy.errors import UsageError
-from syndscrapy.policy.urls import MAX_URL_LENGTH, hostname_of, origin_of, resolve
+from syndscrapy.policy.urls import MAX_URL_LENGTH, absolute, hostname_of, origin_of, resolve, route_of
 from syndscrapy.settings.sources import json_list
 
 MAX_SEEDS = 1_000_000
@@ -28,6 +28,8 @@ def seed_url(text: str) -> str:
     url = None if text.startswith("https:///") else resolve(text)
     if not url or not _HOSTNAME.fullmatch(hostname_of(url)) or hostname_of(url) in ("http", "https"):
         raise UsageError(f"{shown} is not an http or https URL")
+    if "#" in text:
+        url += route_of(absolute(text) or "")
     if len(url) > MAX_URL_LENGTH:
         raise UsageError(f"{shown} is longer than {MAX_URL_LENGTH:,} characters")
     return url

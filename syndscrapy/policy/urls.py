@@ -55,6 +55,12 @@ def split(url: str) -> tuple[str, str, str, str]:
     return (match[1], match[2], match[3], match[4] or "") if match else (url.partition(":")[0] + ":", "", "", "")
 
 
+def route_of(url: str) -> str:
+    """The fragment, if it is of the kind that an app's router reads: `#/x` or `#!/x`."""
+    fragment = url[url.find("#") :] if "#" in url else ""
+    return fragment if fragment.startswith(("#/", "#!/")) else ""
+
+
 def origin_of(url: str) -> str:
     scheme, host, _, _ = split(url)
     return scheme + host
@@ -90,7 +96,8 @@ def canonical(url: str, merge_trailing_slash: bool = False) -> str:
     if query:
         kept = (pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
         query = "&".join(sorted(kept, key=lambda pair: pair.partition("=")[0]))  # repeats keep their order
-    return f"{scheme}{host}{path or '/'}{'?' if query else ''}{query}"
+    route = "" if (route := route_of(url)) in ("#/", "#!/") else route
+    return f"{scheme}{host}{path or '/'}{'?' if query else ''}{query}{route}"
 
 
 def url_key(url: str, merge_trailing_slash: bool = False) -> bytes:

@@ -9,6 +9,7 @@ from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Explanation, Page
 from syndscrapy.reports.monitoring import monitoring_lines
+from syndscrapy.reports.rendering import rendering_lines
 from syndscrapy.reports.status import describe_stall, is_budget_spent
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
@@ -33,7 +34,15 @@ async def explain(store: Store, text: str) -> Explanation:
         refused = known.page.error and known.page.error.code == "robots_denied"
         line = await _robots_line(store, config, known.page.final_url) if refused else []
         return Explanation(
-            url, "fetched", [*_outcome(known.page), *line, *reasons, *await monitoring_lines(store, config, known)]
+            url,
+            "fetched",
+            [
+                *_outcome(known.page),
+                *await rendering_lines(store, known.page),
+                *line,
+                *reasons,
+                *await monitoring_lines(store, config, known),
+            ],
         )
     if known.skip:
         line = await _robots_line(store, config, known.url) if known.skip.reason == "robots_denied" else []
@@ -84,8 +93,6 @@ def _outcome(page: Page) -> Iterator[str]:
         yield f"{page.final_url} has its own record"
     route = "directly" if page.route == "direct" else f"through the proxy {page.route}"
     yield f"route: requested {route}, {'by plain HTTP' if page.engine == 'http' else 'and rendered in a browser'}"
-    if page.render.needed:
-        yield f"it {'may need' if page.engine == 'http' else 'needed'} a browser: {'; '.join(page.render.reasons)}"
 
 
 async def _robots_line(store: Store, config: CrawlConfig, url: str) -> list[str]:

@@ -77,7 +77,7 @@ def _shortfalls(stats: Stats) -> Iterator[str]:
     if stats.spider_errors:
         yield f"the spider raised an exception on {counted(stats.spider_errors, 'page')}"
     if stats.needs_browser:
-        yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links, and got none"
+        yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links (see --browser)"
     if stats.headers_only:
         yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types leaves out the type"
 

@@ -14,6 +14,8 @@ from scrapy.utils.misc import build_from_crawler, load_object
 
 #: Long enough for the tasks that Scrapy starts in answer to a cancelled download.
 WIND_DOWN_SECONDS = 0.25
+#: The signal that tells a component with connections of its own, such as a browser, to drop them.
+DROPPING = object()
 
 
 def in_progress(engine: ExecutionEngine) -> Container[Request]:
@@ -52,6 +54,7 @@ def surround_middlewares(crawler: Crawler, outermost: str, innermost: str) -> No
 async def drop_connections(crawler: Crawler) -> None:
     if crawler.crawling:
         await crawler.engine.downloader.handlers._close()
+        await crawler.signals.send_catch_log_async(DROPPING)
 
 
 async def clear_wreck(crawler: Crawler) -> None:

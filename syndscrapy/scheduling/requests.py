@@ -6,6 +6,8 @@ from scrapy import Request
 
 #: The flag of a response whose body was not wanted, and so not read.
 HEADERS_ONLY = "headers_only"
+#: Those of a response that a browser made, and of one that stands for a script's change of address.
+RENDERED, SCRIPTED_REDIRECT = "rendered", "scripted_redirect"
 
 
 class OwnRequest(Request):

@@ -14,6 +14,7 @@ from syndscrapy.frontier.base import Entry, Hop, Item, Lease, NoRecord, Observat
 from syndscrapy.policy.media import declared_type
 from syndscrapy.records import Change, Headers, Outcome, Page, PageError, Redirect, Skip
 from syndscrapy.scheduling.failures import DroppedError, RefusedError, as_fetch_error
+from syndscrapy.scheduling.requests import RENDERED
 from syndscrapy.store.base import Capture, Note
 
 
@@ -100,6 +101,7 @@ class Ticket(Output):
         return self.page(
             "ok" if 200 <= response.status < 300 else "http_error",
             status=response.status,
+            engine="browser" if RENDERED in response.flags else "http",
             etag=header_text(response, b"Etag"),
             last_modified=header_text(response, b"Last-Modified"),
             **facts,

@@ -239,6 +239,24 @@ class CrawlConfig(BaseModel):
         "per-origin", "Network", "", "Take the next proxy for each origin, for each request, or after 401, 403 or 429."
     )
 
+    render: Literal["never", "auto", "always"] = _option(
+        "never", "Browser", "", "Which pages to run in a browser: none, those that need it, or all."
+    )
+    browser_enabled: bool = _option(False, "Browser", "", "The same as --render auto.")
+    wait_for: Annotated[Text, AfterValidator(_selector)] | None = _option(
+        None, "Browser", "CSS", "Wait for this in the browser. A page that lacks it needs rendering."
+    )
+    wait_ms: int = _option(0, "Browser", "N", "Milliseconds more to wait once a page has settled.", ge=0, le=600_000)
+    screenshot: bool = _option(
+        False, "Browser", "", "Add a picture to each rendered page's record. Alone, it implies --render always."
+    )
+    browser_media: bool = _option(False, "Browser", "", "Load images, media and fonts, as --screenshot does.")
+    browser_tabs: int = _option(4, "Browser", "N", "Most pages of a crawl in the browser at once.", ge=1, le=100)
+    browser_path: FilePath | None = _option(
+        None, "Browser", "PROGRAM", "Chromium or Chrome. Unless given, the one on PATH, or else Playwright's."
+    )
+    browser_no_sandbox: bool = _option(False, "Browser", "", "Run the browser without its sandbox, as root must.")
+
     fields: Annotated[str | Mapping[str, Any] | None, BeforeValidator(checked_fields)] = _option(
         None, "Records", "FIELDS", "Values to read: 'title=h1;price=.price:money', JSON, or a JSON or YAML file."
     )
@@ -296,6 +314,13 @@ class CrawlConfig(BaseModel):
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON values. A crawl stores these and no defaults."""
         return self.model_dump(mode="json", exclude_unset=True)
+
+    @property
+    def rendering(self) -> str:
+        """`render`, or what the other options imply if that was not given."""
+        if "render" in self.model_fields_set:
+            return self.render
+        return "auto" if self.browser_enabled else "always" if self.screenshot else "never"
 
     def extras(self) -> tuple[str, ...]:
         """The optional parts of a page record that are asked for."""

@@ -6,17 +6,14 @@ from typing import Any
 
 from scrapy.http import Response
 
-from syndscrapy.extract.fields import read_fields
 from syndscrapy.extract.links import refresh_target
-from syndscrapy.extract.render import assess_render
 from syndscrapy.policy.media import media_type
 from syndscrapy.policy.urls import resolve
 from syndscrapy.records import Page
-from syndscrapy.scheduling.challenges import challenge_in, parse
 from syndscrapy.scheduling.requests import HEADERS_ONLY
+from syndscrapy.scheduling.studies import study
 from syndscrapy.scheduling.ticket import Ticket, header_text
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.settings.schema import schema_of
 
 
 def read_page(ticket: Ticket, response: Response, config: CrawlConfig) -> Page:
@@ -25,11 +22,8 @@ def read_page(ticket: Ticket, response: Response, config: CrawlConfig) -> Page:
     facts: dict[str, Any] = {"content_type": media, "links": []}
     if HEADERS_ONLY not in response.flags:
         facts["raw_sha256"] = sha256(response.body).hexdigest()
-    document = parse(response)
-    fields = None
-    if document and config.fields and 200 <= response.status < 300:  # before anything reads `document.content`
-        fields = read_fields(document, schema_of(config.fields, config.each))
-    if challenge := challenge_in(response, document):
+    document, fields, _, challenge, facts["render"], facts["screenshot"] = study(response, config)
+    if challenge:
         page = ticket.answered_page(response, title=document and document.title, **facts)
         return replace(page, outcome="blocked", error=challenge)
     if fields:
@@ -38,7 +32,6 @@ def read_page(ticket: Ticket, response: Response, config: CrawlConfig) -> Page:
         ticket.document = document
         for name in ("title", "canonical_url", "links", "json_ld", "json_ld_errors", "open_graph"):
             facts[name] = getattr(document, name)
-        facts["render"] = assess_render(document)
     refresh = refresh_target(header_text(response, b"Refresh") or "")
     if refresh and (target := resolve(refresh, response.url)) and target not in facts["links"]:
         facts["links"] = [target, *facts["links"]]
