@@ -17,6 +17,7 @@ from syndscrapy.scheduling import engine
 from syndscrapy.scheduling.codec import RequestCodec
 from syndscrapy.scheduling.context import Context, logger
 from syndscrapy.scheduling.crawl import Crawl
+from syndscrapy.scheduling.exporting import FeedKeeper, warn_of_earlier_runs
 from syndscrapy.scheduling.failures import describe
 from syndscrapy.scheduling.intake import Intake
 from syndscrapy.scheduling.items import item_is_page
@@ -61,6 +62,9 @@ class Scheduler(BaseScheduler):
             raise
         if self._repeats.filter:
             await ensure_awaitable(self._repeats.filter.open())
+        if self._crawler.settings.getdict("FEEDS") or self._crawler.settings["FEED_URI"]:
+            self._feed_keeper = FeedKeeper(self._crawler)
+            await warn_of_earlier_runs(self._crawl)
         engine.surround_middlewares(self._crawler, *_WITNESSES)
         self._codec = RequestCodec(spider)
         self._ledger = Ledger(self._context, self._crawl, self._build_request)

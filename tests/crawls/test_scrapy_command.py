@@ -37,3 +37,32 @@ def test_a_mistake_fails_the_command(scrapy, tmp_path, argument, named):
     log = scrapy("-a", argument, "-O", "out.jsonl", status=1).stderr
     assert log.count(named) == 1 and "Traceback" not in log
     assert list(tmp_path.iterdir()) == []
+
+
+KILLED_ONCE = """
+import os, pathlib, scrapy
+
+class Titles(scrapy.Spider):
+    name = "titles"
+    custom_settings = {"ADDONS": {"syndscrapy.Addon": 100}, "SYNDSCRAPY_CRAWL_ID": "t", "CONCURRENT_REQUESTS": 1}
+
+    async def start(self):
+        yield scrapy.Request(self.home)
+
+    def parse(self, response):
+        if response.url.endswith("/5") and not pathlib.Path("killed").exists():
+            pathlib.Path("killed").touch()
+            os.kill(os.getpid(), 9)
+        yield {"title": response.css("title::text").get()}
+        yield from response.follow_all(css="a")
+"""
+
+
+def test_an_appended_feed_misses_nothing_after_a_kill(shell, site, tmp_path):
+    web = site(ladder(8))
+    (tmp_path / "titles.py").write_text(KILLED_ONCE)
+    command = ("runspider", "titles.py", "-a", f"home={web / ''}", "-o", "out.jsonl")
+    assert "is resumed" not in shell(*command, module="scrapy", status=-9).stderr
+    assert "'syndscrapy export t --items' gives the whole" in shell(*command, module="scrapy").stderr
+    fed = [json.loads(line)["title"] for line in (tmp_path / "out.jsonl").read_text().splitlines()]
+    assert sorted(fed) == sorted(web.pages)
