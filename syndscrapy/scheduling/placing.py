@@ -13,6 +13,7 @@ from scrapy.crawler import Crawler
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.frontier.base import Lease
 from syndscrapy.policy.urls import digest
+from syndscrapy.scheduling.cautions import warn_of_other_arguments, warn_of_unused_proxies
 from syndscrapy.scheduling.context import logger
 from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
 from syndscrapy.scheduling.handlers import foreign_schemes
@@ -96,4 +97,7 @@ async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
     _check_proxies(crawler, plan)
     crawl = await start_crawl(catalog, plan)
     logger.info("Crawl ID: %s", crawl.id)
+    if not isinstance(spider, LinkSpider):
+        await warn_of_other_arguments(crawl, spider)
+        warn_of_unused_proxies(crawl, crawler.settings)
     return crawl

@@ -326,3 +326,18 @@ def test_trying_a_url_out_leaves_no_crawl(shell, site, command):
     settings = ("-s", 'ADDONS={"syndscrapy.Addon": 100}', "-s", "SYNDSCRAPY_CRAWL_ID=t")
     assert "<title>/</title>" in shell(*command, site(ladder(1)) / "", *settings, module="scrapy").stdout
     assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(("second", "is_mixed"), [("lamps", False), ("chairs", True)])
+def test_a_resume_with_other_arguments_is_warned_of(site, caplog, second, is_mixed):
+    web = site(ladder(4))
+    run(Titles, web / "", arguments={"category": "lamps", "_job": "1"}, SYNDSCRAPY_MAX_PAGES=1)
+    run(Titles, web / "", arguments={"category": second, "_job": "2"}, SYNDSCRAPY_MAX_PAGES=9)
+    assert ("began with another value of category," in caplog.text) == is_mixed and "_job" not in caplog.text
+
+
+def test_a_proxy_in_the_environment_is_not_dropped_in_silence(site, caplog, monkeypatch):
+    web, proxy = site(ladder(1)), site()
+    monkeypatch.setenv("http_proxy", proxy.origin)
+    assert titles(run(Titles, web / "", HTTPPROXY_ENABLED=True).scraped) == ["/"]
+    assert "$http_proxy is ignored, so requests go direct" in caplog.text and not proxy.sockets
