@@ -77,6 +77,10 @@ class SiteSpider(Spider):
             spider = super().from_crawler(crawler, *args, **kwargs)
             if not hasattr(spider, "_options"):
                 raise UsageError(f"{cls.__name__}.__init__ must call super().__init__(**kwargs)")
+            if spider._overrides("parse") and not (spider._overrides("parse_page") or spider._overrides("start")):
+                raise UsageError(
+                    f"{cls.__name__}.parse would never be called: name it parse_page(self, response, page)"
+                )
         spider._context = Context.of(crawler)
         return spider
 

@@ -211,3 +211,14 @@ def test_an_adapter_needs_no_settings_under_scrapy(shell, site):
     Path("shop.py").write_text(SHOP)
     shell("runspider", "shop.py", "-a", f"seed={web / ''}", "-a", "crawl_id=t", "-a", "label=y", module="scrapy")
     assert [item["label"] for item in shell.rows("export", "t", "--items")] == ["y"] * 3
+
+
+def test_an_adapter_whose_parse_would_never_run_is_refused(adapt, site):
+    class Habit(SiteSpider):
+        def parse(self, response):
+            yield {"url": response.url}
+
+    web = site(ladder(1))
+    with pytest.raises(UsageError, match=r"Habit.parse would never be called: name it parse_page"):
+        adapt(Habit, web / "")
+    assert not web.visits
