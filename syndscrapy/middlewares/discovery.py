@@ -5,11 +5,12 @@ from scrapy.http import Response
 
 from syndscrapy.middlewares.robots_cache import RobotsCache
 from syndscrapy.policy.discovery import MAX_NAMED_SITEMAPS, USUAL_SITEMAP
-from syndscrapy.policy.urls import origin_of, resolve
+from syndscrapy.policy.urls import origin_of, resolve, split
 from syndscrapy.scheduling.context import Component, Context
 from syndscrapy.scheduling.listings import listing_entry, report_bound
 from syndscrapy.scheduling.requests import PageRequest
 from syndscrapy.scheduling.ticket import ticket_of
+from syndscrapy.store.base import Note
 
 
 class DiscoveryMiddleware(Component):
@@ -32,6 +33,8 @@ class DiscoveryMiddleware(Component):
         named = await self.context.service(RobotsCache).sitemaps(origin)
         if len(named) > MAX_NAMED_SITEMAPS:
             report_bound(self.context, f"{origin}/robots.txt names over {MAX_NAMED_SITEMAPS:,} sitemaps")
-        urls = (resolve(reference, origin + "/") for reference in [*named[:MAX_NAMED_SITEMAPS], USUAL_SITEMAP])
-        ticket.found += (listing_entry(url) for url in dict.fromkeys(urls) if url)
+        urls = [url for reference in named[:MAX_NAMED_SITEMAPS] if (url := resolve(reference, origin + "/"))]
+        for url in {url for url in urls if split(url)[2] == USUAL_SITEMAP}:
+            self.context.remember(Note("named_sitemap", url, True))
+        ticket.found += map(listing_entry, dict.fromkeys([*urls, origin + USUAL_SITEMAP]))
         return response

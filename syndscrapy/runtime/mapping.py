@@ -25,11 +25,14 @@ async def _open(url: str, options: Mapping[str, Any]) -> Job:
 
 async def _from_sitemaps(job: Job, limit: int, run: Runner) -> SiteMap:
     found: dict[bytes, MappedUrl] = {}
-    crawl = job.crawl
+    crawl, stray = job.crawl, None
 
     def collect(batch: list[Listed]) -> None:
+        nonlocal stray
         for url, date, _ in batch:
-            if len(found) <= limit and not crawl.scope.refusal(url):
+            if crawl.scope.refusal(url):
+                stray = stray or url
+            elif len(found) <= limit:
                 found.setdefault(crawl.key(url), MappedUrl(url, date))
         if len(found) > limit:
             job.stop("limit")
@@ -40,6 +43,8 @@ async def _from_sitemaps(job: Job, limit: int, run: Runner) -> SiteMap:
     if not found and not status.stats.done and not job.stop_reason:
         raise FetchError(await anext(seed_problems(crawl), "the site gave no page"))
     incomplete = [f"there are more than the limit of {limit:,}"] if len(found) > limit else status.incomplete
+    if stray and not found:
+        incomplete = [f"the sitemaps list only URLs that are out of scope, such as {stray}", *incomplete]
     return SiteMap(list(found.values())[:limit], "sitemap", incomplete)
 
 

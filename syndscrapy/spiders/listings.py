@@ -3,15 +3,18 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 
 from scrapy.http import Response
 
+from syndscrapy.errors import FetchError
 from syndscrapy.extract.sitemap import Listed, NotASitemapError, SitemapError, read_sitemap
 from syndscrapy.frontier.base import LISTED, LISTINGS, Entry
 from syndscrapy.monitoring.listings import ListingMonitor
 from syndscrapy.policy import discovery
 from syndscrapy.policy.urls import origin_of, split
+from syndscrapy.scheduling.challenges import challenge_in, parse
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.failures import RefusedError, as_fetch_error
 from syndscrapy.scheduling.listings import listing_entry, report_bound
@@ -21,9 +24,11 @@ from syndscrapy.store.base import Note
 STORED_AT_ONCE = 2000
 
 
-def _is_guess(ticket: Ticket) -> bool:
-    """Nothing is amiss if the usual place holds no sitemap."""
-    return ticket.lease.listing == 1 and split(ticket.lease.url)[2] == discovery.USUAL_SITEMAP
+def _challenge(response: Response) -> str | None:
+    with suppress(FetchError):
+        if response.status != 404 and (challenge := challenge_in(response, parse(response))):
+            return challenge.message
+    return None
 
 
 class ListingReader:
@@ -53,15 +58,24 @@ class ListingReader:
         if 200 <= response.status < 300:
             try:
                 await self._store(ticket, read_sitemap(response.body, response.url))
+            except NotASitemapError as error:
+                problem = _challenge(response) or (None if await self._is_guess(ticket) else str(error))
             except SitemapError as error:
-                problem = None if isinstance(error, NotASitemapError) and _is_guess(ticket) else str(error)
-        elif not _is_guess(ticket) or response.status == 429 or response.status >= 500:
-            problem = f"it answers HTTP {response.status}"
+                problem = str(error)
+        else:
+            is_expected = response.status != 429 and response.status < 500 and await self._is_guess(ticket)
+            problem = _challenge(response) or (None if is_expected else f"it answers HTTP {response.status}")
         await self._monitor.finish(ticket, response, problem)
 
     async def fail(self, ticket: Ticket, error: BaseException) -> None:
-        is_expected = _is_guess(ticket) and isinstance(error, RefusedError)
+        is_expected = isinstance(error, RefusedError) and await self._is_guess(ticket)
         await self._monitor.finish(ticket, None, None if is_expected else str(as_fetch_error(error)))
+
+    async def _is_guess(self, ticket: Ticket) -> bool:
+        """Nothing is amiss if the usual place holds no sitemap, unless robots.txt says that it does."""
+        url = ticket.lease.url
+        is_usual = ticket.lease.listing == 1 and split(url)[2] == discovery.USUAL_SITEMAP
+        return is_usual and not await self._context.recall("named_sitemap", url)
 
     async def _store(self, ticket: Ticket, listed: Iterator[Listed]) -> None:
         """In batches, so that memory stays flat and other requests go on. What precedes an error is kept."""

@@ -132,3 +132,25 @@ def test_map_by_links_has_a_limit_and_a_dead_site_is_an_error(site):
     web.stop()
     with pytest.raises(SyndscrapyError, match="cannot connect"):
         asyncio.run(map_site(web / "", {"retries": 0}))
+
+
+@pytest.mark.parametrize(
+    ("rules", "reply", "problem"),
+    [
+        ("Sitemap: /sitemap.xml", answer(status=403), "it answers HTTP 403"),
+        ("Sitemap: /sitemap.xml", linking("Sign in"), "it is not a sitemap or feed"),
+        ("", answer(status=403, cf_mitigated="challenge"), "the site sent a test for bots"),
+        ("", answer("<html><title>Just a moment...</title>Verify you are human"), "the site sent a test for bots"),
+    ],
+)
+def test_the_usual_sitemap_is_reported_if_it_is_named_or_challenged(crawl, site, rules, reply, problem):
+    web = site(ladder(1) | {"/robots.txt": robots(rules), "/sitemap.xml": reply})
+    (line,) = crawl(web / "").status.incomplete
+    assert line.startswith(f"{web / 'sitemap.xml'} was not read whole: {problem}")
+
+
+async def test_map_says_when_the_sitemap_names_another_host(site):
+    stray = f"http://{OTHER}/a"
+    found = await map_site(site(ladder(2) | {"/sitemap.xml": urlset(stray)}) / "", {})
+    assert (found.source, len(found.urls)) == ("links", 2)
+    assert found.incomplete == [f"the sitemaps list only URLs that are out of scope, such as {stray}"]
