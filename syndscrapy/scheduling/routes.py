@@ -87,6 +87,9 @@ class Routes:
                 # To resume a crawl whose proxies are all resting is to ask that they be tried again.
                 if sum(each.rests_until > time.time() for each in known.values()) < len(pool.health):
                     pool.health |= known
+                else:
+                    for name in known:
+                        self._note_health(name, pool.health[name], "", "")
             self.pool, self._config = pool, config
 
     async def _choose(self, pool: Pool, request: Request) -> str:

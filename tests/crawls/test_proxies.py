@@ -213,3 +213,13 @@ def test_a_spiders_own_proxy_carries_robots_txt_too(shell, site, tmp_path):
     assert (list(map(path_of, proxy.visits)), web.sockets) == (["/robots.txt", "/", "/b"], [])
     assert {visit.headers["proxy-authorization"] for visit in proxy.visits} == {"Basic YW5uOnNlc2FtZQ=="}
     assert shell.rows("export", "t")[0]["route"] == name_of(proxy) and "sesame" not in log
+
+
+def test_a_proxy_that_works_again_is_not_shown_as_resting(crawl, shell, site):
+    web, proxy = site(), site({"*": linking("home")})
+    proxy.stop()
+    assert not crawl(web / "", proxy=[proxy.origin], proxy_mode="required").pages
+    proxy.start()
+    assert crawl.resume().titles == ["home"]
+    (row,) = shell.json("routes", "t")
+    assert (row["resting_until"], row["problem"]) == (None, None)
