@@ -65,6 +65,8 @@ async def _check_any_fetched(job: Job) -> None:
 
 class _Crawler:
     def __init__(self, config: CrawlConfig | None = None) -> None:
+        if not isinstance(config, CrawlConfig | None):
+            raise UsageError(f"config must be a CrawlConfig, not {type(config).__name__}")
         self.config = config or CrawlConfig()
 
     def _options(self, options: Mapping[str, Any]) -> dict[str, Any]:

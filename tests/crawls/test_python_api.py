@@ -158,3 +158,9 @@ def test_ctrl_c_stops_a_blocking_crawl_cleanly(shell, site):
     assert process.wait(60) == -signal.SIGINT
     assert syndscrapy.crawl(web / "", crawl_id="t", per_host_concurrency=30).completed
     assert sorted(web.asked) == sorted(web.pages)
+
+
+@pytest.mark.parametrize("config", [{"delay": 1}, "http://127.0.0.1/second"])
+def test_a_config_of_the_wrong_type_is_a_usage_error(config):
+    with pytest.raises(SyndscrapyError, match=f"config must be a CrawlConfig, not {type(config).__name__}"):
+        syndscrapy.crawl("http://127.0.0.1/", config)
