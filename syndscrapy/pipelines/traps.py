@@ -11,6 +11,8 @@ from syndscrapy.scheduling.context import Component
 from syndscrapy.scheduling.ticket import current_ticket
 from syndscrapy.scheduling.traps import TrapRecord
 
+_MEDIA = "img, video, audio, source"
+
 
 class TrapPipeline(Component):
     async def process_item(self, item: Any) -> Any:
@@ -43,7 +45,7 @@ def sighting(url: str, document: Document, links: Callable[[], list[str]], *, do
         document.title or "",
         document.content.text,
         blocks=lambda: tree.body.text(separator="\x1f", skip_empty=True).split("\x1f") if tree.body else [],
-        images=lambda: [node.attrs.get("data-src") or node.attrs.get("src") or "" for node in tree.css("img")],
+        images=lambda: [node.attrs.get("data-src") or node.attrs.get("src") or "" for node in tree.css(_MEDIA)],
         links=links,
         doubted=doubted,
     )

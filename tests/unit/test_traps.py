@@ -205,3 +205,12 @@ def test_any_url_has_a_shape_and_can_be_observed():
         assert shape_of(url).family.startswith("a.test/")
         document = Document(chance.choice(parts).encode(), url, "utf-8")
         assert set(detector.observe(sighting(url, document, links.copy, doubted=True))) <= set(links)
+
+
+@pytest.mark.parametrize("player", ["<video src='/{}.mp4'></video>", "<audio><source src='/{}.mp3'></audio>"])
+def test_a_pager_of_recordings_is_crawled_whole(player):
+    def recordings(path):
+        return html("Clips", f"/clips?page={min(number(path) + 1, 150)}", body=player.format(number(path)))
+
+    fetched, skipped = walk(recordings, "/clips?page=1")
+    assert (len(fetched), skipped) == (150, set())
