@@ -15,6 +15,7 @@ from syndscrapy.scheduling.items import item_is_page, item_json
 from syndscrapy.scheduling.ledger import Ledger
 from syndscrapy.scheduling.repeats import Repeats
 from syndscrapy.scheduling.requests import PageRequest
+from syndscrapy.scheduling.sharing import Sharing
 from syndscrapy.scheduling.ticket import Output, Ticket, current_output, current_ticket
 from syndscrapy.scheduling.values import UnstorableError
 from syndscrapy.store.base import Note
@@ -36,6 +37,7 @@ class Intake:
         self._repeats = repeats
         self._in_memory: set[bytes] = set()
         self._warned: set[str] = set()
+        self.sharing = Sharing()
 
     def _open_output(self) -> Output | None:
         output = current_output.get()
@@ -66,6 +68,7 @@ class Intake:
         else:
             priority = max(-_PRIORITY_LIMIT, min(request.priority, _PRIORITY_LIMIT))
             self._or_loose(output).found.append(Entry(key, request.url, None, priority, text))
+            self.sharing.stored(request, output or self._ledger.loose)
         return True
 
     def _carry_on(self, ticket: Ticket, old: Request, new: Request) -> None:

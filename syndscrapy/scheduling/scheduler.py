@@ -87,6 +87,7 @@ class Scheduler(BaseScheduler):
             raise
         if lease.retries:
             request.meta["retry_times"] = lease.retries
+        self._intake.sharing.rebuilt(request)
         return request
 
     def enqueue_request(self, request: Request) -> bool:
@@ -120,6 +121,7 @@ class Scheduler(BaseScheduler):
     async def _close(self, reason: str) -> None:
         if not self._ledger:
             return
+        self._intake.sharing.warn(getattr(self._crawler.spider, "name", ""))
         await self._ledger.close(finished=reason == "finished")
         if self._owns_crawl:
             try:

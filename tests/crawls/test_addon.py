@@ -341,3 +341,21 @@ def test_a_proxy_in_the_environment_is_not_dropped_in_silence(site, caplog, monk
     monkeypatch.setenv("http_proxy", proxy.origin)
     assert titles(run(Titles, web / "", HTTPPROXY_ENABLED=True).scraped) == ["/"]
     assert "$http_proxy is ignored, so requests go direct" in caplog.text and not proxy.sockets
+
+
+def test_a_value_that_requests_fill_together_is_warned_of(site, caplog):
+    class Parts(Spider):
+        name = "parts"
+
+        def parse(self, response):
+            together, fixed = [], ["read only"]
+            for link in response.css("a"):
+                yield response.follow(link, self.part, cb_kwargs={"together": together, "fixed": fixed, "own": []})
+
+        def part(self, response, together, fixed, own):
+            together.append(response.url)
+            own.append(response.url)
+
+    run(Parts, site(ladder(3)) / "")
+    (warning,) = [message for message in caplog.messages if "gave several requests" in message]
+    assert "Spider 'parts' gave several requests the same cb_kwargs['together']" in warning
