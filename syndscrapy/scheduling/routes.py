@@ -11,7 +11,7 @@ from scrapy import Request
 
 from syndscrapy.policy.routes import DIRECT, FAILURES_TO_REST, Pool, Result, Standing, Streak, named_proxies
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.scheduling.context import Context
+from syndscrapy.scheduling.context import Context, logger
 from syndscrapy.scheduling.failures import ProxyError
 from syndscrapy.scheduling.requests import RobotsRequest
 from syndscrapy.scheduling.shelf import Shelf, supplied
@@ -90,6 +90,8 @@ class Routes:
                 else:
                     for name in known:
                         self._note_health(name, pool.health[name], "", "")
+            if pool and self._config is None and "proxy_mode" not in config.given():
+                logger.warning("Requests go direct until one fails. To always use a proxy, add --proxy-mode required.")
             self.pool, self._config = pool, config
 
     async def _choose(self, pool: Pool, request: Request) -> str:

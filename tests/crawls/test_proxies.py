@@ -223,3 +223,9 @@ def test_a_proxy_that_works_again_is_not_shown_as_resting(crawl, shell, site):
     assert crawl.resume().titles == ["home"]
     (row,) = shell.json("routes", "t")
     assert (row["resting_until"], row["problem"]) == (None, None)
+
+
+@pytest.mark.parametrize("mode", [{}, {"proxy_mode": "auto"}])
+def test_going_direct_by_default_is_warned_of(crawl, site, caplog, mode):
+    assert crawl(site(ladder(1)) / "", proxy=[site().origin], **mode)["/"].route == "direct"
+    assert caplog.text.count("Requests go direct until one fails") == (0 if mode else 1)
