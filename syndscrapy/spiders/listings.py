@@ -51,6 +51,11 @@ class ListingReader:
             else:
                 report_bound(self._context, f"{origin} advertises over {discovery.MAX_FEEDS_PER_ORIGIN} feeds")
 
+    def seed(self, ticket: Ticket, response: Response) -> None:
+        """A seed that is a sitemap or feed has its record as a page, and is then read as what it is."""
+        if discovery.is_listing(split(response.url)[2].partition("?")[0], response.body):
+            ticket.found.append(listing_entry(response.url))
+
     async def read(self, ticket: Ticket, response: Response) -> None:
         problem = None
         if await self._monitor.is_as_before(ticket, response):

@@ -81,6 +81,8 @@ class SiteSpider(Spider):
                 raise UsageError(
                     f"{cls.__name__}.parse would never be called: name it parse_page(self, response, page)"
                 )
+            if hasattr(spider, "start_requests") and not spider._overrides("start"):
+                raise UsageError(f"{cls.__name__}.start_requests would never be called: write 'async def start(self)'")
         spider._context = Context.of(crawler)
         return spider
 
@@ -175,6 +177,8 @@ class SiteSpider(Spider):
             return
         if page.depth == 0 and page.redirects and (note := crawl.widen(page.final_url)):
             self._context.remember(note)
+        if page.depth == 0 and ticket.response and not ticket.document and crawl.discovers:
+            self._context.service(ListingReader).seed(ticket, ticket.response)
         if crawl.on_listed:
             return
         ticket.found += map(crawl.entry, links)

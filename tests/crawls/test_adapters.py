@@ -213,12 +213,9 @@ def test_an_adapter_needs_no_settings_under_scrapy(shell, site):
     assert [item["label"] for item in shell.rows("export", "t", "--items")] == ["y"] * 3
 
 
-def test_an_adapter_whose_parse_would_never_run_is_refused(adapt, site):
-    class Habit(SiteSpider):
-        def parse(self, response):
-            yield {"url": response.url}
-
+@pytest.mark.parametrize(("method", "fix"), [("parse", "parse_page"), ("start_requests", "async def start")])
+def test_an_adapter_with_a_method_that_would_never_run_is_refused(adapt, site, method, fix):
     web = site(ladder(1))
-    with pytest.raises(UsageError, match=r"Habit.parse would never be called: name it parse_page"):
-        adapt(Habit, web / "")
+    with pytest.raises(UsageError, match=f"Habit.{method} would never be called: .*{fix}"):
+        adapt(type("Habit", (SiteSpider,), {method: lambda *_: []}), web / "")
     assert not web.visits

@@ -1,6 +1,7 @@
 """Sitemaps and feeds in a crawl, and `map`."""
 
 import asyncio
+import gzip
 
 import pytest
 from web import FORBIDDEN, OTHER, answer, ladder, linking, moved, robots, until
@@ -154,3 +155,12 @@ async def test_map_says_when_the_sitemap_names_another_host(site):
     found = await map_site(site(ladder(2) | {"/sitemap.xml": urlset(stray)}) / "", {})
     assert (found.source, len(found.urls)) == ("links", 2)
     assert found.incomplete == [f"the sitemaps list only URLs that are out of scope, such as {stray}"]
+
+
+@pytest.mark.parametrize("name", ["export?kind=urls", "pages.xml.gz"])
+def test_a_seed_that_is_a_sitemap_is_read_as_one(crawl, site, name):
+    web = site({"/a": linking("a")})
+    packed = gzip.compress(f"<urlset><url><loc>{web / 'a'}</loc></url></urlset>".encode())
+    web.pages[f"/{name}"] = answer(packed, kind="application/gzip") if name.endswith(".gz") else urlset(web / "a")
+    assert crawl(web / name).titles == ["a"]
+    assert [entry.url for entry in asyncio.run(map_site(web / name, {})).urls] == [web / "a"]
