@@ -213,7 +213,9 @@ class CrawlConfig(BaseModel):
     user_agent: Annotated[Text, AfterValidator(_one_line)] = _option(
         f"syndscrapy/{__version__}", "Requests", "TEXT", "Its first word is also the name looked up in robots.txt."
     )
-    header: HeaderLines = _option((), "Requests", "'NAME: VALUE'", "A request header, sent only to the seeds' hosts.")
+    header: HeaderLines = _option(
+        (), "Requests", "'NAME: VALUE'", "A request header, sent only to the seeds' hosts.", repr=False
+    )
     header_profile: Literal["chrome", "firefox", "safari"] | None = _option(
         None, "Requests", "chrome|firefox|safari", "Send this browser's request headers, and a referer."
     )
@@ -288,7 +290,7 @@ class CrawlConfig(BaseModel):
     )
     monitor: bool = _option(True, "Changes", "", "Let servers and workers recheck the completed crawl.")
     webhook: Annotated[Text, AfterValidator(_web_address)] | None = _option(
-        None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET."
+        None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET.", repr=False
     )
 
     @field_validator("max_recrawl_interval")

@@ -67,3 +67,7 @@ def test_arguments_outrank_settings_then_the_environment_then_scrapys_own(monkey
     config = CrawlConfig(**crawler_options(Settings(settings), {"max_pages": 4}))
     assert (config.ignore_robots, config.retries, config.timeout, config.max_pages) == (True, 2, 3, 4)
     assert "ignore_robots" not in crawler_options(Settings())
+
+
+def test_secrets_are_not_in_the_repr():
+    assert "s3cret" not in repr(CrawlConfig(header=["Authorization: s3cret"], webhook="https://a.test/s3cret"))
