@@ -23,6 +23,8 @@ TRAP = "trap"
 
 #: Each lease shortens a slowed origin's gap to this fraction, so its rate doubles again over some 35 requests.
 RECOVERY = 0.98
+#: A recovering gap ends below this, where it would only keep a queue from being leased from twice in one round.
+SHORTEST_PACE = 0.01
 
 
 class Entry(NamedTuple):
@@ -174,6 +176,7 @@ class Frontier(ABC):
     #: May be replaced at any time.
     config: CrawlConfig
     worker: str
+    lease_seconds: float = LEASE_SECONDS
 
     @abstractmethod
     async def add(self, entries: Sequence[Entry], items: Sequence[Item] = (), notes: Sequence[Note] = ()) -> None:
@@ -206,7 +209,7 @@ class Frontier(ABC):
 
     @abstractmethod
     async def renew(self) -> None:
-        """Extend all of this worker's leases to `LEASE_SECONDS` from now."""
+        """Extend all of this worker's leases to `lease_seconds` from now."""
 
     @abstractmethod
     async def settle(self, settlements: Sequence[Settlement]) -> list[Page | None]:

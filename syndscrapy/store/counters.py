@@ -4,7 +4,7 @@ A URL counts under its role and stage, such as `recheck ready` or `skipped:robot
 that `counts_as` gives; a recheck's verdict under `check:CLASS`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from syndscrapy.extract.fill_rates import field_counters, field_stats
 from syndscrapy.records import DONE, Stats
@@ -14,6 +14,11 @@ PAGE, LISTING, RECHECK = ROLES = ("", "listing ", "recheck ")
 PENDING = ("queued", "ready", "delayed", "waiting")
 
 _PLAIN = ("duplicates", "repeated_links", "retries", "items", "spider_errors", "needs_browser", "headers_only")
+
+
+def in_stage(count: Callable[[str], int], *stages: str) -> int:
+    """Pages, rechecks and listings together."""
+    return sum(count(role + stage) for role in ROLES for stage in stages)
 
 
 def counts_as(capture: Capture) -> list[str]:

@@ -75,7 +75,6 @@ CREATE TABLE pages (
     cursor INTEGER PRIMARY KEY AUTOINCREMENT,
     url_id INTEGER NOT NULL UNIQUE,
     outcome TEXT NOT NULL,
-    status INTEGER,
     counts_as TEXT NOT NULL,            -- a JSON array of counter names
     body BLOB,                          -- its SHA-256
     encoding TEXT,

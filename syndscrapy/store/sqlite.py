@@ -5,8 +5,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, get_args
 
-from syndscrapy.errors import StoreError
-from syndscrapy.records import Change, ChangeClass, Page, Skip, State, Stats, to_json
+from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
 from syndscrapy.store.base import (
     BATCH,
     SHOWN_SEEDS,
@@ -15,21 +14,15 @@ from syndscrapy.store.base import (
     Manifest,
     Note,
     Outlook,
-    Resource,
     Row,
     Stall,
     Store,
 )
 from syndscrapy.store.counters import PENDING, RECHECK, stats_from
+from syndscrapy.store.rows import KNOWN_URL, known_url_from, no_page
 from syndscrapy.store.sqlite_file import SqliteFile
-from syndscrapy.store.sqlite_records import Records
+from syndscrapy.store.sqlite_tables import SqliteTables
 from syndscrapy.store.sqlite_workers import Workers
-
-_KNOWN_URL = """
-    SELECT urls.*, parents.url AS parent_url, record, state, next_at,
-        (SELECT count(*) FROM versions WHERE url_id = urls.id) AS versions
-    FROM urls LEFT JOIN urls AS parents ON parents.id = urls.parent
-    LEFT JOIN pages ON pages.url_id = urls.id LEFT JOIN resources ON resources.url_id = urls.id WHERE """
 
 
 class SqliteStore(Store):
@@ -37,7 +30,7 @@ class SqliteStore(Store):
         self.crawl_id = crawl_id
         self.file = file
         self.clock = clock
-        self.records = Records(file)
+        self.tables = SqliteTables(file, clock)
         self.workers = Workers(file.path)
 
     async def manifest(self) -> Manifest:
@@ -103,17 +96,17 @@ class SqliteStore(Store):
 
     async def capture(self, cursor: int) -> Capture:
         with self.file.transaction():
-            capture = self.records.read("pages", "cursor = ?", cursor)
+            capture = self.tables.capture("pages", "cursor = ?", cursor)
         if capture is None:
-            raise StoreError(f"crawl {self.crawl_id} has no page at cursor {cursor}; it may be being fetched again")
+            raise no_page(self.crawl_id, cursor)
         return capture
 
     async def version(self, key: bytes, back: int = 0) -> Capture | None:
         of_url = "url_id = (SELECT id FROM urls WHERE key = ?)"
         with self.file.transaction():
             if not back:
-                return self.records.read("pages", of_url, key)
-            return self.records.read("versions", f"{of_url} ORDER BY id DESC LIMIT 1 OFFSET ?", key, back - 1)
+                return self.tables.capture("pages", of_url, key)
+            return self.tables.capture("versions", f"{of_url} ORDER BY id DESC LIMIT 1 OFFSET ?", key, back - 1)
 
     async def changes(
         self, after: int = 0, limit: int = BATCH, classes: Collection[ChangeClass] | None = None
@@ -132,7 +125,7 @@ class SqliteStore(Store):
 
     async def prune(self, keep: int) -> int:
         with self.file.transaction(write=True):
-            return self.records.prune(keep)
+            return self.tables.prune(keep)
 
     async def listing_problems(self, limit: int) -> dict[str, str]:
         query = (
@@ -152,25 +145,11 @@ class SqliteStore(Store):
             )
         if not row:
             return None
-        stage = row["stage"]
-        if stage == "leased":
-            stage = "in_flight" if self.workers.presence(row["worker"]) == "alive" else "queued"
-        return KnownUrl(
-            row["url"],
-            "queued" if stage in PENDING else stage,
-            row["depth"],
-            row["parent_url"],
-            row["retries"],
-            row["reason"] and Skip(row["reason"], row["detail"]),
-            row["target"],
-            row["record"] and Page.from_json(row["record"]),
-            row["listed_date"],
-            row["state"] and Resource(**json.loads(row["state"]) | {"next_at": row["next_at"] or 0}),
-            row["versions"],
-        )
+        is_alive = row["stage"] == "leased" and self.workers.presence(row["worker"]) == "alive"
+        return known_url_from(row, worker_is_alive=is_alive)
 
     def _known(self, condition: str, value: object) -> sqlite3.Row | None:
-        row: sqlite3.Row | None = self.file.execute(_KNOWN_URL + condition, (value,)).fetchone()
+        row: sqlite3.Row | None = self.file.execute(KNOWN_URL + condition, (value,)).fetchone()
         return row
 
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
@@ -180,23 +159,12 @@ class SqliteStore(Store):
 
     async def put_notes(self, notes: Sequence[Note]) -> None:
         with self.file.transaction(write=True):
-            self.insert_notes(notes)
+            self.tables.insert_notes(notes)
 
     async def close(self) -> None:
         self.file.close()
 
     # The frontier calls these inside its own write transactions.
-
-    def insert_notes(self, notes: Sequence[Note]) -> None:
-        for kind, name, value in notes:
-            self.file.execute("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", (kind, name, to_json(value)))
-
-    def add_to_counter(self, name: str, amount: int) -> None:
-        if amount:
-            self.file.execute(
-                "INSERT INTO counters VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET value = value + excluded.value",
-                (name, amount),
-            )
 
     def drop_frontier(self) -> None:
         dead = [name for name in self.lease_holders() if self.workers.presence(name) != "alive"]

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from syndscrapy.errors import StoreError
-from syndscrapy.store.counters import ROLES
 
 APPLICATION_ID = 0x53594E44  # "SYND"
 
@@ -88,15 +87,6 @@ class SqliteFile:
     def value(self, query: str, *parameters: object) -> Any:
         row = self.execute(query, parameters).fetchone()
         return row[0] if row else None
-
-    def count(self, name: str) -> int:
-        return self.value("SELECT value FROM counters WHERE name = ?", name) or 0
-
-    def in_stage(self, *stages: str) -> int:
-        """Pages, rechecks and listings together."""
-        names = [role + stage for role in ROLES for stage in stages]
-        query = f"SELECT total(value) FROM counters WHERE name IN ({','.join('?' * len(names))})"
-        return int(self.value(query, *names))
 
     def format(self) -> int:
         """0 for a file that holds no crawl yet. Raises for one that this version must not touch."""

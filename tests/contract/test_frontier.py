@@ -144,7 +144,7 @@ async def test_a_settlement_that_fails_stores_nothing(backend):
     store, frontier = await backend.join()
     await frontier.add(entries("a/1"))
     (lease,) = await take(frontier)
-    with pytest.raises(AttributeError):
+    with pytest.raises(ValueError, match="unpack"):
         await frontier.settle([fetched(lease, "a/2", items=["not an item"])])
     assert (await records(store), await store.lookup(url_key(url("a/2")))) == ({}, None)
     await frontier.settle([fetched(lease, "a/2")])

@@ -1,0 +1,119 @@
+"""Ending a lease. The caller holds the transaction."""
+
+from dataclasses import replace
+
+from syndscrapy.frontier.admission import REACHED, Admission
+from syndscrapy.frontier.base import TRAP, Lease, NoRecord, Observation, Postponement, Settlement
+from syndscrapy.policy.urls import origin_of, url_key
+from syndscrapy.records import NOTABLE, Page, Skip, to_json
+from syndscrapy.store.base import Capture
+from syndscrapy.store.counters import PAGE, RECHECK
+from syndscrapy.store.tables import UrlRow
+
+
+class Settling:
+    def __init__(self, urls: Admission, worker: str) -> None:
+        self._urls = urls
+        self._tables = urls.tables
+        self._worker = worker
+
+    def leased(self, lease: Lease) -> UrlRow | None:
+        """None for a stale token."""
+        row = self._tables.by_key(lease.key)
+        is_current = row and (row["stage"], row["fence"], row["worker"]) == ("leased", lease.fence, self._worker)
+        return row if is_current else None
+
+    def settle(self, row: UrlRow, settlement: Settlement, *, was_queued: bool) -> Page | None:
+        """`was_queued` says that the URL had not been begun before this lease."""
+        tables, lease, fate, page = self._tables, settlement.lease, settlement.fate, None
+        if isinstance(fate, Capture):
+            page = self._record(row, fate, settlement.observation)
+        elif isinstance(fate, NoRecord):
+            self._keep_record(row, fate)
+        elif isinstance(fate, Skip):
+            self._release_claim(row)
+            # If a sound page has linked to it meanwhile, the doubt behind the skip is gone.
+            self._urls.place(row, None if fate.reason == TRAP and lease.doubted and not row["doubted"] else fate)
+        else:
+            if fate.priority is not None and lease.doubted == row["doubted"]:
+                tables.update(row, priority=fate.priority)
+            if was_queued and not (fate.seconds or fate.retry or fate.hop):
+                self._urls.place(row, None)
+            else:
+                self._postpone(row, fate)
+        repeats = len(settlement.found) - self._urls.admit(settlement.found, row["depth"] + 1, row)
+        tables.add_to_counter("repeated_links", 0 if lease.resource else repeats)
+        if seen := settlement.observation:
+            tables.observe(row["id"], seen.resource, seen.change)
+            tables.add_to_counter(f"check:{seen.verdict}", seen.verdict is not None)
+        tables.insert_items(settlement.items, row["id"])
+        tables.insert_notes(settlement.notes)
+        for waiting in tables.waiting_for(row["id"]):
+            tables.update(waiting, stage="ready" if waiting["charged"] else "queued")
+        return page
+
+    def _record(self, row: UrlRow, capture: Capture, seen: Observation | None) -> Page:
+        tables = self._tables
+        if capture.page.depth != row["depth"]:  # a shorter path turned up while it was in flight
+            page = replace(capture.page, depth=row["depth"], parent_url=tables.url_of(row["parent"]))
+            capture = replace(capture, page=page)
+        if row["role"] == RECHECK:
+            keep = bool(seen and seen.change and seen.change.change in NOTABLE)
+            tables.replace_page(row["id"], capture, keep_old=keep)
+            self._give_up_claims(row, row["target_key"] if capture.page.outcome == "ok" else None)
+        else:
+            tables.insert_page(row["id"], capture)
+        tables.update(row, stage="done", role=PAGE, worker=None)
+        if capture.page.outcome != "ok":
+            self._release_claim(row)
+        elif row["target_key"]:
+            linked = tables.by_key(row["target_key"])
+            if linked and linked["stage"] in ("queued", "skipped"):
+                self._urls.mark_reached(linked, tables.by_id(row["id"]))
+        return capture.page
+
+    def _keep_record(self, row: UrlRow, fate: NoRecord) -> None:
+        """The row goes back to where its standing record says that its redirects lead."""
+        record = self._tables.record(row["id"]) if row["role"] == RECHECK else None
+        target = key = None
+        if record and '"redirects":[]' not in record:
+            page = Page.from_json(record)
+            target, key = page.final_url, url_key(page.final_url, self._urls.config().merge_trailing_slash)
+            self._give_up_claims(row, key if page.outcome == "ok" else None)
+        else:
+            self._give_up_claims(row, None)
+        role = row["role"] if row["listing"] else PAGE
+        self._tables.update(
+            row, stage="done", role=role, worker=None, detail=fate.problem, target=target, target_key=key
+        )
+
+    def _give_up_claims(self, row: UrlRow, kept: bytes | None) -> None:
+        """Pages that a URL used to redirect to are fetched for themselves, if they are linked."""
+        for key in self._tables.claims_of(row["id"]):
+            if key != kept:
+                self._tables.release(key, row["id"])
+                if (linked := self._tables.by_key(key)) and linked["reason"] == REACHED:
+                    self._urls.place(linked, None)
+
+    def _postpone(self, row: UrlRow, fate: Postponement) -> None:
+        tables, queue = self._tables, row["queue"]
+        if hop := fate.hop:
+            self._release_claim(row)
+            queue = tables.queue_for(origin_of(hop.url))
+            tables.update(
+                row, target=hop.url, target_key=hop.key, redirects=to_json(hop.redirects), request=hop.request
+            )
+        tables.update(
+            row,
+            stage="delayed" if fate.seconds else "ready",
+            queue=queue,
+            due=tables.now() + fate.seconds,
+            retries=row["retries"] + fate.retry,
+            crashes=0,
+            worker=None,
+        )
+        tables.add_to_counter("retries", fate.retry)
+
+    def _release_claim(self, row: UrlRow) -> None:
+        if row["target_key"]:
+            self._tables.release(row["target_key"], row["id"])

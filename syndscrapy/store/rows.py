@@ -1,0 +1,80 @@
+"""Between the contract's records and the columns that both databases keep them in."""
+
+import json
+from typing import Any
+
+from syndscrapy.errors import StoreError
+from syndscrapy.extract.codings import zstd
+from syndscrapy.records import Page, Skip, to_json
+from syndscrapy.store.base import Capture, KnownUrl, Resource
+from syndscrapy.store.counters import PENDING, counts_as
+from syndscrapy.store.tables import UrlRow
+
+#: The columns that a page and an earlier version have in common.
+EVIDENCE = "url_id, counts_as, body, encoding, fingerprint_version, headers, record"
+
+#: To be followed by a condition.
+KNOWN_URL = """
+    SELECT urls.*, parents.url AS parent_url, record, state, next_at,
+        (SELECT count(*) FROM versions WHERE url_id = urls.id) AS versions
+    FROM urls LEFT JOIN urls AS parents ON parents.id = urls.parent
+    LEFT JOIN pages ON pages.url_id = urls.id LEFT JOIN resources ON resources.url_id = urls.id WHERE """
+
+
+def page_columns(url_id: int, capture: Capture) -> dict[str, Any]:
+    page = capture.page
+    return {
+        "url_id": url_id,
+        "outcome": page.outcome,
+        "counts_as": to_json(counts_as(capture)),
+        "body": bytes.fromhex(page.raw_sha256) if capture.body is not None and page.raw_sha256 else None,
+        "encoding": capture.encoding,
+        "fingerprint_version": capture.fingerprint_version,
+        "headers": to_json(capture.headers),
+        "record": page.to_json(),
+    }
+
+
+def packed_body(capture: Capture) -> bytes:
+    return zstd.compress(capture.body or b"", 1)
+
+
+def capture_from(row: UrlRow) -> Capture:
+    """`row` has the `EVIDENCE`, and the packed body as `zstd`."""
+    return Capture(
+        Page.from_json(row["record"]),
+        [(name, value) for name, value in json.loads(row["headers"])],
+        None if row["zstd"] is None else zstd.decompress(row["zstd"]),
+        row["encoding"],
+        row["fingerprint_version"],
+        "headers_only" in json.loads(row["counts_as"]),
+    )
+
+
+def no_page(crawl_id: str, cursor: int) -> StoreError:
+    return StoreError(f"crawl {crawl_id} has no page at cursor {cursor}; it may be being fetched again")
+
+
+def known_url_from(row: UrlRow, *, worker_is_alive: bool) -> KnownUrl:
+    stage = row["stage"]
+    if stage == "leased":
+        stage = "in_flight" if worker_is_alive else "queued"
+    return KnownUrl(
+        row["url"],
+        "queued" if stage in PENDING else stage,
+        row["depth"],
+        row["parent_url"],
+        row["retries"],
+        row["reason"] and Skip(row["reason"], row["detail"]),
+        row["target"],
+        row["record"] and Page.from_json(row["record"]),
+        row["listed_date"],
+        row["state"] and Resource(**json.loads(row["state"]) | {"next_at": row["next_at"] or 0}),
+        row["versions"],
+    )
+
+
+def surplus(table: str, key: str, condition: str) -> str:
+    """A query for the keys of each URL's older rows, to be followed by the number of rows to keep."""
+    ranked = f"SELECT {key}, row_number() OVER (PARTITION BY url_id ORDER BY {key} DESC) AS age FROM {table}"
+    return f"SELECT {key} FROM ({ranked} WHERE {condition}) AS ranked WHERE age > "
