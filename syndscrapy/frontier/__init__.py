@@ -11,4 +11,8 @@ async def open_frontier(store: Store, config: CrawlConfig) -> Frontier:
     """Join the crawl as a new worker."""
     if isinstance(store, SqliteStore):
         return SqliteFrontier(store, config)
-    raise TypeError(f"no frontier goes with {type(store).__name__}")
+    from syndscrapy.frontier.redis import RedisFrontier
+    from syndscrapy.store.postgres import PostgresStore
+
+    assert isinstance(store, PostgresStore)
+    return await RedisFrontier.join(store, config)

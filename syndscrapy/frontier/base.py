@@ -7,9 +7,7 @@ from typing import NamedTuple
 
 from syndscrapy.records import Change, ChangeClass, Page, Redirect, Skip, State
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Capture, Note, Resource
-
-LEASE_SECONDS = 60.0
+from syndscrapy.store.base import LEASE_SECONDS, Capture, Note, Resource
 
 #: A URL that was in flight at this many of its workers' deaths in a row is leased only to an otherwise idle worker.
 CRASHES_TO_RUN_ALONE = 2

@@ -14,7 +14,7 @@ from scrapy import Request
 
 from syndscrapy import signals
 from syndscrapy.errors import StoreError, SyndscrapyError
-from syndscrapy.frontier.base import LEASE_SECONDS, Grant, Lease, Postponement, Settlement
+from syndscrapy.frontier.base import Grant, Lease, Postponement, Settlement
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Page, Skip
 from syndscrapy.scheduling import engine
@@ -40,7 +40,7 @@ class Ledger:
         self._finished: list[Output] = []
         self._exhausted = False
         self._closing = self._broken = False
-        self._renew_at = time.monotonic() + LEASE_SECONDS / 4
+        self._renew_at = time.monotonic() + crawl.frontier.lease_seconds / 4
         self._woken = asyncio.Event()
         self._stopper: asyncio.Task[None] | None = None
         self._pump = asyncio.ensure_future(self._run())
@@ -115,7 +115,7 @@ class Ledger:
         await self._flush()
         if time.monotonic() >= self._renew_at:
             await self._crawl.frontier.renew()
-            self._renew_at = time.monotonic() + LEASE_SECONDS / 4
+            self._renew_at = time.monotonic() + self._crawl.frontier.lease_seconds / 4
         if self._context.stop_reason:
             return POLL_SECONDS
         grant = await self._crawl.frontier.lease(max(self._crawl.config.concurrency - len(self._tickets), 0))

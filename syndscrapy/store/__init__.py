@@ -1,11 +1,31 @@
 """The durable truth about each crawl."""
 
+import atexit
 import os
+from functools import cache
+from typing import TYPE_CHECKING
 
+from syndscrapy.settings.fleet import FleetAddress, fleet_address, needing_fleet_libraries
 from syndscrapy.settings.sources import state_directory
 from syndscrapy.store.base import Catalog
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
+if TYPE_CHECKING:
+    from syndscrapy.store.postgres_catalog import PostgresCatalog
 
-def open_catalog(state_dir: str | os.PathLike[str] | None = None) -> Catalog:
-    return SqliteCatalog(state_directory(state_dir))
+
+def open_catalog(state_dir: str | os.PathLike[str] | None = None, fleet: FleetAddress | None = None) -> Catalog:
+    """The fleet's, if one is given or the environment names one."""
+    fleet = fleet or fleet_address()
+    return fleet_catalog(fleet) if fleet else SqliteCatalog(state_directory(state_dir))
+
+
+@cache
+def fleet_catalog(address: FleetAddress) -> "PostgresCatalog":
+    """One for each process, so that its callers share connections."""
+    with needing_fleet_libraries():
+        from syndscrapy.store.postgres_catalog import PostgresCatalog
+        from syndscrapy.store.servers import Servers
+    servers = Servers(address.redis_url, address.postgres_dsn)
+    atexit.register(servers.close)
+    return PostgresCatalog(servers)

@@ -11,6 +11,8 @@ from syndscrapy.records import Change, ChangeClass, Headers, Page, Skip, State, 
 
 BATCH = 200
 SHOWN_SEEDS = 10
+#: How long a worker that is not heard from keeps its URLs.
+LEASE_SECONDS = 60.0
 
 
 def check_crawl_id(crawl_id: str) -> str:

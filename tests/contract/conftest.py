@@ -1,14 +1,26 @@
 """The contract suite runs once for each back end listed here."""
 
 import pytest
+from daemons import emptied_daemons
 
 from syndscrapy.frontier import open_frontier
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.postgres_catalog import PostgresCatalog
+from syndscrapy.store.servers import Servers, key_prefix
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
 class Backend:
-    """A back end supplies `catalog`, `advance` and `kill`."""
+    """A back end supplies `catalog` and `kill`, and runs on this clock."""
+
+    _now = 1_000_000.0
+
+    def _clock(self):
+        self._now += 1e-5
+        return self._now
+
+    async def advance(self, seconds):
+        self._now += seconds
 
     async def join(self, **options):
         """A new worker on the crawl "t", with a connection of its own."""
@@ -18,15 +30,7 @@ class Backend:
 
 class Sqlite(Backend):
     def __init__(self, directory):
-        self._now = 1_000_000.0
         self.catalog = SqliteCatalog(directory, self._clock)
-
-    def _clock(self):
-        self._now += 1e-6
-        return self._now
-
-    async def advance(self, seconds):
-        self._now += seconds
 
     async def kill(self, store, frontier):
         """End a worker without its saying goodbye, and let as much time pass as its back end needs to notice."""
@@ -35,6 +39,24 @@ class Sqlite(Backend):
         await self.advance(1)
 
 
-@pytest.fixture(params=[Sqlite])
+class Fleet(Backend):
+    def __init__(self, redis, postgres):
+        self.redis = redis.client
+        self.catalog = PostgresCatalog(Servers(redis.url, postgres.dsn, self._clock))
+
+    async def kill(self, store, frontier):
+        """Only its leases run out: the other workers would have renewed theirs."""
+        store.home.query("UPDATE workers SET expires = 0 WHERE name = %(name)s", name=frontier.worker)
+        self.redis.zadd(key_prefix(store.home.token) + "workers", {frontier.worker: 0})
+
+
+@pytest.fixture
+def fleet_backend():
+    backend = Fleet(*emptied_daemons())
+    yield backend
+    backend.catalog.servers.close()
+
+
+@pytest.fixture(params=["sqlite", "fleet"])
 def backend(request, tmp_path):
-    return request.param(tmp_path / "state")
+    return Sqlite(tmp_path / "state") if request.param == "sqlite" else request.getfixturevalue("fleet_backend")

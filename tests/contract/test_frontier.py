@@ -1,9 +1,10 @@
 import pytest
 from leasing import entries, fetched, names, records, redirected, take, url
 
-from syndscrapy.frontier.base import LEASE_SECONDS, HostOrder, Item, Postponement, Settlement
+from syndscrapy.frontier.base import HostOrder, Item, Postponement, Settlement
 from syndscrapy.policy.urls import url_key
 from syndscrapy.records import Skip
+from syndscrapy.store.base import LEASE_SECONDS
 
 DENIED = Skip("robots_denied", "robots.txt forbids it")
 

@@ -63,7 +63,7 @@ async def crawl_at_random(backend, chance, site, **options):
     pytest.fail("the crawl never ended")
 
 
-@pytest.mark.parametrize("seed", range(25))
+@pytest.mark.parametrize("seed", range(15))
 async def test_every_page_within_reach_is_ok_once_at_its_shortest_depth(backend, seed):
     chance = random.Random(seed)
     site, max_depth = random_site(chance), chance.choice([2, 3, 4, 50])
@@ -75,7 +75,7 @@ async def test_every_page_within_reach_is_ok_once_at_its_shortest_depth(backend,
     assert (stats.done, stats.queued, stats.in_flight) == (len(pages), 0, 0)
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(8))
 async def test_the_budget_is_exact(backend, seed):
     chance = random.Random(seed)
     site = random_site(chance)

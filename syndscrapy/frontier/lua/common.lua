@@ -1,0 +1,19 @@
+-- Stands before each of the other scripts. ARGV[1] is the call, as JSON.
+local call = cjson.decode(ARGV[1])
+local R = redis.call
+local now = call.now
+if not now then
+    local time = R('TIME')
+    now = time[1] + time[2] / 1e6
+end
+
+local function number(value)
+    return tonumber(value) or 0
+end
+
+-- The lowest member of a sorted set, and its score.
+local function head(key)
+    local first = R('ZRANGE', key, 0, 0, 'WITHSCORES')
+    return first[1], tonumber(first[2])
+end
+
