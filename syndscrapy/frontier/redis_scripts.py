@@ -12,20 +12,24 @@ from syndscrapy.store.servers import Servers
 
 
 @cache
-def _script(*parts: str) -> tuple[str, str]:
+def script_source(*parts: str) -> str:
     folder = resources.files("syndscrapy.frontier").joinpath("lua")
-    source = "".join(folder.joinpath(f"{part}.lua").read_text("utf-8") for part in ("common", *parts))
-    return source, sha1(source.encode(), usedforsecurity=False).hexdigest()
+    return "".join(folder.joinpath(f"{part}.lua").read_text("utf-8") for part in ("common", *parts))
+
+
+@cache
+def _name(source: str) -> str:
+    return sha1(source.encode(), usedforsecurity=False).hexdigest()
 
 
 def run_script(servers: Servers, *parts: str, **call: Any) -> Any:
     """Arguments that are None are left out."""
-    source, name = _script(*parts)
+    source = script_source(*parts)
     call["now"] = servers.clock and servers.clock()
     argument = json.dumps({key: value for key, value in call.items() if value is not None}, separators=(",", ":"))
     with servers.redis() as client:
         try:
-            reply = client.evalsha(name, 0, argument)
+            reply = client.evalsha(_name(source), 0, argument)
         except NoScriptError:
             reply = client.eval(source, 0, argument)
     return json.loads(reply) if reply else None

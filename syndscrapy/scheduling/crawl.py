@@ -3,7 +3,7 @@
 import re
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -18,6 +18,8 @@ from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.seeds import Seeds
 from syndscrapy.policy.urls import digest, hostname_of, origin_of, url_key
 from syndscrapy.records import to_json
+from syndscrapy.scheduling.capacity import Capacity
+from syndscrapy.scheduling.gate import Turnstile, gate_for
 from syndscrapy.scheduling.supplied import read_supplied
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
@@ -27,6 +29,9 @@ _JUDGING = {
     *("scope", "include", "exclude", "keywords", "max_depth", "ignore_robots", "user_agent"),
     *("allow_private_networks", "allow_network", "only_network", "follow_traps"),
 }
+
+#: Turns a crawl's stored options into those that one worker runs it with, or raises. The result is never stored.
+Terms = Callable[[Mapping[str, Any]], Awaitable[Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -49,12 +54,18 @@ class Crawl:
     config: CrawlConfig
     scope: Scope
     frontier: Frontier
+    gate: Turnstile
     #: The origins that may be sent the user's headers, and the Authorization headers that seeds carried.
     seed_origins: set[str]
     logins: dict[str, str]
 
-    def __init__(self, store: Store, *, follows_links: bool = True) -> None:
+    def __init__(
+        self, store: Store, *, follows_links: bool = True, terms: Terms | None = None, capacity: Capacity | None = None
+    ) -> None:
         self.store = store
+        self._terms = terms
+        #: The slots that it shares with the other crawls of a fleet's worker.
+        self.capacity = capacity
         self.follows_links = follows_links
         self.entry = lru_cache(maxsize=32_768)(self._entry)
         #: A robots.txt that was stored before this time is fetched again.
@@ -82,7 +93,8 @@ class Crawl:
         manifest, seeds = await self.store.manifest(), await self.store.seeds()
         self._revision = manifest.revision
         self._roots |= set(await self.store.notes("root"))
-        self.config = CrawlConfig(**manifest.options)
+        self._stored = CrawlConfig(**manifest.options)
+        self.config = CrawlConfig(**await self._terms(manifest.options)) if self._terms else self._stored
         self.scope = Scope(self.config, [*seeds, *self._roots])
         self.entry.cache_clear()
         origins = set(map(origin_of, seeds))
@@ -93,6 +105,7 @@ class Crawl:
     async def join(self) -> None:
         seeds = await self._load()
         self.frontier = await open_frontier(self.store, self.config)
+        self.gate = gate_for(self.store)
         try:
             if not await self.store.notes("mark", "judged"):
                 await self.frontier.add([Entry(self.key(url), url) for url in seeds], notes=[self._judged()])
@@ -120,7 +133,8 @@ class Crawl:
             self._revision += 1
 
     def _judged(self) -> Note:
-        options = self.config.model_dump(mode="json", include=_JUDGING)
+        # Of the stored options, so that workers with different terms do not undo each other's judgement for ever.
+        options = self._stored.model_dump(mode="json", include=_JUDGING)
         return Note("mark", "judged", digest(to_json([options, len(self._roots)])).hex())
 
     async def reconsider(self, *, force: bool = False) -> bool:
@@ -133,6 +147,7 @@ class Crawl:
         return True
 
     async def close(self) -> None:
+        await self.gate.close()
         await self.frontier.close()
         await self.store.close()
 

@@ -6,9 +6,22 @@ The frontier spaces leases, but a request may start later than its lease, and so
 import asyncio
 import time
 from dataclasses import dataclass, field
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
+from syndscrapy.store.base import Store
+from syndscrapy.store.sqlite import SqliteStore
+
 HOSTS_BEFORE_TIDYING = 10_000
+
+
+class Turnstile(Protocol):
+    async def enter(self, name: str, *, slots: int, gap_before: float, gap_after: float) -> None:
+        """Wait for the host's turn. Every call that returns needs one `leave`."""
+
+    def leave(self, name: str, slots: int) -> None: ...
+
+    async def close(self) -> None: ...
 
 
 @dataclass
@@ -28,7 +41,6 @@ class Gate:
         self._tidy_at = HOSTS_BEFORE_TIDYING
 
     async def enter(self, name: str, *, slots: int, gap_before: float, gap_after: float) -> None:
-        """Wait for the host's turn. Every call that returns needs one `leave`."""
         host = self._hosts.get(name) or self._add(name)
         host.waiting += 1
         try:
@@ -48,6 +60,9 @@ class Gate:
         host = self._hosts[name]
         host.limits.remove(slots)
         host.freed.set()
+
+    async def close(self) -> None:
+        """It outlives each crawl."""
 
     def _add(self, name: str) -> _Host:
         if len(self._hosts) >= self._tidy_at:
@@ -69,3 +84,13 @@ def shared_gate() -> Gate:
             del _gates[ended]
         _gates[loop] = Gate()
     return _gates[loop]
+
+
+def gate_for(store: Store) -> Turnstile:
+    if isinstance(store, SqliteStore):
+        return shared_gate()
+    from syndscrapy.scheduling.fleet_gate import FleetGate
+    from syndscrapy.store.postgres import PostgresStore
+
+    assert isinstance(store, PostgresStore)
+    return FleetGate(store.home.servers, store.lease_seconds)

@@ -117,8 +117,9 @@ class Ledger:
             await self._crawl.frontier.renew()
             self._renew_at = time.monotonic() + self._crawl.frontier.lease_seconds / 4
         if self._context.stop_reason:
+            self._give_back_capacity(len(self._tickets))
             return POLL_SECONDS
-        grant = await self._crawl.frontier.lease(max(self._crawl.config.concurrency - len(self._tickets), 0))
+        grant = await self._lease()
         for lease in grant.leases:
             self._accept(lease)
         await self._crawl.refresh(grant.revision)
@@ -133,6 +134,20 @@ class Ledger:
             engine.wake(self._context.crawler.engine)
         # With no wait and no lease, work is there but the slots are not: a finished request will wake this task.
         return min(grant.wait or POLL_SECONDS, POLL_SECONDS)
+
+    async def _lease(self) -> Grant:
+        capacity, held = self._crawl.capacity, len(self._tickets)
+        room = max(self._crawl.config.concurrency - held, 0)
+        if not capacity:
+            return await self._crawl.frontier.lease(room)
+        grant = await self._crawl.frontier.lease(capacity.reserve(self._woken, held, room))
+        held += len(grant.leases)
+        capacity.report(self._woken, held, hungry=grant.wait == 0 and held < self._crawl.config.concurrency)
+        return grant
+
+    def _give_back_capacity(self, kept: int) -> None:
+        if self._crawl.capacity:
+            self._crawl.capacity.report(self._woken, kept, hungry=False)
 
     def _is_drained(self, grant: Grant) -> bool:
         expected = grant.wait is not None and grant.wait <= max(PATIENCE, self._crawl.config.delay)
@@ -216,6 +231,7 @@ class Ledger:
         self._closing = True
         self._woken.set()
         await self._pump
+        self._give_back_capacity(0)
         if self._broken:
             return
         try:

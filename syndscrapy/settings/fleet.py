@@ -29,8 +29,8 @@ def fleet_address(redis_url: str | None = None, postgres_dsn: str | None = None)
     return None
 
 
-def required_fleet(purpose: str) -> FleetAddress:
-    if not (address := fleet_address()):
+def required_fleet(purpose: str, redis_url: str | None = None, postgres_dsn: str | None = None) -> FleetAddress:
+    if not (address := fleet_address(redis_url, postgres_dsn)):
         raise UsageError(f"{purpose} needs a fleet: set {REDIS_URL} and {POSTGRES_DSN}")
     return address
 

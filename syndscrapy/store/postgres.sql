@@ -13,7 +13,7 @@ CREATE TABLE crawls (
     created_at text NOT NULL,
     options text NOT NULL,
     seed_count integer NOT NULL,
-    wanted_at float8 DEFAULT 0,                    -- from when a worker has something to do; NULL if nothing is left
+    wanted_at float8,                              -- from when a worker has something to do; NULL if nothing is left
     serials json NOT NULL DEFAULT '{}',
     counters json NOT NULL DEFAULT '{}'
 ) WITH (fillfactor = 30);

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from syndscrapy.errors import StoreError, UnknownCrawlError
-from syndscrapy.records import timestamp, to_json
+from syndscrapy.records import State, timestamp, to_json
 from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
 from syndscrapy.store.postgres import PostgresStore
 from syndscrapy.store.postgres_batch import IN_RANGE, NOW, OURS, Columns, Home
@@ -23,9 +23,11 @@ _CREATE = """
     FROM made, json_array_elements_text(%(seeds)s) WITH ORDINALITY AS given (url, position)"""
 _DEMAND = f"""
     SELECT * FROM (
-        SELECT crawl_id, token, spider, revision, coalesce(wanted_at <= {NOW}, false) AS has_work,
-            coalesce((SELECT min(next_at) FROM resources WHERE crawl = crawls.crawl) <= {NOW}, false) AND
-                state = 'completed' AS has_rechecks,
+        SELECT crawl_id, token, state, revision, coalesce(wanted_at <= (SELECT {NOW}), false) AS has_work,
+            state = 'completed' AND EXISTS (
+                SELECT FROM resources WHERE crawl = crawls.crawl AND next_at <= (SELECT {NOW})
+                AND (SELECT stage FROM urls WHERE id = url_id) = 'done' OFFSET 0
+            ) AS has_rechecks,
             coalesce((serials ->> 'change')::bigint, 0) AS last_change
         FROM crawls WHERE state IN ('active', 'completed') ORDER BY crawl
     ) AS open WHERE has_work OR has_rechecks OR last_change > 0"""
@@ -38,7 +40,7 @@ class Demand(NamedTuple):
     crawl_id: str
     #: Unlike the ID, it is never used again.
     token: str
-    spider: str
+    state: State
     revision: int
     #: URLs that can be fetched soon, or that are in flight.
     has_work: bool

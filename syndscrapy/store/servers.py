@@ -62,7 +62,9 @@ class Servers:
                 raise OutageError("Redis", str(error), "SYNDSCRAPY_REDIS_URL") from error
             raise StoreError(f"Redis: {error}") from error
 
-    async def run(self, work: Callable[[], Result], *, patient: bool = False, quick: bool = False) -> Result:
+    async def run(
+        self, work: Callable[[], Result], *, patient: bool = False, at_most: float | None = None, quick: bool = False
+    ) -> Result:
         """`work` may be run again after a failure, even one that hid its success."""
         loop, since = asyncio.get_running_loop(), None
         while True:
@@ -72,12 +74,12 @@ class Servers:
                 if since is None:  # the connection may only have been stale
                     since = time.monotonic()
                     continue
-                if not patient or time.monotonic() - since > self.patience:
+                if not patient or time.monotonic() - since > min(self.patience, at_most or math.inf):
                     raise
                 self._outages.begin(error)
             await asyncio.sleep(RETRY_SECONDS)
 
-    async def check(self, *, patient: bool = False) -> None:
+    async def check(self, *, patient: bool = False, at_most: float | None = None) -> None:
         """Raise `StoreError` unless both answer."""
 
         def ping() -> None:
@@ -85,7 +87,7 @@ class Servers:
                 connection.execute("SELECT")
                 client.ping()
 
-        await self.run(ping, patient=patient)
+        await self.run(ping, patient=patient, at_most=at_most)
 
     def drop_keys(self, token: str) -> None:
         with self.redis() as client:

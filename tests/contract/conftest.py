@@ -41,7 +41,7 @@ class Sqlite(Backend):
 
 class Fleet(Backend):
     def __init__(self, redis, postgres):
-        self.redis = redis.client
+        self.daemons, self.redis = (redis, postgres), redis.client
         self.catalog = PostgresCatalog(Servers(redis.url, postgres.dsn, self._clock))
 
     async def kill(self, store, frontier):

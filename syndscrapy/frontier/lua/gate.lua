@@ -1,6 +1,6 @@
 -- The turns that requests of all crawls take on each host.
 --   syndscrapy:slots:HOST  requests in flight, as "LIMIT TOKEN", by expiry
---   syndscrapy:pace:HOST   when the last one started, and when the next may
+--   syndscrapy:pace:HOST   when the last one started, and when the next may; the limit of a request that waits
 local keep = math.ceil(call.seconds) + 1
 
 for _, turn in ipairs(call.leave) do
@@ -18,19 +18,27 @@ for _, turn in ipairs(call.renew) do
 end
 
 -- 0 if the request may start, -1 if the host has no free slot, or else the seconds to wait.
-local function enter(host, token, limit, gap_before, gap_after)
+local function enter(host, token, own_limit, gap_before, gap_after)
     local slots, pace = 'syndscrapy:slots:' .. host, 'syndscrapy:pace:' .. host
     R('ZREMRANGEBYSCORE', slots, '-inf', now)
     R('ZREM', slots, token) -- the reply to an earlier try may have been lost
+    local limit = own_limit
     local inside = R('ZRANGE', slots, 0, -1)
     for _, other in ipairs(inside) do
         limit = math.min(limit, tonumber(string.match(other, '%d+')))
     end
-    local starts = R('HMGET', pace, 'last', 'next')
+    local starts = R('HMGET', pace, 'last', 'next', 'limit', 'limit_until')
+    if number(starts[4]) > now then
+        limit = math.min(limit, number(starts[3]))
+    end
     local wait = math.max(number(starts[1]) + gap_before, number(starts[2])) - now
     if wait > 0 then
         return wait
     elseif #inside >= limit then
+        if limit == own_limit then -- others obey it from now on, or they would never leave it room
+            R('HSET', pace, 'limit', limit, 'limit_until', now + 0.25)
+            R('EXPIRE', pace, math.max(keep, R('TTL', pace)))
+        end
         return -1
     end
     hold(host, token)

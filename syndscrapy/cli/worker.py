@@ -1,0 +1,55 @@
+"""The command that serves a fleet."""
+
+import sys
+
+import click
+
+from syndscrapy.cli.fetching import _loading_scrapy
+from syndscrapy.cli.options import Call, command, switch
+from syndscrapy.cli.terminal import Exit, say
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.fleet import required_fleet
+from syndscrapy.settings.sources import from_environment
+from syndscrapy.store import fleet_catalog
+from syndscrapy.store.base import LEASE_SECONDS
+
+#: These are settled when a crawl is submitted.
+_SUBMITTERS = ("merge_trailing_slash", "cookies_file", "proxy_file")
+
+
+@command("worker", tuple(name for name in CrawlConfig.model_fields if name not in _SUBMITTERS))
+@switch("once", "Leave when no crawl that this worker may serve has work.")
+@click.option(
+    "--lease-seconds",
+    metavar="N",
+    type=click.FloatRange(1, 3600),
+    default=LEASE_SECONDS,
+    help=f"How long after this worker's death its URLs go to others.  [default: {LEASE_SECONDS:g}]",
+)
+async def worker(call: Call, once: bool, lease_seconds: float) -> Exit:
+    """Serve the fleet's crawls, rechecks and webhooks.
+
+    It needs SYNDSCRAPY_REDIS_URL and SYNDSCRAPY_POSTGRES_DSN. Its options are defaults for each crawl, and those on
+    networks, robots.txt, pace and size are also a ceiling.
+
+    \b
+    Examples:
+      syndscrapy worker --concurrency 64
+      syndscrapy worker --once --allow-network 10.0.0.0/8
+    """
+    servers = fleet_catalog(required_fleet("a worker")).servers
+    with _loading_scrapy():
+        from syndscrapy.cli.running import _stopped_by_signals
+        from syndscrapy.runtime.worker import Worker
+    worker = Worker(servers, from_environment() | call.options, lease_seconds)
+    sys.setswitchinterval(0.001)  # a thread that has a crawl locked should not wait long for the interpreter
+    if not call.quiet and not once:
+        say("Working for the fleet; Ctrl-C stops once the requests in flight have finished.")
+    with _stopped_by_signals(worker):
+        await worker.run(once=once)
+    if once and worker.stopped:
+        return Exit.INTERRUPTED
+    return Exit.FAILED if once and worker.failed else Exit.DONE
+
+
+COMMANDS = (worker,)
