@@ -7,7 +7,17 @@ install_debian_packages() {
     [ "$(id -u)" = 0 ] || sudo=(sudo)
     command -v apt-get >/dev/null || { echo "Please install: $*" >&2; exit 1; }
     "${sudo[@]}" apt-get update -qq
-    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+        install -y -qq --no-install-recommends "$@" >/dev/null
+}
+
+# need PACKAGE=PROGRAM...: install the Debian packages whose programs are missing. A program may be a path with a *.
+need() {
+    local pair missing=()
+    for pair in "$@"; do
+        command -v "${pair#*=}" >/dev/null || compgen -G "/${pair#*=}" >/dev/null || missing+=("${pair%%=*}")
+    done
+    [ ${#missing[@]} = 0 ] || install_debian_packages "${missing[@]}"
 }
 
 find_python() {

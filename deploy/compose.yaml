@@ -1,0 +1,60 @@
+# Copy .env.example to .env and fill it in, then: docker compose up --detach --scale worker=4
+services:
+  worker:
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
+    command: ["worker"]
+    environment:
+      SYNDSCRAPY_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+      SYNDSCRAPY_POSTGRES_DSN: postgresql://syndscrapy:${POSTGRES_PASSWORD:?set it in .env}@postgres/syndscrapy
+      SYNDSCRAPY_WEBHOOK_SECRET: ${SYNDSCRAPY_WEBHOOK_SECRET:-}
+      SYNDSCRAPY_CONCURRENCY: ${SYNDSCRAPY_CONCURRENCY:-}
+      SYNDSCRAPY_BROWSER_NO_SANDBOX: ${SYNDSCRAPY_BROWSER_NO_SANDBOX:-}
+    depends_on:
+      redis:
+        condition: service_healthy
+      postgres:
+        condition: service_healthy
+    networks: [servers, web]
+    shm_size: 512m
+    stop_grace_period: 60s
+    restart: unless-stopped
+
+  redis:
+    image: redis:7.2
+    command: ["redis-server", "--requirepass", "${REDIS_PASSWORD:?set it in .env}", "--maxmemory-policy", "noeviction"]
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}
+    healthcheck:
+      test: ["CMD-SHELL", "redis-cli ping | grep -q PONG"]
+      interval: 5s
+      retries: 12
+    volumes: ["redis:/data"]
+    networks: [servers]
+    restart: unless-stopped
+
+  postgres:
+    image: postgres:17
+    environment:
+      POSTGRES_USER: syndscrapy
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
+    command: ["postgres", "-c", "max_connections=200", "-c", "shared_buffers=512MB", "-c", "max_wal_size=4GB"]
+    healthcheck:
+      # Over TCP, since the server that first sets up the database answers only on its socket.
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "syndscrapy"]
+      interval: 5s
+      retries: 12
+    volumes: ["postgres:/var/lib/postgresql/data"]
+    networks: [servers]
+    shm_size: 256m
+    restart: unless-stopped
+
+networks:
+  servers:
+    internal: true
+  web: {}
+
+volumes:
+  redis: {}
+  postgres: {}
