@@ -79,7 +79,7 @@ def report(name: str, crew: Crew, site: Site, recorded: list[int], lost: int) ->
 
 
 async def ours(pages: int, faults: list[Fault]) -> None:
-    """The site is larger than the budget. A page is lost if it was requested, or is linked, and is not accounted for."""
+    """The site outgrows the budget. A page is lost if it was requested or is linked, and is not accounted for."""
     site = Site(pages * 21 // 20, 20, 0.01)
     with fleet() as (redis, postgres):
         async with await ServerRuntime.from_urls() as runtime:

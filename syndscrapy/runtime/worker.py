@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Coroutine, Mapping
 from contextlib import suppress
@@ -73,7 +74,6 @@ class Worker:
 
     async def run(self, *, once: bool = False) -> None:
         """With `once` it returns when no crawl that it may serve has work. Cancelling it acts as `stop`."""
-        patience = self._servers.patience
         try:
             await self._servers.check(patient=True, at_most=SHORT_PATIENCE if once else None)
             while not self.stopped:
@@ -88,7 +88,7 @@ class Worker:
             was_stopped = self.stopped
             self.stop()
             await asyncio.gather(*(task for seat in self._seats.values() for task in seat.tasks))
-            self.stopped, self._servers.patience = was_stopped, patience
+            self.stopped, self._servers.patience = was_stopped, math.inf
 
     def _is_busy(self) -> bool:
         return any(seat.tasks for seat in self._seats.values())

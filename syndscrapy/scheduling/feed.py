@@ -20,9 +20,10 @@ from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import digest
 from syndscrapy.scheduling.codec import RequestCodec
 from syndscrapy.scheduling.context import Context, logger
-from syndscrapy.scheduling.crawl import Crawl
 from syndscrapy.scheduling.failures import describe
 from syndscrapy.scheduling.ledger import Ledger
+from syndscrapy.scheduling.placing import LinkSpider
+from syndscrapy.scheduling.repeats import Repeats
 
 BATCH = 500
 POLL_SECONDS = 0.5
@@ -50,12 +51,11 @@ def request_from(text: str) -> Request:
 
 
 class Feed:
-    """`codec` is None for a spider whose URLs travel as strings."""
-
-    def __init__(self, context: Context, crawl: Crawl, ledger: Ledger, codec: RequestCodec | None, url: str) -> None:
+    def __init__(self, context: Context, ledger: Ledger, codec: RequestCodec, repeats: Repeats, url: str) -> None:
         settings, spider = context.crawler.settings, context.crawler.spider
-        assert spider
-        self._context, self._crawl, self._ledger, self._codec, self._spider = context, crawl, ledger, codec, spider
+        assert spider and context.crawl
+        self._context, self._crawl, self._spider = context, context.crawl, spider
+        self._ledger, self._codec, self._repeats = ledger, codec, repeats
         pattern = settings.get("REDIS_START_URLS_KEY", "%(name)s:start_urls")
         self._key = getattr(spider, "redis_key", None) or pattern % {"name": spider.name}
         self._encoding = getattr(spider, "redis_encoding", None) or settings.get("REDIS_ENCODING", "utf-8")
@@ -106,10 +106,9 @@ class Feed:
         if len(message) > MAX_MESSAGE_BYTES:
             raise ValueError(f"it is longer than {MAX_MESSAGE_BYTES:,} bytes")
         for number, request in enumerate(self._requests(message)):
-            if self._codec:
+            if not isinstance(self._spider, LinkSpider):
                 # The message's ID makes a replay a repeat, while the same URL pushed twice is fetched twice.
-                fingerprint = self._context.crawler.request_fingerprinter.fingerprint
-                key = digest(f"feed {name} {number}") if request.dont_filter else fingerprint(request)
+                key = self._repeats.shared_key(request) or digest(f"feed {name} {number}")
                 yield Entry(key, request.url, None, request.priority, self._codec.encode(request))
                 continue
             for url in parse_seeds([request.url]).urls:

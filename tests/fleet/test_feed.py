@@ -11,7 +11,7 @@ from scrapy_redis.spiders import RedisSpider
 from web import linking
 
 from syndscrapy.scheduling.feed import request_from
-from syndscrapy.scheduling.placement import fleet_of
+from syndscrapy.scheduling.server_settings import fleet_of
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.store import open_catalog
 
