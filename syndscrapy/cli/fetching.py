@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from syndscrapy.cli.detaching import check_detach, detach_switch, submit
 from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.parts import PARTS
 from syndscrapy.cli.terminal import Exit, emit
@@ -79,6 +80,7 @@ def _adapter(spider: str | None, arguments: tuple[str, ...]) -> "Adapter | None"
 @_arguments
 @_output
 @_strict
+@detach_switch
 async def crawl(
     call: Call,
     urls: tuple[str, ...],
@@ -88,6 +90,7 @@ async def crawl(
     arguments: tuple[str, ...],
     output: str | None,
     strict: bool,
+    detach: bool,
 ) -> Exit:
     """Crawl a site, and record every page.
 
@@ -100,12 +103,13 @@ async def crawl(
       syndscrapy crawl shop.example --spider shop.py
       syndscrapy crawl http://localhost:8000 --allow-private-networks --delay 0
     """
+    check_detach(detach, output, strict)
     target = Output.to(output) if output else None
     with _loading_scrapy():
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.opening import open_crawl
     job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id, _adapter(spider, arguments))
-    return await run_crawl(call, job, target, strict=strict)
+    return await (submit(call, job) if detach else run_crawl(call, job, target, strict=strict))
 
 
 @command("resume", _ALL)
@@ -115,6 +119,7 @@ async def crawl(
 @_output
 @switch("retry-failed", "Fetch failed pages again.")
 @_strict
+@detach_switch
 async def resume(
     call: Call,
     crawl_id: str,
@@ -123,6 +128,7 @@ async def resume(
     output: str | None,
     retry_failed: bool,
     strict: bool,
+    detach: bool,
 ) -> Exit:
     """Carry on with a crawl.
 
@@ -133,13 +139,14 @@ async def resume(
       syndscrapy resume docs --max-pages 5000
       syndscrapy resume docs --retry-failed --timeout 120
     """
+    check_detach(detach, output, strict)
     target = Output.to(output) if output else None
     with _loading_scrapy():
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.opening import open_resume
     adapter = _adapter(spider, arguments)
     job = await open_resume(call.catalog, crawl_id, call.options, retry_failed=retry_failed, adapter=adapter)
-    return await run_crawl(call, job, target, strict=strict)
+    return await (submit(call, job) if detach else run_crawl(call, job, target, strict=strict))
 
 
 @command("scrape", _FOR_SCRAPES)

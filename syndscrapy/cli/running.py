@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import Protocol
 
 from syndscrapy.cli.options import Call
 from syndscrapy.cli.parts import write_parts
@@ -25,8 +26,12 @@ from syndscrapy.runtime.seeds import seed_problems
 from syndscrapy.store.base import Note
 
 
+class Stoppable(Protocol):
+    def stop(self) -> None: ...
+
+
 @contextmanager
-def _stopped_by_signals(job: Job) -> Iterator[None]:
+def _stopped_by_signals(job: Stoppable) -> Iterator[None]:
     loop, received = asyncio.get_running_loop(), []
 
     def handle(number: int, _: object) -> None:

@@ -1,6 +1,7 @@
 """The demo: real operations on the bundled site, each shown with the command that does the same."""
 
 from collections.abc import Callable
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
@@ -17,7 +18,7 @@ from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.job import Job
 from syndscrapy.runtime.monitoring import recrawl
 from syndscrapy.runtime.opening import open_crawl, open_resume
-from syndscrapy.store import open_catalog
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 _LOOPBACK = ["127.0.0.1/32"]
 
@@ -30,7 +31,7 @@ async def _run(job: Job, show: Callable[..., None]) -> None:
 
 async def tour(show: Callable[..., None]) -> None:
     with serve_site() as shop, TemporaryDirectory() as state_dir:
-        catalog, site = open_catalog(state_dir), shop.origin
+        catalog, site = SqliteCatalog(Path(state_dir)), shop.origin
         show(f"A small lamp shop is being served at {site}. Nothing leaves this machine.")
         show("", "1. Crawl it, but stop after three pages.")
         show(f"$ syndscrapy crawl {site} --crawl-id demo --max-pages 3 --delay 0.05 --allow-network 127.0.0.1")

@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 from syndscrapy.policy.urls import host_of, origin_of
 from syndscrapy.scheduling.context import Component, Context
-from syndscrapy.scheduling.gate import shared_gate
+from syndscrapy.scheduling.gate import Turnstile, shared_gate
 from syndscrapy.scheduling.requests import RobotsRequest
 from syndscrapy.scheduling.ticket import ticket_of
 
@@ -19,12 +19,15 @@ class PacingMiddleware(Component):
         super().__init__(context)
         self._inside: dict[Request, tuple[str, int]] = {}
 
+    def _gate(self) -> Turnstile:
+        return self.context.crawl.gate if self.context.crawl else shared_gate()
+
     async def process_request(self, request: Request) -> None:
         config, host = self.context.config, host_of(request.url)
         gap = config.delay
         if self.context.crawl_delays and not isinstance(request, RobotsRequest):
             gap = max(gap, self.context.crawl_delays.get(origin_of(request.url), 0))
-        await shared_gate().enter(host, slots=config.per_host_concurrency, gap_before=config.delay, gap_after=gap)
+        await self._gate().enter(host, slots=config.per_host_concurrency, gap_before=config.delay, gap_after=gap)
         self._inside[request] = host, config.per_host_concurrency
         if ticket := ticket_of(request):
             ticket.requested, ticket.started = True, time.monotonic()
@@ -38,4 +41,4 @@ class PacingMiddleware(Component):
 
     def _leave(self, request: Request) -> None:
         if turn := self._inside.pop(request, None):
-            shared_gate().leave(*turn)
+            self._gate().leave(*turn)

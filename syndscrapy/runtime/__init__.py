@@ -5,12 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from syndscrapy.runtime.crawlers import LocalCrawler, ResumableCrawler
+    from syndscrapy.runtime.fleet import ServerRuntime
     from syndscrapy.runtime.results import Records, Run
 
-__all__ = ["LocalCrawler", "Records", "ResumableCrawler", "Run"]
+__all__ = ["LocalCrawler", "Records", "ResumableCrawler", "Run", "ServerRuntime"]
 
 # Loaded on first use: commands that only read a crawl import this package too, and must not wait for Scrapy.
-_HOMES = {"LocalCrawler": "crawlers", "ResumableCrawler": "crawlers", "Records": "results", "Run": "results"}
+_HOMES = {
+    "LocalCrawler": "crawlers",
+    "ResumableCrawler": "crawlers",
+    "Records": "results",
+    "Run": "results",
+    "ServerRuntime": "fleet",
+}
 
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for one of these

@@ -20,7 +20,7 @@ from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import state_directory
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter, load_adapter
-from syndscrapy.store import open_catalog
+from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 Urls = str | Iterable[str]
 SpiderSource = str | os.PathLike[str] | type[SiteSpider]
@@ -104,7 +104,7 @@ class ResumableCrawler(_Crawler):
 
     def __init__(self, config: CrawlConfig | None = None, *, state_dir: str | os.PathLike[str] | None = None) -> None:
         super().__init__(config)
-        self._catalog = open_catalog(state_directory(state_dir).absolute())
+        self._catalog = SqliteCatalog(state_directory(state_dir).absolute())
 
     async def start(
         self,

@@ -6,6 +6,8 @@ from typing import Any
 
 from syndscrapy.errors import OptionError, StateError, UsageError
 from syndscrapy.policy.seeds import parse_seeds
+from syndscrapy.records import Status
+from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.job import Job
 from syndscrapy.scheduling.crawl import Crawl, Plan, resume_crawl, start_crawl
 from syndscrapy.scheduling.options import from_settings
@@ -18,7 +20,7 @@ from syndscrapy.store.base import Catalog, Note, Store
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
-def _defaults(adapter: Adapter) -> dict[str, Any]:
+def adapter_defaults(adapter: Adapter) -> dict[str, Any]:
     if adapter.spider is SiteSpider:
         return {}
     return (from_settings(adapter.settings) if adapter.settings else {}) | class_defaults(adapter.spider)
@@ -48,7 +50,7 @@ async def open_crawl(
     """With no URLs, the adapter's own seeds are taken."""
     adapter = adapter or Adapter()
     seeds = parse_seeds(list(urls) or adapter.spider.own_seeds())
-    plan = Plan(adapter.spider.name, seeds, crawl_id, {**from_environment(), **options}, _defaults(adapter))
+    plan = Plan(adapter.spider.name, seeds, crawl_id, {**from_environment(), **options}, adapter_defaults(adapter))
     return await _job(await start_crawl(catalog, plan), adapter)
 
 
@@ -81,9 +83,16 @@ async def open_resume(
         adapter = adapter or await stored_adapter(store, installed_only=installed_only)
         if (name := (await store.manifest()).spider) != adapter.spider.name:
             raise UsageError(f"crawl {crawl_id!r} belongs to the spider {name!r}, not to {adapter.spider.name!r}")
-    plan = Plan(name, given=options, defaults=_defaults(adapter) | from_environment())
+    plan = Plan(name, given=options, defaults=adapter_defaults(adapter) | from_environment())
     crawl = await resume_crawl(await catalog.open(crawl_id), plan, retry_failed=retry_failed, reopen=reopen)
     return await _job(crawl, adapter)
+
+
+async def detach(job: Job) -> Status:
+    """Leave a crawl that has just been opened to the fleet's workers."""
+    async with job:
+        await job.crawl.frontier.close()
+        return await read_status(job.crawl.store)
 
 
 async def open_scrape(urls: Iterable[str], options: Mapping[str, Any]) -> Job:

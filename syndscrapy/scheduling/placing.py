@@ -18,6 +18,7 @@ from syndscrapy.scheduling.context import logger
 from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
 from syndscrapy.scheduling.handlers import foreign_schemes
 from syndscrapy.scheduling.options import crawler_options
+from syndscrapy.scheduling.server_settings import fleet_of
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import PREFIX
 from syndscrapy.store import open_catalog
@@ -53,7 +54,7 @@ def _crawl_id(spider: Spider) -> str | None:
         raise OptionError(_ID_SETTING, f"{error.problem}; it may hold {{spider}} and {{date}}") from None
 
 
-def _is_trial(crawler: Crawler, spider: Spider) -> bool:
+def is_trial(crawler: Crawler, spider: Spider) -> bool:
     """`scrapy shell` drives the engine itself; `check`, `fetch`, `parse` and `view` give the spider another `start`."""
     return not crawler.crawling or str(getattr(spider.start, "__module__", "")).startswith("scrapy.commands.")
 
@@ -83,9 +84,10 @@ def _check_proxies(crawler: Crawler, plan: Plan) -> None:
 
 
 async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
-    if _is_trial(crawler, spider):  # it must not use up the real crawl's ID
+    if is_trial(crawler, spider):  # it must not use up the real crawl's ID
         return await start_crawl(SqliteCatalog(None), Plan(spider.name, given=crawler_options(crawler.settings)))
-    catalog, crawl_id = open_catalog(_placement(spider, "state_dir")), _crawl_id(spider)
+    catalog = open_catalog(_placement(spider, "state_dir"), fleet_of(crawler.settings))
+    crawl_id = _crawl_id(spider)
     if isinstance(spider, LinkSpider):
         plan = spider.crawl_plan()
         plan = replace(plan, crawl_id=crawl_id, given=crawler_options(crawler.settings, plan.given))

@@ -1,5 +1,6 @@
 """The Scrapy scheduler."""
 
+from collections.abc import Awaitable, Callable
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -23,8 +24,9 @@ from syndscrapy.scheduling.intake import Intake
 from syndscrapy.scheduling.items import item_is_page
 from syndscrapy.scheduling.ledger import Ledger
 from syndscrapy.scheduling.mistakes import one_line_errors
-from syndscrapy.scheduling.placing import LinkSpider, place_crawl
+from syndscrapy.scheduling.placing import LinkSpider, is_trial, place_crawl
 from syndscrapy.scheduling.repeats import Repeats
+from syndscrapy.scheduling.server_settings import feed_url
 from syndscrapy.scheduling.ticket import current_ticket
 
 #: The middlewares that stand nearest the engine and nearest the downloader, and tell a lease what became of it.
@@ -42,6 +44,7 @@ class Scheduler(BaseScheduler):
         self._context = Context.of(crawler)
         self._owns_crawl = self._context.crawl is None
         self._ledger: Ledger | None = None
+        self._close_feed: Callable[[], Awaitable[None]] | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -72,6 +75,14 @@ class Scheduler(BaseScheduler):
         self._crawler.signals.connect(self._item_scraped, signals.item_scraped)
         self._crawler.signals.connect(self._spider_error, signals.spider_error)
         self._crawler.signals.connect(self._item_error, signals.item_error)
+        if (
+            self._owns_crawl
+            and not is_trial(self._crawler, spider)
+            and (url := feed_url(self._crawler.settings, spider))
+        ):
+            from syndscrapy.scheduling.feed import Feed
+
+            self._close_feed = Feed(self._context, self._ledger, self._codec, self._repeats, url).close
 
     def _build_request(self, lease: Lease) -> Request | None:
         spider = self._crawler.spider
@@ -122,6 +133,8 @@ class Scheduler(BaseScheduler):
         if not self._ledger:
             return
         self._intake.sharing.warn(getattr(self._crawler.spider, "name", ""))
+        if self._close_feed:
+            await self._close_feed()
         await self._ledger.close(finished=reason == "finished")
         if self._owns_crawl:
             try:

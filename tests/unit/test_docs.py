@@ -25,7 +25,8 @@ def test_every_flag_in_the_manual_exists():
     }
     for page in PAGES:
         if page.name != "benchmarks.md":
-            assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", page.read_text(encoding="utf-8"))) <= flags, page.name
+            text = re.sub(r"(?m)^docker .*", "", page.read_text(encoding="utf-8"))
+            assert set(re.findall(r"(?<![\w-])--[a-z][a-z-]+", text)) <= flags, page.name
 
 
 def test_every_link_in_the_manual_leads_somewhere():
