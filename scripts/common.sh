@@ -1,6 +1,7 @@
 # Sourced by the other scripts, which then run from the project's root.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+unset PYTHONDONTWRITEBYTECODE  # or each of the tests' many processes would compile the package again
 
 install_debian_packages() {
     local sudo=()

@@ -17,8 +17,8 @@ from syndscrapy.browser.protocol import Stream
 from syndscrapy.errors import FetchError, SyndscrapyError
 from syndscrapy.policy.cookies import Cookie
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.fleet import POSTGRES_DSN, REDIS_URL
 
-REDIS_URL, POSTGRES_DSN = "SYNDSCRAPY_REDIS_URL", "SYNDSCRAPY_POSTGRES_DSN"
 CONNECT_SECONDS = 5
 LEAST_FREE_BYTES = 100 * 2**20
 

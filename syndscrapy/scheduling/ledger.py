@@ -156,12 +156,10 @@ class Ledger:
     def _accept(self, lease: Lease) -> None:
         ticket = Ticket(lease, key=lease.key, unfinished=1)
         self._tickets.add(ticket)
-        token = current_output.set(ticket)
         try:
             ticket.request = self._build(lease)
         except Exception as error:
             ticket.error = error
-        current_output.reset(token)
         if ticket.request:
             self._ready.append((ticket.request, ticket))
         else:
