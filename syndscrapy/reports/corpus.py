@@ -1,5 +1,6 @@
 """A crawl as Markdown files with front matter, and the llms.txt that lists them."""
 
+import os
 import re
 import shutil
 import unicodedata
@@ -12,7 +13,7 @@ from syndscrapy.policy.urls import split
 from syndscrapy.records import Page, to_json
 from syndscrapy.reports.export import with_extras
 from syndscrapy.reports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, Tally
-from syndscrapy.reports.output import partial_of
+from syndscrapy.reports.output import exchange, partial_of
 from syndscrapy.reports.walk import pages_of, scratch
 from syndscrapy.store.base import Store
 
@@ -76,16 +77,41 @@ def _merge(made: Path, folder: Path) -> None:
     for name in _listed_in(folder):
         if not (made / name).exists() and (old := folder / name).resolve().is_relative_to(folder):
             old.unlink(missing_ok=True)
-    (made / FOLDER_INDEX).replace(folder / FOLDER_INDEX)
+    shutil.move(made / FOLDER_INDEX, folder / FOLDER_INDEX)  # not a plain rename: `folder` may be a bind mount
     for name in _listed_in(folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (made / name).replace(folder / name)
+        shutil.move(made / name, folder / name)
+
+
+def _is_all_exported(folder: Path) -> bool:
+    """It holds an index, the files that this lists, and nothing else."""
+    if not (folder / FOLDER_INDEX).is_file() or any(folder.glob(".*")):
+        return False
+    files = 0
+    for parent, folders, names in os.walk(folder):
+        if not (folders or names) or any(Path(parent, name).is_symlink() for name in folders):
+            return False
+        files += len(names)
+    return files == 1 + sum((folder / name).is_file() for name in _listed_in(folder))
+
+
+def _swap(made: Path, folder: Path) -> bool:
+    """In one step, where that takes nobody's files or working directory away. Then `made` is the old folder."""
+    if made.parent == folder or not _is_all_exported(folder):
+        return False
+    shutil.copymode(folder, made)
+    return exchange(made, folder)
+
+
+def _can_work_beside(folder: Path) -> bool:
+    is_free = not (folder.is_mount() or Path.cwd().is_relative_to(folder))
+    return is_free and os.access(folder.parent, os.W_OK) and _is_all_exported(folder)
 
 
 async def write_folder(store: Store, folder: Path, tally: Tally) -> None:
     """Nothing in `folder` changes until every file has been written."""
     exists = folder.is_dir()
-    made = partial_of(folder / "export" if exists else folder)
+    made = partial_of(folder / "export" if exists and not _can_work_beside(folder) else folder)
     made.mkdir(parents=True)
     try:
         with (made / FOLDER_INDEX).open("w", encoding="utf-8", errors="replace", newline="\n") as index:
@@ -98,9 +124,9 @@ async def write_folder(store: Store, folder: Path, tally: Tally) -> None:
                     index.write(f"\n## {split(page.final_url)[1]}\n\n")
                 title = re.sub(r"[\\\[\]<>`*_]", r"\\\g<0>", " ".join((page.title or name).split())[:300])
                 index.write(f"- [{title}]({name}): <{page.final_url}>\n")
-        if exists:
-            _merge(made, folder)
-        else:
+        if not exists:
             made.rename(folder)
+        elif not _swap(made, folder):
+            _merge(made, folder)
     finally:
         shutil.rmtree(made, ignore_errors=True)

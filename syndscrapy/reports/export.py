@@ -1,5 +1,6 @@
 """Records with the parts that are made from stored bodies on request."""
 
+import gc
 from collections.abc import AsyncIterator
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ def with_extras(capture: Capture, extras: tuple[str, ...]) -> Page:
     page = capture.page
     if extras and capture.body is not None and capture.encoding:
         page = replace(page, **read_extras(page, capture.body, capture.encoding, extras))
+        gc.collect(1)  # a few young objects in a cycle hold the whole parse, whose size the collector cannot see
     return replace(page, headers=capture.headers) if "headers" in extras else page
 
 

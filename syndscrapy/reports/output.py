@@ -43,7 +43,9 @@ class Output:
             is_named_file = suffix in (".md", ".txt") or cls(path).is_stream
             is_folder = format == "markdown" and (has_slash or path.is_dir() or not is_named_file)
             if not is_folder and (has_slash or path.is_dir()):
-                raise OptionError("output", f"{target} is a folder, which only Markdown fills; name a file")
+                raise OptionError(
+                    "output", f"{target} is a folder, which only Markdown fills; name a file, or end it with /"
+                )
             existing = next(place for place in (path, *path.parents) if place.exists())
             if not os.access(existing, os.W_OK) or ((is_folder or existing != path) and not existing.is_dir()):
                 raise OptionError("output", f"cannot write {target}: {existing} is not writable, or not a folder")
@@ -102,6 +104,15 @@ def is_replaceable(folder: Path) -> bool:
 
 def partial_of(path: Path) -> Path:
     return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
+
+
+def exchange(one: Path, other: Path) -> bool:
+    """Swap two names in one step. False where the system or the file system cannot."""
+    import ctypes
+
+    at_cwd, flag = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return rename is not None and rename(at_cwd, os.fsencode(one), at_cwd, os.fsencode(other), flag) == 0
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 import asyncio
 import csv
+import gc
 import gzip
 import json
 import os
@@ -13,6 +14,7 @@ from warcio.archiveiterator import ArchiveIterator
 from web import answer, ladder, linking, moved
 
 from syndscrapy.errors import OptionError, OutputError, StateError
+from syndscrapy.extract.boxes import Box
 from syndscrapy.reports import corpus, sitemap
 from syndscrapy.reports.exporter import Exporter
 from syndscrapy.reports.formats import Tally
@@ -213,3 +215,30 @@ def test_a_named_pipe_gets_the_format_that_its_name_asks_for(shell, site, tmp_pa
     process = shell.start("crawl", site(ladder(2)) / "", "-o", "pipe.csv")
     assert [row["title"] for row in rows_of(tmp_path / "pipe.csv")] == ["/", "/1"]
     assert process.wait() == 0
+
+
+def test_a_folder_of_exported_files_alone_is_replaced_in_one_step(crawl, site, tmp_path, monkeypatch):
+    web = site(ladder(2))
+    crawl(web / "")
+    export("docs/")
+    folder, names = tmp_path / "docs", files_in(tmp_path / "docs")
+    (folder / names[0]).write_text("stale")
+    with monkeypatch.context() as patch:
+        patch.delattr(corpus, "_merge")
+        export("docs/")
+    assert files_in(folder) == names and (folder / names[0]).read_text().startswith("---")
+    assert not list(tmp_path.glob(".docs*"))
+    (folder / "empty").mkdir()
+    export("docs/")
+    assert (folder / "empty").is_dir()
+
+
+def test_an_export_keeps_no_parsed_page_for_the_collector_to_find(crawl, site):
+    crawl(site(ladder(3)) / "")
+    gc.collect()
+    gc.disable()
+    try:
+        export("docs/")
+        assert not any(type(each) is Box for each in gc.get_objects())
+    finally:
+        gc.enable()
