@@ -33,10 +33,10 @@ def _show_lines(lines: Iterator[str]) -> None:
 
 
 def change_lines(change: Change, *, diff: bool) -> Iterator[str]:
-    cursor = f"{change.cursor}  " if change.cursor else ""
-    yield f"{cursor}{change.observed_at}  {click.style(change.change, bold=True)}  {printable(change.url)}"
-    notes = [change.note, *(f"{name}: {to_json(v['old'])} -> {to_json(v['new'])}" for name, v in change.fields.items())]
-    yield from (f"    {printable(note)}" for note in notes if note)
+    from syndscrapy.reports.monitoring import remarks_on
+
+    yield f"{change.cursor}  {change.observed_at}  {click.style(change.change, bold=True)}  {printable(change.url)}"
+    yield from (f"    {printable(remark)}" for remark in remarks_on(change))
     if diff and change.diff:
         yield from _word_lines(change.diff)
 

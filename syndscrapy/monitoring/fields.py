@@ -6,6 +6,7 @@ from syndscrapy.extract.document import Document
 from syndscrapy.extract.fields import field_changes, read_fields
 from syndscrapy.extract.relocation import relocate_fields
 from syndscrapy.monitoring.verdicts import Verdict
+from syndscrapy.policy.media import HTML
 from syndscrapy.records import Page
 from syndscrapy.scheduling.ticket import Ticket
 from syndscrapy.settings.config import CrawlConfig
@@ -13,25 +14,30 @@ from syndscrapy.settings.schema import schema_of
 from syndscrapy.store.base import Capture
 
 
-def _old_values(config: CrawlConfig, old: Capture) -> object:
-    """By today's schema, so that editing a selector is no change of the page."""
-    if old.body is None or not old.encoding or old.page.fields is None or old.page.field_notes:
-        return old.page.fields
+def _by_todays_schema(config: CrawlConfig, old: Capture) -> object:
+    """So that editing a selector is no change of the page. None if that cannot be known."""
+    if old.body is None or not old.encoding or old.page.content_type not in HTML:
+        return None
     document = Document(old.body, old.page.final_url, old.encoding, xhtml=old.page.content_type != "text/html")
-    return read_fields(document, schema_of(config.fields, config.each)).values
+    values = read_fields(document, schema_of(config.fields, config.each)).values
+    return relocate_fields(config, old, replace(old, page=replace(old.page, fields=values))).fields
 
 
 def with_fields(
-    config: CrawlConfig, ticket: Ticket, old: Capture, page: Page, verdict: Verdict
+    config: CrawlConfig, ticket: Ticket, old: Capture, page: Page, verdict: Verdict, *, is_outdated: bool = False
 ) -> tuple[Page, Verdict]:
     """A new value of a wanted field is a change wherever it stands, unless a watch selector decides."""
     assert ticket.response
     new = Capture(page, body=ticket.response.body, encoding=getattr(ticket.response, "encoding", None))
     page = relocate_fields(config, old, new)
-    if old.page.fields is None or page.fields is None or not field_changes(old.page.fields, page.fields):
+    if verdict.change == "unchanged":
         return page, verdict
-    changes = field_changes(_old_values(config, old), page.fields)
+    # The checksum is of the last record, which for a page that is back is not `old`.
+    is_stale = is_outdated or (verdict.change == "new" and old.body is not None)
+    before = _by_todays_schema(config, old) if is_stale and old.page.outcome == "ok" else old.page.fields
+    if before is None or not (changes := field_changes(before, page.fields)):
+        return page, verdict
     broken = {note["field"] for note in page.field_notes if note["code"] == "broken"}
     is_news = any(name not in broken for name in changes) and not config.watch_selector
-    kind = "semantic_changed" if is_news else verdict.change
+    kind = "semantic_changed" if is_news and verdict.change == "representation_changed" else verdict.change
     return page, replace(verdict, change=kind, facts=verdict.facts | {"fields": changes})

@@ -1,17 +1,20 @@
 """Telling a page's own fate from its whole site's, by asking for other pages that were good."""
 
+import re
 import time
 from collections.abc import Callable
 
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
+from syndscrapy.change.meaning import Meaning
 from syndscrapy.errors import StoreError
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.samples import Samples
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.urls import origin_of, resolve, split
 from syndscrapy.records import Page
+from syndscrapy.scheduling.challenges import parse
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.requests import WitnessRequest
 from syndscrapy.scheduling.ticket import Ticket, header_text
@@ -19,6 +22,11 @@ from syndscrapy.scheduling.ticket import Ticket, header_text
 WITNESSES = 3
 #: How long a site that was found down is believed to be so.
 DOWN_SECONDS = 60
+
+
+def _wording(meaning: Meaning) -> list[str]:
+    """Without the words in which one notice differs from the next: a time, a reference number, the path asked for."""
+    return [word for block in meaning.blocks for word in block.key.split() if not re.search(r"[\d/]", word)]
 
 
 class Outages:
@@ -40,9 +48,15 @@ class Outages:
         hops = {split(url)[:3] for url in (*(hop.url for hop in ticket.lease.redirects[1:]), target)}
         return await self._all(ticket, origin_of(target) + split(target)[2], leads_there, besides=target)
 
-    async def all_show(self, ticket: Ticket, fingerprint: str) -> bool:
+    async def all_show(self, ticket: Ticket, fingerprint: str, title: str | None = None) -> bool:
         def shows_it(response: Response, stored: Page) -> bool:
-            return self._context.service(Meanings).fresh(stored, response).fingerprint == fingerprint
+            meaning = self._context.service(Meanings).fresh(stored, response)
+            if meaning.fingerprint == fingerprint:
+                return True
+            if title == stored.title or not ticket.meaning or meaning.by_bytes:
+                return False
+            document = parse(response)
+            return bool(document and document.title == title) and _wording(meaning) == _wording(ticket.meaning)
 
         return await self._all(ticket, fingerprint, shows_it)
 

@@ -1,6 +1,7 @@
 """Turning each page into what monitoring stores with it."""
 
 import logging
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
@@ -53,7 +54,8 @@ class PageMonitor:
             return False
         if response.status == 304:
             return was_conditional(ticket)
-        return response.status == 200 and sha256(response.body).hexdigest() == old.raw_sha256
+        is_same = response.status == 200 and sha256(response.body).hexdigest() == old.raw_sha256
+        return is_same and not self._planner.is_outdated(ticket)
 
     async def confirm(self, ticket: Ticket, response: Response) -> None:
         if response.status == 304:
@@ -67,11 +69,16 @@ class PageMonitor:
         """Returns the page, with any fields that had to be relocated."""
         config, crawl = self._context.config, self._context.crawl
         verdict = await self._context.service(Judge).verdict(ticket, page)
-        is_edited = verdict.change in ("semantic_changed", "representation_changed")
-        if config.fields and is_edited and crawl and (old := await crawl.store.version(ticket.lease.key)):
+        is_outdated = self._planner.is_outdated(ticket)
+        if is_outdated and verdict.change == "unchanged" and page.outcome == "ok":
+            verdict = replace(verdict, replaces=True)
+        if page.fields is not None and verdict.replaces and crawl:
             from syndscrapy.monitoring.fields import with_fields
 
-            page, verdict = with_fields(config, ticket, old, page, verdict)
+            # For a page that is back, the last good version lies behind the record of its absence.
+            old = await crawl.store.version(ticket.lease.key, int(verdict.change == "new"))
+            if old:
+                page, verdict = with_fields(config, ticket, old, page, verdict, is_outdated=is_outdated)
         if verdict.change == "failed":
             ticket.fail_check(verdict.facts["note"], self._planner.limits.shortest)
         elif page.outcome in DONE:

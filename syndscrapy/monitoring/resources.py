@@ -1,8 +1,10 @@
 """A resource's state from one check to the next."""
 
+import json
 import time
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
+from zlib import crc32
 
 from scrapy.http import Response
 
@@ -11,6 +13,7 @@ from syndscrapy.change.schedule import History, Limits, Share
 from syndscrapy.change.trust import Validators
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.ticket import Ticket, header_text
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Resource
 
 
@@ -24,10 +27,18 @@ class Memory(NamedTuple):
     fetched_at: float = 0
     #: The last check found a change that no sitemap had announced yet.
     unannounced: float = 0
+    #: The `reading_of` the options by which its record was made.
+    reading: float = 0
 
     @classmethod
     def of(cls, resource: Resource) -> Self:
         return cls(*resource.history)
+
+
+def reading_of(config: CrawlConfig) -> int:
+    """A checksum of the options that shape a record, or 0 if none is set."""
+    options = config.fields, config.each, config.watch_selector, config.ignore_selector, config.ignore_text
+    return crc32(json.dumps(options).encode()) if any(options) else 0
 
 
 def validators_of(response: Response) -> Validators:
@@ -45,6 +56,12 @@ class Planner:
         self.limits = Limits.of(context.config)
         self._first_weight = schedule.weight(History(), self.limits)
         self._share: Share | None = None
+        self._reading = reading_of(context.config)
+
+    def is_outdated(self, ticket: Ticket) -> bool:
+        """Its record was made by other options, so even the same bytes have to be read again."""
+        old = ticket.lease.resource
+        return old is not None and Memory.of(old).reading != self._reading
 
     def first(self, ticket: Ticket, **facts: Any) -> Resource:
         now, seconds = time.time(), self.limits.first
@@ -53,7 +70,7 @@ class Planner:
             last_seen=now if facts["standing"] == "present" else None,
             checked_at=now,
             listed_date=ticket.lease.listed_date,
-            history=list(Memory(fetched_at=now)),
+            history=list(Memory(fetched_at=now, reading=self._reading)),
             weight=self._first_weight,
             interval=seconds,
             next_at=now + seconds,
@@ -95,7 +112,9 @@ class Planner:
             checks=old.checks + 1,
             changes=old.changes + changed,
             listed_date=ticket.lease.listed_date,
-            history=list(Memory(*history, streak, fetched_at, float(unannounced))),
+            history=list(
+                Memory(*history, streak, fetched_at, float(unannounced), self._reading if full else before.reading)
+            ),
             weight=schedule.weight(history, self.limits),
             interval=seconds,
             next_at=now + seconds,

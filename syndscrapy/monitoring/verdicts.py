@@ -1,6 +1,7 @@
 """The class of a recheck whose answer was not simply the same as before."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from syndscrapy.change.compare import Comparison, compare
@@ -9,6 +10,8 @@ from syndscrapy.change.template import Template
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
 from syndscrapy.monitoring.samples import Samples
+from syndscrapy.policy.media import HTML
+from syndscrapy.policy.urls import split
 from syndscrapy.records import DONE, ChangeClass, Page
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.ticket import Ticket, header_text
@@ -16,6 +19,8 @@ from syndscrapy.store.base import Capture
 
 #: A page with a new title, and less than this share of its words left, may have given way to a notice.
 REPLACED_BELOW = 0.5
+
+_SIGN_IN = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|anmeld(?:en|ung)|connexion)(?![a-z]|-[a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,12 @@ def _failed(note: str) -> Verdict:
 
 def _facts(comparison: Comparison) -> dict[str, Any]:
     return {"diff": comparison.diff or None, "template_edits": comparison.template_edits}
+
+
+def _is_sent_to_sign_in(page: Page) -> bool:
+    """As when a session has expired. The site's public pages go on working, so no witness can tell."""
+    here, there = (bool(_SIGN_IN.search("".join(split(url)[1:3]))) for url in (page.url, page.final_url))
+    return there and not here and any(hop.status not in (301, 308) for hop in page.redirects)
 
 
 class Judge:
@@ -55,6 +66,8 @@ class Judge:
         if page.outcome not in DONE:
             return _failed(page.error.message if page.error else f"it answers HTTP {page.status}")
         has_moved = page.redirects and page.final_url != ticket.lease.resource.final_url
+        if has_moved and _is_sent_to_sign_in(page):
+            return _failed(f"it redirects to the sign-in page {page.final_url}")
         if has_moved and await self._outages.all_redirect(ticket, page.final_url):
             return _failed(f"it redirects to {page.final_url}, as the site's other pages do")
         if standing != "present":
@@ -64,7 +77,7 @@ class Judge:
         return await self._difference(ticket, page, old)
 
     async def _arrival(self, ticket: Ticket, page: Page, *, is_back: bool) -> Verdict:
-        if page.semantic_sha256 and await self._outages.all_show(ticket, page.semantic_sha256):
+        if page.semantic_sha256 and await self._outages.all_show(ticket, page.semantic_sha256, page.title):
             return _failed("it shows what all the site's other pages now show")
         if not is_back:
             return Verdict("new" if page.outcome == "ok" else "unchanged")
@@ -85,6 +98,9 @@ class Judge:
             return _by_headers(ticket, page, old)
         if page.raw_sha256 == old.page.raw_sha256:
             return Verdict("representation_changed" if moved else "unchanged", moved, note)
+        assert ticket.response and ticket.lease.resource
+        if page.content_type in HTML and not ticket.response.body.strip() and not ticket.lease.resource.failing:
+            return _failed("its answer is empty")
         if not (before := self._meanings.stored(old)):
             # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
             differs = (
@@ -93,10 +109,13 @@ class Judge:
             comparison = Comparison(differs, "", [], 0)
         else:
             comparison = await self._samples.compare(page.url, before, ticket.meaning)
+            if before.warning != ticket.meaning.warning:  # a part was compared with a whole page
+                comparison = replace(comparison, template_edits=[])
+                note = note or {"note": ticket.meaning.warning or "the watch selector matches again"}
         if not comparison.semantic:
             return Verdict("representation_changed", facts=_facts(comparison) | note)
         is_replaced = comparison.similarity < REPLACED_BELOW and page.title != old.page.title
-        if is_replaced and await self._outages.all_show(ticket, ticket.meaning.fingerprint):
+        if is_replaced and await self._outages.all_show(ticket, ticket.meaning.fingerprint, page.title):
             return _failed("it shows what all the site's other pages now show")
         return Verdict("semantic_changed", facts=_facts(comparison) | note)
 

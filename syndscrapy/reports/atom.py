@@ -7,6 +7,7 @@ from uuid import NAMESPACE_URL, uuid5
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from syndscrapy.records import Change
+from syndscrapy.reports.monitoring import remarks_on
 from syndscrapy.store.base import Manifest
 
 ENTRIES = 200
@@ -36,5 +37,7 @@ async def atom_feed(manifest: Manifest, changes: AsyncIterator[Change]) -> bytes
         _add(entry, "title", f"{_WORDS.get(change.change, change.change.title())}: {change.url}")
         SubElement(entry, "link", href=change.url)
         _add(entry, "updated", change.observed_at)
-        _add(entry, "content", "\n".join(filter(None, (change.note, change.diff))) or change.change, type="text")
+        _add(
+            entry, "content", "\n".join(filter(None, (*remarks_on(change), change.diff))) or change.change, type="text"
+        )
     return bytes(tostring(feed, "utf-8", xml_declaration=True)) + b"\n"

@@ -8,6 +8,7 @@ from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Explanation, Page
+from syndscrapy.reports.history import url_meant
 from syndscrapy.reports.monitoring import monitoring_lines
 from syndscrapy.reports.rendering import rendering_lines
 from syndscrapy.reports.status import describe_stall, is_budget_spent
@@ -19,7 +20,7 @@ LONGEST_PATH = 100
 
 
 async def explain(store: Store, text: str) -> Explanation:
-    (url,) = parse_seeds([text]).urls
+    (url,) = parse_seeds([await url_meant(store, text)]).urls
     manifest = await store.manifest()
     config = CrawlConfig(**manifest.options)
     known = await store.lookup(url_key(url, config.merge_trailing_slash), url)

@@ -7,7 +7,7 @@ from syndscrapy.change.meaning import Rules, read_meaning
 from syndscrapy.change.template import Template
 from syndscrapy.errors import StateError
 from syndscrapy.policy.seeds import seed_url
-from syndscrapy.policy.urls import url_key
+from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import NOTABLE, Change, Difference
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
@@ -21,10 +21,25 @@ async def read_changes(store: Store, since: int = 0, *, everything: bool = False
             yield change
 
 
+async def url_meant(store: Store, text: str) -> str:
+    """A path is on the first seed's site. A URL without a scheme is https, unless only http is known."""
+    manifest, text = await store.manifest(), text.strip()
+    if manifest.seeds and text.startswith("/") and not text.startswith("//"):
+        text = origin_of(manifest.seeds[0]) + text
+    url = seed_url(text)
+    plain = "http:" + url.partition(":")[2]
+    if "://" in text.partition("?")[0]:
+        return url
+    merge = CrawlConfig(**manifest.options).merge_trailing_slash
+    if await store.lookup(url_key(url, merge), url):
+        return url
+    return plain if origin_of(plain) in map(origin_of, manifest.seeds) else url
+
+
 async def read_version(store: Store, url: str, back: int = 0) -> Capture:
     """Version 0 is the latest record, 1 the one that the last change replaced, and so on."""
     config = CrawlConfig(**(await store.manifest()).options)
-    url = seed_url(url)
+    url = await url_meant(store, url)
     known = await store.lookup(url_key(url, config.merge_trailing_slash), url)
     if not (known and known.page):
         raise StateError(f"{url} has no record; 'syndscrapy explain {store.crawl_id} URL' says why")

@@ -3,10 +3,16 @@
 from syndscrapy.change.schedule import History, Limits, Share, describe
 from syndscrapy.change.trust import LastmodTrust, ValidatorTrust
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.records import timestamp
+from syndscrapy.records import Change, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
+
+
+def remarks_on(change: Change) -> list[str]:
+    """Its note and its fields, which for some changes are all that there is to say."""
+    fields = [f"{name}: {to_json(value['old'])} -> {to_json(value['new'])}" for name, value in change.fields.items()]
+    return [change.note, *fields] if change.note else fields
 
 
 async def monitoring_lines(store: Store, config: CrawlConfig, known: KnownUrl) -> list[str]:

@@ -11,6 +11,7 @@ from syndscrapy import signals
 from syndscrapy.change.trust import LastmodTrust
 from syndscrapy.errors import StateError, StoreError
 from syndscrapy.monitoring.meter import Meter, stored_budget
+from syndscrapy.monitoring.resources import reading_of
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import NOTABLE, Change, ChangeClass, Recrawl, timestamp
 from syndscrapy.reports.fields import field_shortfalls
@@ -18,7 +19,7 @@ from syndscrapy.reports.status import counted, problem_lines, waiting_lines
 from syndscrapy.runtime.job import Job, Runner
 from syndscrapy.runtime.opening import open_resume
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Catalog, Store
+from syndscrapy.store.base import Catalog, Note, Store
 
 #: How many rechecks a schedule keeps queued, so that what falls due later does not wait behind a long backlog.
 BACKLOG = 1000
@@ -39,6 +40,15 @@ async def open_rechecks(
     if not manifest.seed_count:
         raise StateError(f"crawl {crawl_id!r} is the spider {manifest.spider!r}'s own; only site crawls are monitored")
     return await open_resume(catalog, crawl_id, options, installed_only=installed_only, reopen=False)
+
+
+async def adopt_reading(job: Job, stored: Mapping[str, Any]) -> bool:
+    """Whether the job reads pages otherwise than the `stored` options did, which makes them all due."""
+    store, config, earlier = job.crawl.store, job.crawl.config, CrawlConfig(**stored)
+    if earlier.watch_selector != config.watch_selector:
+        withdrawn = [name for name in await store.notes("shortfall") if "the watch selector" in name]
+        await store.put_notes([Note("shortfall", name, False) for name in withdrawn])
+    return reading_of(earlier) != reading_of(config)
 
 
 async def _claim(job: Job, limit: int | None, *, force: bool) -> None:
@@ -71,11 +81,14 @@ async def recrawl(
         edits.update(change.template_edits)
         logged[change.change] += 1
 
+    async with await catalog.open(crawl_id) as store:
+        stored = (await store.manifest()).options
     for is_first in (True, False):  # a second round is for the pages that the first one's sitemaps have woken
         async with await open_rechecks(catalog, crawl_id, options) as job:
             store = job.crawl.store
             if is_first:
                 before = await store.stats()
+                force |= await adopt_reading(job, stored)
             job.connect(note, signals.change_found)
             await _claim(job, limit, force=force and is_first)
             await run(job)

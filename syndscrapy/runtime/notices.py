@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from syndscrapy.errors import FetchError, OptionError
 from syndscrapy.policy.egress import EgressPolicy
 from syndscrapy.records import Change
+from syndscrapy.reports.monitoring import remarks_on
 from syndscrapy.reports.status import counted
 from syndscrapy.runtime.webhooks import deliver
 from syndscrapy.settings.config import CrawlConfig
@@ -20,7 +21,8 @@ def _text(changes: list[Change]) -> str:
     lines = []
     for change in changes[:SHOWN_CHANGES]:
         edits = [line[:LINE_LENGTH] for line in (change.diff or "").splitlines()[2:] if line.startswith(("+", "-"))]
-        lines += [f"{change.change}: {change.url}", *edits[:SHOWN_LINES]]
+        details = [line[:LINE_LENGTH] for line in remarks_on(change)] + edits
+        lines += [f"{change.change}: {change.url}", *details[:SHOWN_LINES]]
     if len(changes) > SHOWN_CHANGES:
         lines.append(f"and {len(changes) - SHOWN_CHANGES} more")
     return "\n".join(lines)

@@ -6,19 +6,30 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from syndscrapy import signals
 from syndscrapy.errors import StateError
 from syndscrapy.records import Change
+from syndscrapy.reports.history import read_changes
 from syndscrapy.runtime.job import Job
-from syndscrapy.runtime.monitoring import STALL_SECONDS, check_due, next_check, open_rechecks
+from syndscrapy.runtime.monitoring import STALL_SECONDS, adopt_reading, check_due, next_check, open_rechecks
 from syndscrapy.runtime.notices import Notifier
 from syndscrapy.runtime.webhooks import deliver_webhook
 from syndscrapy.settings.config import SCHEDULE_OPTIONS, CrawlConfig
-from syndscrapy.store.base import Catalog
+from syndscrapy.store.base import Catalog, Store
 
 #: How soon a pause, or a change of options by another process, is noticed.
 POLL_SECONDS = 5.0
 DELIVERY_SECONDS = 1.0
+
+
+async def _last_cursor(store: Store) -> int:
+    """By bisection, as the log may be long."""
+    low, high = 0, 2**62
+    while low < high:
+        if found := await store.changes(middle := (low + high) // 2, 1):
+            low = found[0].cursor
+        else:
+            high = middle
+    return low
 
 
 class Watch:
@@ -28,6 +39,7 @@ class Watch:
         self._on_change = on_change
         self._notifier: Notifier | None = None
         self._job: Job | None = None
+        self._shown = 0
         self._stopped = asyncio.Event()
 
     async def configure(self, options: Mapping[str, Any], notify: Sequence[str] = ()) -> float | None:
@@ -36,7 +48,8 @@ class Watch:
             stored = (await store.manifest()).options
         async with await open_rechecks(self._catalog, self._crawl_id, options) as job:
             self._notifier = Notifier(notify, job.crawl.config) if notify else None
-            if any(name in options and options[name] != stored.get(name) for name in SCHEDULE_OPTIONS):
+            is_rescheduled = any(name in options and options[name] != stored.get(name) for name in SCHEDULE_OPTIONS)
+            if await adopt_reading(job, stored) or is_rescheduled:
                 await job.crawl.frontier.recheck(force=True)
             return await next_check(job.crawl.store)
 
@@ -47,12 +60,15 @@ class Watch:
 
     async def run(self) -> None:
         """Raises if the crawl is cancelled or deleted. While it is paused, this waits."""
-        tasks = [asyncio.create_task(self._check_on()), asyncio.create_task(self._deliver_on())]
+        async with await self._catalog.open(self._crawl_id) as store:
+            self._shown = await _last_cursor(store)
+        tasks = [asyncio.create_task(work()) for work in (self._check_on, self._show_on, self._deliver_on)]
         try:
             await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             self.stop()
             await asyncio.gather(*tasks)
+        await self._show()
 
     async def _rest(self, seconds: float) -> None:
         with suppress(TimeoutError):
@@ -72,13 +88,21 @@ class Watch:
                 await self._rest(POLL_SECONDS if due is None else min(due - time.time(), POLL_SECONDS))
                 continue
             async with await open_rechecks(self._catalog, self._crawl_id, {}) as self._job:
-                self._job.connect(self._changed, signals.change_found)
                 if not self._stopped.is_set():
                     await check_due(self._job)
             self._job, last_round = None, time.time()
 
-    def _changed(self, change: Change) -> None:
-        self._on_change(change)
+    async def _show(self) -> None:
+        """From the log, which gives each change its cursor, and has those that other processes found."""
+        async with await self._catalog.open(self._crawl_id) as store:
+            async for change in read_changes(store, self._shown, everything=True):
+                self._shown = change.cursor
+                self._on_change(change)
+
+    async def _show_on(self) -> None:
+        while not self._stopped.is_set():
+            await self._rest(DELIVERY_SECONDS)
+            await self._show()
 
     async def _deliver_on(self) -> None:
         is_first = True

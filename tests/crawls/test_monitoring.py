@@ -73,6 +73,7 @@ OUTAGES = {
     "silence": HANG_UP,
     "notice": linking("Back soon", extra="<p>We are down for maintenance.</p>"),
     "blank": answer(""),
+    "error page": lambda visit: linking("Error", extra=f"<p>No database for {visit.path} (ref. {time.time_ns()})</p>"),
     "redirect": lambda visit: (
         linking("Sign in") if visit.path.startswith("/in") else moved(f"/in?to={visit.path}", 302)
     ),
@@ -282,9 +283,12 @@ def test_a_watch_keeps_to_its_budget_across_restarts(shop):
 
 
 def test_watch_prints_each_change_and_stops_on_a_signal(shell, shop):
+    shop.pages["/b"] = lamp(2, "b")
+    recheck()
     shop.pages["/a"] = lamp(2, "a")
     process = shell.start("watch", "t", "--recrawl-interval", "1h", stdout=-1)
-    assert json.loads(process.stdout.readline())["url"] == shop / "a"
+    change = json.loads(process.stdout.readline())
+    assert (change["url"], change["cursor"]) == (shop / "a", log()[-1].cursor)
     process.send_signal(signal.SIGTERM)
     assert process.wait(30) == 130
 
@@ -313,3 +317,55 @@ def test_fields_are_followed_through_changes_and_a_redesign(site, crawl):
     ]
     assert [change.fields for change in log()] == [{"stock": {"old": 5, "new": 4}}, {"price": {"old": 19, "new": 21}}]
     assert [(note["code"], note["field"]) for note in crawl.resume()["/"].field_notes] == [("relocated", "price")]
+
+
+def test_an_expired_session_replaces_nothing_though_the_home_page_is_public(shop, crawl):
+    shop.pages |= {"/a": moved("/users/sign_in?to=a", 302), "/b": moved("/sign-in-sheets", 302), "*": linking("Form")}
+    assert counts() == {"unchanged": 2, "failed": 1, "semantic_changed": 1}
+    assert (logged(), crawl.resume()["/a"].title) == ([("/b", "semantic_changed")], "a")
+
+
+def test_an_empty_answer_is_believed_only_the_second_time(shop):
+    shop.pages["/a"] = answer("")
+    assert [counts(), counts()] == [{"unchanged": 3, "failed": 1}, {"unchanged": 3, "semantic_changed": 1}]
+
+
+def test_new_fields_are_read_from_unchanged_pages_and_are_no_change(shop, crawl):
+    assert counts(force=False, fields="price=p:money") == {"unchanged": 4}
+    assert crawl.resume()["/a"].fields == {"price": None}
+    shop.pages["/b"] = answer(lamp(1, "b").partition(b"\r\n\r\n")[2] + b"<!-- later -->")
+    shop.pages["/c"] = lamp(2, "c")
+    recheck(force=False, fields="price=p + p:money;name=h1")
+    assert crawl.resume()["/a"].fields == {"price": 1, "name": "The a"}
+    assert [(change.url, change.fields) for change in log()] == [(shop / "c", {"price": {"old": 1, "new": 2}})]
+    assert counts(force=False, fields="price=p + p:money;name=h1") == {}
+
+
+def test_a_page_that_is_back_has_its_field_changes_in_the_log_and_the_feed(shop, shell):
+    del shop.pages["/a"]
+    recheck(fields="price=p + p:money")
+    shop.pages["/a"] = lamp(2, "a")
+    recheck()
+    assert (log()[-1].change, log()[-1].fields) == ("new", {"price": {"old": 1, "new": 2}})
+    assert "it is back\nprice: 1.0 -&gt; 2.0" in shell("changes", "t", "--atom").stdout
+
+
+def test_a_watch_selector_that_stops_matching_is_named_and_is_no_template_edit(site, crawl):
+    web = site({"/": sequence(*(linking("a", extra=f"<nav>Menu</nav><{tag}>$1</{tag}>") for tag in "bi"))})
+    crawl(web / "", watch_selector="b")
+    recheck()
+    assert "'b' matches nothing" in log()[0].note and not log()[0].template_edits
+
+
+def test_a_page_can_be_named_by_its_path_or_without_its_scheme(shop, crawl):
+    shop.pages["/a"] = lamp(2, "a")
+    recheck()
+    for text in ("/a", (shop / "a").removeprefix("http://")):
+        assert crawl.explain(text).verdict == "fetched"
+        assert "+$2" in stored(lambda store, text=text: read_difference(store, text)).diff
+
+
+def test_a_page_with_fields_may_come_to_redirect_to_another(shop):
+    recheck(fields="name=h1")
+    shop.pages["/a"] = moved("/b")
+    assert counts() == {"unchanged": 3, "semantic_changed": 1}
