@@ -4,7 +4,7 @@ from scrapy import Request
 
 from syndscrapy.change.trust import Validators
 from syndscrapy.monitoring.origins import Origins
-from syndscrapy.monitoring.resources import Memory
+from syndscrapy.monitoring.resources import Memory, Planner
 from syndscrapy.scheduling.context import Component
 from syndscrapy.scheduling.ticket import ticket_of
 
@@ -14,6 +14,8 @@ class ValidatorsMiddleware(Component):
 
     async def process_request(self, request: Request) -> None:
         if not (ticket := ticket_of(request)) or not (old := ticket.lease.resource):
+            return
+        if not ticket.lease.listing and self.context.service(Planner).is_outdated(ticket):
             return
         if old.standing == "present" and old.final_url == request.url and not self._wants_body(old.raw_sha256):
             trust, memory = await self.context.service(Origins).trust(request.url), Memory.of(old)

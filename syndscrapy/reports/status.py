@@ -64,7 +64,8 @@ async def problem_lines(store: Store) -> list[str]:
     lines = [f"{url} was not read whole: {problem}" for url, problem in problems[:SHOWN_PROBLEMS]]
     if len(problems) > SHOWN_PROBLEMS:
         lines.append("further sitemaps or feeds were not read whole")
-    return [*lines, *list(await store.notes("shortfall"))[:SHOWN_PROBLEMS]]
+    noted = [name for name, holds in (await store.notes("shortfall")).items() if holds]
+    return [*lines, *noted[:SHOWN_PROBLEMS]]
 
 
 def _shortfalls(stats: Stats) -> Iterator[str]:

@@ -369,3 +369,10 @@ def test_a_page_with_fields_may_come_to_redirect_to_another(shop):
     recheck(fields="name=h1")
     shop.pages["/a"] = moved("/b")
     assert counts() == {"unchanged": 3, "semantic_changed": 1}
+
+
+def test_new_options_reach_pages_that_answer_304_and_withdraw_an_old_warning(site, crawl):
+    web = site({"/": lambda visit: answer(status=304) if "if-none-match" in visit.headers else lamp(1, ETag='"x"')})
+    crawl(web / "", sitemap_discovery=False, watch_selector=".typo")
+    assert recheck(fields="name=h1", watch_selector="main").incomplete == []
+    assert (crawl.resume()["/"].fields, counts()) == ({"name": "The lamp"}, {"not_modified": 1})
