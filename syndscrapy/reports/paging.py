@@ -1,0 +1,112 @@
+"""A crawl's records and changes, a page at a time."""
+
+import asyncio
+import json
+import re
+from collections.abc import AsyncIterator, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from syndscrapy.records import DONE, NOTABLE, Change, Outcome
+from syndscrapy.reports.exporter import Exporter
+from syndscrapy.store.base import Row, Store
+
+STRIDE = 1000
+CURVE_POINTS = 60
+
+# Inside a JSON string the quotes would be escaped, and no key before this one is the site's to choose.
+_OUTCOME = re.compile(r'"outcome":"(\w+)"')
+
+
+def outcome_of(row: Row) -> str:
+    """Without parsing the record."""
+    match = _OUTCOME.search(row.json)
+    return match[1] if match else "failed"
+
+
+def is_done(row: Row) -> bool:
+    return outcome_of(row) in DONE
+
+
+@dataclass(frozen=True)
+class Selection:
+    outcomes: Collection[Outcome] = ()
+    #: Looked for in the URL and the title, in any letter case.
+    text: str = ""
+
+    def __bool__(self) -> bool:
+        return bool(self.outcomes or self.text)
+
+    def takes(self, row: Row) -> bool:
+        if self.outcomes and outcome_of(row) not in self.outcomes:
+            return False
+        if not self.text:
+            return True
+        record = json.loads(row.json)
+        return self.text.casefold() in f"{record['url']}\n{record['title'] or ''}".casefold()
+
+
+class Sheet(NamedTuple):
+    rows: list[Row]
+    #: Of the whole crawl, whatever was selected.
+    total: int
+    has_more: bool
+
+
+async def extras_for(store: Store, options: Mapping[str, Any]) -> tuple[str, ...]:
+    """The optional parts that an export with these `include_*` options would have."""
+    return (await Exporter.of(store, "jsonl", options)).extras
+
+
+async def count_records(store: Store) -> int:
+    stats = await store.stats()
+    return stats.done + stats.failed
+
+
+async def _walk(store: Store, after: int, stride: int, selection: Selection) -> AsyncIterator[Row]:
+    while rows := await store.pages(after, stride):
+        after = rows[-1].cursor
+        for row in filter(selection.takes, rows):
+            yield row
+        await asyncio.sleep(0)
+
+
+async def read_sheet(store: Store, limit: int, after: int, offset: int, selection: Selection) -> Sheet:
+    """Up to `limit` records, from `offset` records past the cursor `after`."""
+    total = await count_records(store)
+    if offset and not selection and not await store.pages(total, 1):  # cursors have no gaps, so they are positions
+        after, offset = min(after + offset, total), 0
+    rows: list[Row] = []
+    async for row in _walk(store, after, STRIDE if offset or selection else limit + 1, selection):
+        if offset:
+            offset -= 1
+        elif len(rows) < limit:
+            rows.append(row)
+        else:
+            return Sheet(rows, await count_records(store), True)
+    return Sheet(rows, await count_records(store), False)
+
+
+async def read_change_sheet(store: Store, limit: int, since: int, *, everything: bool) -> tuple[list[Change], bool]:
+    """The changes, and whether more follow."""
+    changes = await store.changes(since, limit + 1, None if everything else NOTABLE)
+    return changes[:limit], len(changes) > limit
+
+
+async def read_progress(store: Store) -> list[tuple[str, int]]:
+    """Times, each with the number of records stored by then. It is a sample, so its cost is fixed."""
+    total = await count_records(store)
+    places = sorted({(total - 1) * step // CURVE_POINTS for step in range(CURVE_POINTS + 1)}) if total else []
+    rows = [row for place in places for row in await store.pages(place, 1) if row.cursor <= total]
+    return [(json.loads(row.json)["fetched_at"], row.cursor) for row in rows]
+
+
+async def read_latest_changes(store: Store, limit: int, before: int) -> tuple[list[Change], bool]:
+    """The notable changes before a cursor, newest first, and whether there are older ones."""
+    low, high = 0, before
+    while high - low > 1:  # a store reads only forwards, so this bisects for the start that leaves enough to read
+        middle = (low + high) // 2
+        found = [change for change in await store.changes(middle, limit + 1, NOTABLE) if change.cursor < before]
+        low, high = (middle, high) if len(found) > limit else (low, middle)
+    found = [change for change in await store.changes(low, limit + 1, NOTABLE) if change.cursor < before]
+    return found[::-1][:limit], len(found) > limit

@@ -1,0 +1,162 @@
+"""Crawling on behalf of callers, within an operator's ceiling. REST and MCP are two faces of this."""
+
+import asyncio
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from syndscrapy.errors import BusyError, OptionError, StoreError, SyndscrapyError, UnknownCrawlError
+from syndscrapy.policy.ceiling import Ceiling
+from syndscrapy.policy.urls import digest
+from syndscrapy.records import Status, to_json
+from syndscrapy.runtime import lifecycle
+from syndscrapy.runtime.embedded import Embedded
+from syndscrapy.runtime.errands import Errands
+from syndscrapy.runtime.job import Job
+from syndscrapy.runtime.monitoring import claim_rechecks, open_rechecks
+from syndscrapy.runtime.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
+from syndscrapy.runtime.supervision import cancel_hard
+from syndscrapy.runtime.terms import operator_terms
+from syndscrapy.settings.fleet import fleet_address
+from syndscrapy.settings.patterns import use_linear_patterns
+from syndscrapy.settings.sources import from_environment, state_directory
+from syndscrapy.spiders.loading import load_adapter
+from syndscrapy.store import fleet_catalog, open_catalog
+from syndscrapy.store.base import Note
+
+READY_SECONDS = 5
+
+
+def _check_writable(directory: Path) -> None:
+    try:
+        directory.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=directory, buffering=0) as probe:
+            probe.write(b"?")
+    except OSError as error:
+        raise StoreError(f"the state directory cannot be written: {error.strerror}; see --state-dir") from None
+
+
+class Service:
+    """While it is entered it runs the local crawls. In a fleet it only submits them."""
+
+    def __init__(
+        self, options: Mapping[str, Any], state_dir: str | None, max_crawls: int, only_from: str | None = None
+    ) -> None:
+        use_linear_patterns()
+        self._fleet, self._directory = fleet_address(), state_directory(state_dir).absolute()
+        self._ceiling = Ceiling(from_environment() | dict(options))
+        self._max_crawls = max_crawls
+        self._admitting = asyncio.Lock()
+        self.catalog = open_catalog(self._directory)
+        self.errands = Errands(self._ceiling)
+        self.backend = "fleet" if self._fleet else "local"
+        self._embedded = None if self._fleet else Embedded(self.catalog, self._ceiling, only_from)
+
+    async def __aenter__(self) -> Self:
+        self._running = self._embedded and asyncio.create_task(self._embedded.run())
+        return self
+
+    def stop(self) -> None:
+        if self._embedded:
+            self._embedded.stop()
+
+    async def __aexit__(self, *_: object) -> None:
+        self.stop()
+        if self._running:
+            await self._running
+
+    async def check(self) -> None:
+        """Raises `StoreError` unless a crawl could be stored now."""
+        if not self._fleet:
+            return _check_writable(self._directory)
+        try:
+            await asyncio.wait_for(fleet_catalog(self._fleet).servers.check(), READY_SECONDS)
+        except TimeoutError:
+            raise StoreError(f"PostgreSQL or Redis gave no answer in {READY_SECONDS} seconds") from None
+
+    async def submit(
+        self,
+        urls: Sequence[str],
+        requested: Mapping[str, Any],
+        *,
+        crawl_id: str | None = None,
+        spider: str | None = None,
+        key: str | None = None,
+        front_end: str = "rest",
+    ) -> Status:
+        """A `key` names the crawl unless `crawl_id` does, so a repeat finds it in the store, from any server."""
+        adapter = load_adapter(spider or "site", installed_only=True)
+        # The crawl stores its adapter's options too, and would never be run if those were beyond the ceiling.
+        options = self._ceiling.apply(requested)
+        self._ceiling.apply(adapter_defaults(adapter) | options)
+        facts = {"from": front_end}
+        if key is not None:
+            asked = to_json([urls, sorted(requested.items()), spider])
+            facts |= {"key": digest(key).hex(), "body": digest(asked).hex()}
+            crawl_id = crawl_id or f"crawl-{facts['key'][:20]}"
+        async with self._admitting:
+            with suppress(UnknownCrawlError):
+                if crawl_id is not None:
+                    if key is not None and await self._is_repeat(crawl_id, facts):
+                        return await lifecycle.status(self.catalog, crawl_id)
+                    await self._check_stored(crawl_id, options)
+            await self._check_room(crawl_id)
+            job = await open_crawl(self.catalog, urls, options, crawl_id, adapter)
+            return await self._hand_over(job, [Note("request", *fact) for fact in facts.items()])
+
+    async def resume(self, crawl_id: str, requested: Mapping[str, Any], *, retry_failed: bool = False) -> Status:
+        options = {name: value for name, value in self._ceiling.apply(requested).items() if name in requested}
+        async with self._admitting:
+            await self._check_stored(crawl_id, options)
+            await self._check_room(crawl_id)
+            job = await open_resume(self.catalog, crawl_id, options, retry_failed=retry_failed, installed_only=True)
+            return await self._hand_over(job)
+
+    async def recrawl(self, crawl_id: str, *, force: bool = False, limit: int | None = None) -> Status:
+        """Queues the checks, and does not wait for them."""
+        await self._check_stored(crawl_id, {})
+        async with await open_rechecks(self.catalog, crawl_id, {}, installed_only=True) as job:
+            await claim_rechecks(job, limit, force=force)
+        self._wake(crawl_id)
+        return await lifecycle.status(self.catalog, crawl_id)
+
+    async def cancel(self, crawl_id: str, *, hard: bool = False) -> Status:
+        return await (cancel_hard if hard else lifecycle.cancel)(self.catalog, crawl_id)
+
+    def _wake(self, crawl_id: str) -> None:
+        if self._embedded:
+            self._embedded.wake(crawl_id)
+
+    async def _hand_over(self, job: Job, notes: Sequence[Note] = ()) -> Status:
+        try:
+            await job.crawl.store.put_notes(notes)
+        finally:
+            status = await detach(job)
+        self._wake(status.crawl_id)
+        return status
+
+    async def _is_repeat(self, crawl_id: str, facts: Mapping[str, str]) -> bool:
+        async with await self.catalog.open(crawl_id) as store:
+            earlier = await store.notes("request")
+        if earlier.get("key") == facts["key"] and earlier.get("body") != facts["body"]:
+            raise OptionError("Idempotency-Key", f"was used for a different request, which made crawl {crawl_id!r}")
+        return earlier.get("key") == facts["key"]
+
+    async def _check_stored(self, crawl_id: str, options: Mapping[str, Any]) -> None:
+        """A crawl that was started elsewhere may have privileges that this server's callers must not borrow."""
+        async with await self.catalog.open(crawl_id) as store:
+            adapter = await stored_adapter(store, installed_only=True)
+            await operator_terms(self._ceiling, adapter, store, {**(await store.manifest()).options, **options})
+
+    async def _check_room(self, crawl_id: str | None) -> None:
+        if len(await self.catalog.ids()) < self._max_crawls:
+            return
+        active = 0
+        async for other in lifecycle.each_id(self.catalog):
+            with suppress(SyndscrapyError):
+                async with await self.catalog.open(other) as store:
+                    active += other != crawl_id and (await store.manifest()).state == "active"
+        if active >= self._max_crawls:
+            raise BusyError(f"{active} crawls are active, and --max-crawls allows no more; wait, or pause one")

@@ -1,0 +1,63 @@
+"""Users' regular expressions. A process that serves other people runs them on RE2, which never backtracks."""
+
+import re
+from contextlib import suppress
+from functools import lru_cache
+from typing import cast
+
+MAX_PROGRAM = 100_000
+
+#: What RE2 spells otherwise, or would read as ASCII only.
+_SETS = {"w": r"\pL\pN_", "d": r"\p{Nd}", "s": r"\t-\r\x1c-\x1f\x85\pZ"}
+_ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
+_PART = re.compile(rf"{_ESCAPE}|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{{,\d+\}}", re.DOTALL)
+_MEMBER = re.compile(rf"{_ESCAPE}|(?<!^)\[", re.DOTALL)
+
+_is_serving = False
+
+
+def _escape(text: str, *, in_class: bool) -> str:
+    letter = text[1:2]
+    if letter in ("u", "U"):
+        return rf"\x{{{text[2:]}}}"
+    if members := _SETS.get(letter):
+        return members if in_class else f"[{members}]"
+    if members := _SETS.get(letter.lower()):
+        return text if in_class else f"[^{members}]"
+    return {"Z": r"\z", "": r"\["}.get(letter, text if letter.isascii() else letter)
+
+
+def _respell(match: re.Match[str]) -> str:
+    if match[0][0] == "[":
+        return _MEMBER.sub(lambda member: _escape(member[0], in_class=True), match[0])
+    return "{0" + match[0][1:] if match[0][0] == "{" else _escape(match[0], in_class=False)
+
+
+@lru_cache(maxsize=256)
+def linear_pattern(text: str) -> re.Pattern[str]:
+    """Raises `ValueError` for what needs backtracking, such as look-around and back-references."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors, options.max_mem = False, 4 * 2**20
+    try:
+        pattern = re2.compile(_PART.sub(_respell, text), options)
+    except re2.error as error:
+        cause = error.args[0]
+        raise ValueError(cause.decode(errors="replace") if isinstance(cause, bytes) else cause) from None
+    if pattern.programsize > MAX_PROGRAM:
+        raise ValueError("its repeats make it too large")
+    return cast("re.Pattern[str]", pattern)
+
+
+def use_linear_patterns() -> None:
+    global _is_serving
+    _is_serving = True
+
+
+def compile_pattern(text: str) -> re.Pattern[str]:
+    """A server refuses what RE2 cannot run, so such a pattern is the operator's own, and stays on `re`."""
+    if _is_serving:
+        with suppress(ValueError):
+            return linear_pattern(text)
+    return re.compile(text)
