@@ -1,0 +1,124 @@
+"""The ASGI application, and the HTTP server that runs it."""
+
+import socket
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from typing import Any
+
+import uvicorn
+from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.routing import Route
+from starlette.types import ASGIApp
+
+from syndscrapy.errors import SyndscrapyError
+from syndscrapy.runtime.metrics import REGISTRY, survey
+from syndscrapy.runtime.service import Service
+from syndscrapy.server.answers import Health
+from syndscrapy.server.dashboard import FILES, dashboard_routes
+from syndscrapy.server.events import Streams
+from syndscrapy.server.guard import Guard
+from syndscrapy.server.mcp_server import mcp_server
+from syndscrapy.server.problems import Failure, Problem, classify, failure, first_mistake
+from syndscrapy.server.routes import fetching_routes, managing_routes, reading_routes
+from syndscrapy.version import __version__
+
+#: How long answers that are under way get when the server stops.
+GOODBYE_SECONDS = 10
+
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Failure, "description": "The request is refused, or the site or provider could not be asked."},
+    503: {"model": Failure, "description": "The store cannot be used."},
+}
+
+
+async def _explain(_: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = first_mistake(error.errors(), skip=1)
+    if isinstance(error, SyndscrapyError):
+        return failure(*classify(error))
+    if isinstance(error, HTTPException):
+        problem = Problem(HTTPStatus(error.status_code).name.lower(), error.detail)
+        return failure(error.status_code, problem, error.headers)
+    return failure(500, Problem("internal_error", "the server's log has the cause"))
+
+
+def _operating_routes(service: Service) -> APIRouter:
+    router = APIRouter(tags=["operations"])
+
+    @router.get("/healthz")
+    async def health() -> Health:
+        """The process answers."""
+        return Health("ok", __version__, service.backend)
+
+    @router.get("/readyz", responses={503: _FAILURES[503]})
+    async def readiness() -> Health:
+        """The stores can be used."""
+        await service.check()
+        return await health()
+
+    @router.get("/metrics", include_in_schema=False)
+    async def metrics() -> Response:
+        text = generate_latest(await survey(service.catalog)) + generate_latest(REGISTRY)
+        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return router
+
+
+def build_app(service: Service, streams: Streams, token: str | None, hosts: Collection[str]) -> ASGIApp:
+    sessions = StreamableHTTPSessionManager(mcp_server(service), json_response=True, stateless=True)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with service, sessions.run():
+            yield
+
+    app = FastAPI(
+        title="syndscrapy",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=None,  # those pages load their scripts from other hosts
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"metrics": False, "logs": False, "operation_spans": False},
+    )
+    for kind in (SyndscrapyError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _explain)
+    documented = [Depends(HTTPBearer(auto_error=False))]  # the guard enforces it
+    for router in (managing_routes(service), reading_routes(service, streams), fetching_routes(service)):
+        app.include_router(router, dependencies=documented, responses=_FAILURES)
+    app.include_router(_operating_routes(service))
+    app.include_router(dashboard_routes(service.catalog))
+    app.router.routes += [Route(path, sessions.asgi_app) for path in ("/mcp", "/mcp/")]
+    return Guard(app, token, hosts, FILES)
+
+
+class HttpServer(uvicorn.Server):
+    """Signals are its caller's business."""
+
+    def __init__(self, service: Service, token: str | None, hosts: Collection[str]) -> None:
+        self._service, self._streams = service, Streams(service.catalog)
+        app = build_app(service, self._streams, token, hosts)
+        quiet: dict[str, Any] = {"log_config": None, "access_log": False, "server_header": False}
+        super().__init__(
+            uvicorn.Config(app, ws="none", lifespan="on", timeout_graceful_shutdown=GOODBYE_SECONDS, **quiet)
+        )
+
+    def stop(self) -> None:
+        """Answers and page requests that are under way finish; then `run_on` returns."""
+        self.should_exit = True
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._streams.closed = True
+        self._service.stop()
+        await super().shutdown(sockets)
+
+    async def run_on(self, listener: socket.socket) -> None:
+        await self._serve([listener])

@@ -1,0 +1,140 @@
+"""What callers send, over REST and MCP alike, and its limits. The options are `CrawlConfig`'s own fields."""
+
+from collections.abc import Iterable
+from copy import copy
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
+
+from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.policy.urls import MAX_URL_LENGTH
+from syndscrapy.records import Outcome
+from syndscrapy.reports.formats import Format
+from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
+from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig, options_in
+from syndscrapy.settings.groups import INCLUDE_OPTIONS
+from syndscrapy.settings.patterns import linear_pattern
+from syndscrapy.settings.schema import schema_of
+
+MAX_BODY_BYTES = 4 * 2**20
+MAX_SEEDS = 10_000
+MAX_OPTION_CHARACTERS = 65_536
+MAX_PATTERNS, MAX_PATTERN_LENGTH = 100, 1000
+MAX_PAGE_SIZE = 1000
+MAX_MAPPED = 100_000
+MAX_CURSOR = 2**53
+
+Url = Annotated[str, Field(min_length=1, max_length=MAX_URL_LENGTH)]
+Cursor = Annotated[int, Field(ge=0, le=MAX_CURSOR)]
+PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, description="The most entries to return.")]
+
+
+def _check_patterns(option: str, patterns: list[Any]) -> None:
+    if len(patterns) > MAX_PATTERNS:
+        raise OptionError(option, f"takes at most {MAX_PATTERNS} patterns")
+    for pattern in filter(lambda each: isinstance(each, str), patterns):
+        if len(pattern) > MAX_PATTERN_LENGTH:
+            raise OptionError(option, f"a pattern has at most {MAX_PATTERN_LENGTH:,} characters")
+        try:
+            linear_pattern(pattern)
+        except ValueError as error:
+            rule = "a server takes RE2 syntax, which has no look-around or back-references"
+            raise OptionError(option, f"{pattern[:80]!r} cannot be used ({str(error)[:100]}); {rule}") from None
+
+
+class Asked(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_size(cls, given: Any) -> Any:
+        """Before the options' own checks, whose cost grows with their size."""
+        if isinstance(given, dict):
+            if sum(len(str(value)) for name, value in given.items() if name != "urls") > MAX_OPTION_CHARACTERS:
+                raise UsageError(f"the options of a request have at most {MAX_OPTION_CHARACTERS:,} characters in all")
+            for option in cls.model_fields.keys() & {"include", "exclude", "ignore_text"}:
+                _check_patterns(option, value if isinstance(value := given.get(option), list) else [value])
+        return given
+
+    @model_validator(mode="after")
+    def _check_fields(self) -> Self:
+        if fields := getattr(self, "fields", None):
+            _check_patterns("fields", [spec.pattern for spec in schema_of(fields).fields if spec.pattern])
+        return self
+
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", include=set(CrawlConfig.model_fields), exclude_unset=True)
+
+
+def _with_options(names: Iterable[str]) -> type[Asked]:
+    fields: dict[str, Any] = {}
+    for name in names:
+        field = copy(CrawlConfig.model_fields[name])
+        field.json_schema_extra = None
+        fields[name] = field.annotation, field
+    return create_model("Options", __base__=Asked, **fields)
+
+
+if TYPE_CHECKING:
+    _Crawling = Asked
+    _Scraping = Asked
+    _Mapping = Asked
+    _Including = Asked
+else:
+    _Crawling = _with_options(CrawlConfig.model_fields)
+    _Scraping = _with_options(name for name in CrawlConfig.model_fields if name not in (*LINK_OPTIONS, "store_bodies"))
+    _Mapping = _with_options(options_in(but=("Records", "Changes")))
+    _Including = _with_options(INCLUDE_OPTIONS)
+
+
+class CrawlRequest(_Crawling):
+    urls: list[Url] = Field([], max_length=MAX_SEEDS, description="Where to start. An adapter may bring its own.")
+    crawl_id: str | None = Field(None, description="Name the crawl. If it exists with the same seeds, it is resumed.")
+    spider: str | None = Field(None, max_length=200, description="The name of an installed site adapter.")
+
+
+class ResumeRequest(_Crawling):
+    retry_failed: bool = Field(False, description="Fetch failed pages again.")
+
+
+class RecrawlRequest(Asked):
+    force: bool = Field(False, description="Check every page, due or not.")
+    limit: int | None = Field(None, ge=1, le=10**9, description="Check at most this many pages.")
+
+
+class ScrapeRequest(_Scraping):
+    url: Url = Field(description="The page to fetch.")
+
+
+class MapRequest(_Mapping):
+    url: Url = Field(description="Any page of the site.")
+    limit: int = Field(5000, ge=1, le=MAX_MAPPED, description="Stop at this many URLs.")
+
+
+class SearchRequest(_Scraping):
+    query: str = Field(min_length=1, max_length=MAX_QUERY, description="What to search the web for.")
+    provider: Literal["searxng", "brave", "serper", "tavily"] | None = Field(
+        None, description="By default, the one that the operator has set up."
+    )
+    limit: int = Field(DEFAULT_LIMIT, ge=1, le=MAX_LIMIT, description="The most hits to return.")
+    scrape: bool = Field(False, description="Fetch each hit too.")
+
+
+class ResultsQuery(_Including):
+    limit: PageSize = 100
+    cursor: Cursor = Field(0, description="The next_cursor of the answer before.")
+    offset: Cursor = Field(0, description="Records to skip.")
+    outcome: list[Outcome] = Field([], max_length=10, description="Only records with one of these outcomes.")
+    q: str = Field("", max_length=1000, description="Only records with this text in their URL or title.")
+
+
+class ChangesQuery(Asked):
+    limit: PageSize = 100
+    since: Cursor = Field(0, description="Only changes after the one with this cursor.")
+    cursor: Cursor = Field(0, description="The same as since.")
+    all: bool = Field(False, description="Add failed checks, and changes to the markup alone.")
+
+
+class ExportQuery(_Including):
+    format: Format = "jsonl"
+    items: bool = Field(False, description="The adapter's items, instead of page records.")
