@@ -149,7 +149,7 @@ def test_an_installed_adapter_is_chosen_by_name(api, site, tmp_path, monkeypatch
 def test_a_pattern_that_would_backtrack_for_ever_is_just_run(api, site):
     long = "a" * 300 + "!"
     web = site({"/": linking("top", f"/{long}", "/aaa", extra=f"<h1>{long}</h1>"), "*": linking("other")})
-    fields = {"name": {"css": "h1", "pattern": "(a+)+$"}}
+    fields = {"name": {"css": "h1", "pattern": "(a+)+$"}, "last": {"css": "h1", "pattern": r"(\w)\W"}}
     crawl = api.crawl(web, exclude=["(a+)+$"], ignore_text=["(a|aa)+$"], fields=fields)
     assert web.asked == ["/", f"/{long}"]
-    assert api.get(crawl + "/results")["items"][0]["fields"] == {"name": None}
+    assert api.get(crawl + "/results")["items"][0]["fields"] == {"name": None, "last": "a"}

@@ -65,3 +65,10 @@ def test_a_crawl_whose_process_died_is_taken_up_and_counted(serve, shell, site):
     gate.set()
     api.wait("/v1/crawls/t")
     assert (web.asked, api.metrics()["syndscrapy_lease_expiries_total"] - before) == (["/", "/"], 1)
+
+
+def test_a_render_is_counted(serve, site):
+    api, web = serve(browser_no_sandbox=True), site({"/": answer("<script>document.title = 'drawn'</script>")})
+    before = api.metrics()["syndscrapy_renders_total"]
+    assert api("POST", "/v1/scrape", {"url": web / "", "render": "always"})["title"] == "drawn"
+    assert api.metrics()["syndscrapy_renders_total"] == before + 1
