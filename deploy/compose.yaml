@@ -1,17 +1,17 @@
 # Copy .env.example to .env and fill it in, then: docker compose up --detach --scale worker=4
 services:
   worker:
-    build:
+    build: &build
       context: ..
       dockerfile: deploy/Dockerfile
-    command: ["worker"]
-    environment:
+    command: ["worker", "--metrics-port", "9410", "--metrics-host", "0.0.0.0"]
+    environment: &environment
       SYNDSCRAPY_REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
       SYNDSCRAPY_POSTGRES_DSN: postgresql://syndscrapy:${POSTGRES_PASSWORD:?set it in .env}@postgres/syndscrapy
       SYNDSCRAPY_WEBHOOK_SECRET: ${SYNDSCRAPY_WEBHOOK_SECRET:-}
       SYNDSCRAPY_CONCURRENCY: ${SYNDSCRAPY_CONCURRENCY:-}
       SYNDSCRAPY_BROWSER_NO_SANDBOX: ${SYNDSCRAPY_BROWSER_NO_SANDBOX:-}
-    depends_on:
+    depends_on: &servers
       redis:
         condition: service_healthy
       postgres:
@@ -19,6 +19,22 @@ services:
     networks: [servers, web]
     shm_size: 512m
     stop_grace_period: 60s
+    restart: unless-stopped
+
+  api:
+    build: *build
+    command: ["serve", "--host", "0.0.0.0"]
+    environment:
+      <<: *environment
+      SYNDSCRAPY_API_TOKEN: ${SYNDSCRAPY_API_TOKEN:?set it in .env}
+    depends_on: *servers
+    ports: ["127.0.0.1:${API_PORT:-8080}:8080"]
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as u; u.urlopen('http://127.0.0.1:8080/readyz')"]
+      interval: 15s
+    networks: [servers, web]
+    shm_size: 512m
+    stop_grace_period: 30s
     restart: unless-stopped
 
   redis:

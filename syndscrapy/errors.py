@@ -29,6 +29,10 @@ class StateError(SyndscrapyError):
     """The crawl's state forbids the operation."""
 
 
+class BusyError(SyndscrapyError):
+    """A server is doing as much of this at once as it may."""
+
+
 class StoreError(SyndscrapyError):
     """The crawl's storage cannot be read or written."""
 

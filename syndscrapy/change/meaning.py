@@ -19,6 +19,7 @@ from syndscrapy.extract.document import Document
 from syndscrapy.extract.lineage import ancestors
 from syndscrapy.policy.media import HTML, is_json, is_text
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.patterns import compile_pattern
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Rules:
 
     @classmethod
     def of(cls, config: CrawlConfig) -> Self:
-        patterns = tuple(map(re.compile, config.ignore_text))
+        patterns = tuple(map(compile_pattern, config.ignore_text))
         return cls(", ".join(config.watch_selector), ", ".join(config.ignore_selector), patterns)
 
     def applied(self, blocks: Iterable[Block]) -> list[Block]:

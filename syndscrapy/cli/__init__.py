@@ -16,6 +16,7 @@ from syndscrapy.cli import (
     reading,
     routes,
     searching,
+    serving,
     worker,
 )
 from syndscrapy.cli.terminal import Exit, complain
@@ -38,7 +39,20 @@ def commands(context: click.Context, /, **shared: Any) -> None:
     context.default_map = {str(context.invoked_subcommand): {name: value for name, value in shared.items() if value}}
 
 
-for _module in (fetching, doctor, mapping, searching, monitoring, changes, managing, reading, auditing, routes, worker):
+for _module in (
+    fetching,
+    doctor,
+    mapping,
+    searching,
+    monitoring,
+    changes,
+    managing,
+    reading,
+    auditing,
+    routes,
+    worker,
+    serving,
+):
     for _command in _module.COMMANDS:
         commands.add_command(_command)
 

@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Protocol
 
@@ -31,14 +31,14 @@ class Stoppable(Protocol):
 
 
 @contextmanager
-def _stopped_by_signals(job: Stoppable) -> Iterator[None]:
+def _stopped_by_signals(job: Stoppable, tell: Callable[[str], object] = say) -> Iterator[None]:
     loop, received = asyncio.get_running_loop(), []
 
     def handle(number: int, _: object) -> None:
         received.append(time.monotonic())
         if len(received) == 1:
             job.stop()
-            loop.call_soon_threadsafe(say, "Stopping once the requests in flight have finished; Ctrl-C stops at once.")
+            loop.call_soon_threadsafe(tell, "Stopping once the requests in flight have finished; Ctrl-C stops at once.")
         elif received[-1] - received[0] > 0.1:  # wrappers such as `timeout` deliver one signal twice
             os.write(2, b"\x1b[?25h\n" if os.isatty(2) else b"")
             os._exit(Exit.INTERRUPTED)  # as safe as any other crash

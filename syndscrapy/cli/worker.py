@@ -5,10 +5,12 @@ import sys
 import click
 
 from syndscrapy.cli.fetching import _loading_scrapy
+from syndscrapy.cli.observing import needing, observe, observing_switches, serve_metrics
 from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.terminal import Exit, say
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.fleet import required_fleet
+from syndscrapy.settings.patterns import use_linear_patterns
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.store import fleet_catalog
 from syndscrapy.store.base import LEASE_SECONDS
@@ -26,7 +28,18 @@ _SUBMITTERS = ("merge_trailing_slash", "cookies_file", "proxy_file")
     default=LEASE_SECONDS,
     help=f"How long after this worker's death its URLs go to others.  [default: {LEASE_SECONDS:g}]",
 )
-async def worker(call: Call, once: bool, lease_seconds: float) -> Exit:
+@click.option("--metrics-port", metavar="N", type=click.IntRange(1, 65535), help="Serve Prometheus metrics here.")
+@click.option("--metrics-host", metavar="ADDRESS", default="127.0.0.1", help="[default: 127.0.0.1]")
+@observing_switches
+async def worker(
+    call: Call,
+    once: bool,
+    lease_seconds: float,
+    metrics_port: int | None,
+    metrics_host: str,
+    log_json: bool,
+    trace: bool,
+) -> Exit:
     """Serve the fleet's crawls, rechecks and webhooks.
 
     It needs SYNDSCRAPY_REDIS_URL and SYNDSCRAPY_POSTGRES_DSN. Its options are defaults for each crawl, and those on
@@ -38,14 +51,18 @@ async def worker(call: Call, once: bool, lease_seconds: float) -> Exit:
       syndscrapy worker --once --allow-network 10.0.0.0/8
     """
     servers = fleet_catalog(required_fleet("a worker")).servers
-    with _loading_scrapy():
+    tell = observe(log_json=log_json, trace=trace)
+    with _loading_scrapy(), needing("server"):
         from syndscrapy.cli.running import _stopped_by_signals
         from syndscrapy.runtime.worker import Worker
+    use_linear_patterns()
+    if metrics_port:
+        serve_metrics(metrics_host, metrics_port)
     worker = Worker(servers, from_environment() | call.options, lease_seconds)
     sys.setswitchinterval(0.001)  # a thread that has a crawl locked should not wait long for the interpreter
-    if not call.quiet and not once:
+    if not (call.quiet or once or log_json):
         say("Working for the fleet; Ctrl-C stops once the requests in flight have finished.")
-    with _stopped_by_signals(worker):
+    with _stopped_by_signals(worker, tell):
         await worker.run(once=once)
     if once and worker.stopped:
         return Exit.INTERRUPTED

@@ -12,6 +12,7 @@ from syndscrapy.extract.matching import Match
 from syndscrapy.extract.numbers import Style, to_float, to_int, to_money
 from syndscrapy.extract.plain_text import plain_text
 from syndscrapy.policy.urls import absolute
+from syndscrapy.settings.patterns import compile_pattern
 from syndscrapy.settings.schema import FieldSpec
 from syndscrapy.settings.transforms import find_transform
 
@@ -86,7 +87,7 @@ def convert(match: Match, spec: FieldSpec, base: str, language: str) -> Any:
         return None
     try:
         if spec.pattern:
-            if not (found := re.search(spec.pattern, text)):
+            if not (found := compile_pattern(spec.pattern).search(text)):
                 raise ValueError("does not match the pattern")
             text = found[1 if found.re.groups else 0] or ""
         return _typed(text, attribute, spec, base, language)

@@ -10,6 +10,7 @@ from syndscrapy.policy.domains import is_public_suffix
 from syndscrapy.policy.urls import MAX_URL_LENGTH, host_of, split
 from syndscrapy.records import Skip
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.patterns import compile_pattern
 
 _WORD = re.compile(r"[^\W_]+")
 _EXTENSION = re.compile(r"(?:/index)?\.[A-Za-z][A-Za-z0-9]{0,4}$")
@@ -35,8 +36,8 @@ class Scope:
 
     def __init__(self, config: CrawlConfig, roots: Iterable[str]) -> None:
         self._kind = config.scope
-        self._include = [re.compile(pattern) for pattern in config.include]
-        self._exclude = [re.compile(pattern) for pattern in config.exclude]
+        self._include = [compile_pattern(pattern) for pattern in config.include]
+        self._exclude = [compile_pattern(pattern) for pattern in config.exclude]
         self._automatic = "auto" in config.keywords
         self._keywords = _words(" ".join(word for word in config.keywords if word != "auto"))
         self._folders: defaultdict[str, set[str]] = defaultdict(set)

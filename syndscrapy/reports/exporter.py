@@ -27,7 +27,7 @@ class Exporter:
     def __init__(self, store: Store, format: Format, extras: tuple[str, ...], items: bool) -> None:
         self._store = store
         self._format = format
-        self._extras = () if items else extras
+        self.extras = () if items else extras
         self._items = items
         self._tally = Tally()
 
@@ -80,7 +80,7 @@ class Exporter:
 
     async def _lines(self) -> AsyncIterator[str]:
         async for rows in self._store.batches(items=self._items):
-            async for line in lines_of(self._store, rows, self._extras):
+            async for line in lines_of(self._store, rows, self.extras):
                 yield line
             await asyncio.sleep(0)
 
@@ -89,7 +89,7 @@ class Exporter:
             case "csv":
                 from syndscrapy.reports.table import csv_chunks
 
-                return csv_chunks(self._lines(), self._extras, self._tally, items=self._items)
+                return csv_chunks(self._lines(), self.extras, self._tally, items=self._items)
             case "warc":
                 from syndscrapy.reports.warc import warc_chunks
 

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from contextlib import nullcontext
 from typing import Any, Self
 
-from syndscrapy.errors import OptionError
 from syndscrapy.frontier.duty import duty
 from syndscrapy.monitoring.meter import stored_budget
 from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.runtime.job import Job
 from syndscrapy.runtime.monitoring import check_due
-from syndscrapy.runtime.opening import adapter_defaults, stored_adapter
+from syndscrapy.runtime.opening import stored_adapter
+from syndscrapy.runtime.supervision import supervise
+from syndscrapy.runtime.terms import operator_terms
 from syndscrapy.runtime.webhooks import deliver_webhook
 from syndscrapy.scheduling.capacity import Capacity
 from syndscrapy.scheduling.crawl import Crawl
@@ -19,9 +20,6 @@ from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.postgres import PostgresStore
 from syndscrapy.store.postgres_catalog import Demand
-
-#: The submitter read these files, and stored what they held with the crawl.
-_SUPPLIED = ("cookies_file", "proxy_file")
 
 
 class Assignment:
@@ -46,14 +44,7 @@ class Assignment:
         return assignment
 
     async def _terms(self, stored: Mapping[str, Any]) -> dict[str, Any]:
-        requested = {name: value for name, value in stored.items() if name not in _SUPPLIED}
-        options = self._ceiling.apply(requested, adapter_defaults(self._adapter))
-        if stored.get("proxy_file"):
-            try:
-                self._ceiling.check_proxies((await self._store.notes("supplied", "proxies")).get("proxies", ()))
-            except OptionError as error:
-                raise OptionError("proxy_file", error.problem) from None
-        return options | {name: stored[name] for name in _SUPPLIED if name in stored}
+        return await operator_terms(self._ceiling, self._adapter, self._store, stored)
 
     def _is_scheduled(self, demand: Demand) -> bool:
         return demand.state == "completed" and self.config.monitor
@@ -81,7 +72,11 @@ class Assignment:
         try:
             self._job = job = Job(crawl, self._adapter)
             if not self._stopped:
-                await (check_due(job, keep_claiming=keep_claiming) if self._is_scheduled(demand) else job.run())
+                await (
+                    check_due(job, keep_claiming=keep_claiming, run=supervise)
+                    if self._is_scheduled(demand)
+                    else supervise(job)
+                )
         finally:
             self._job = None
             await crawl.close()

@@ -34,8 +34,19 @@ _BARE = {
 }
 
 
+class _FreshSettings(Settings):
+    """A crawler begins by copying its settings, which takes longer than a fetch. Nobody else holds these."""
+
+    _is_taken = False
+
+    def copy(self) -> Self:
+        was_taken, self._is_taken = self._is_taken, True
+        return super().copy() if was_taken else self
+
+
 def _settings(adapter: Adapter) -> Settings:
-    settings = adapter.settings.copy() if adapter.settings else Settings(_BARE if adapter.spider is SiteSpider else {})
+    base = _BARE if adapter.spider is SiteSpider else {}
+    settings = adapter.settings.copy() if adapter.settings else _FreshSettings(base)
     settings["EXTENSIONS_BASE"].pop("scrapy.extensions.logcount.LogCount", None)  # it installs a logging handler
     settings.setdict({"TWISTED_REACTOR_ENABLED": is_reactor_installed(), "STATS_DUMP": False}, "cmdline")
     return settings
@@ -67,7 +78,8 @@ class Job:
         self._crawler.signals.connect(receiver, signal)
 
     async def abort(self) -> None:
-        """As `stop`, but requests in flight fail at once: for a job whose results are thrown away."""
+        """As `stop`, but requests in flight fail at once, and get no record."""
+        self.context.is_aborted = True
         self.stop()
         await drop_connections(self._crawler)
 

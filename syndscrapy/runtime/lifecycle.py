@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 
 from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError
 from syndscrapy.records import Status
@@ -18,10 +18,18 @@ async def status(catalog: Catalog, crawl_id: str) -> Status:
         return await read_status(store)
 
 
+async def each_id(catalog: Catalog) -> AsyncIterator[str]:
+    """A local store never waits, so this gives other tasks a turn now and then."""
+    for number, crawl_id in enumerate(await catalog.ids(), 1):
+        yield crawl_id
+        if not number % 20:
+            await asyncio.sleep(0)
+
+
 async def statuses(catalog: Catalog, unreadable: Callable[[SyndscrapyError], object]) -> list[Status]:
     """Oldest first. One damaged crawl hides no other."""
     found = []
-    for crawl_id in await catalog.ids():
+    async for crawl_id in each_id(catalog):
         try:
             found.append(await status(catalog, crawl_id))
         except UnknownCrawlError:

@@ -51,7 +51,7 @@ async def adopt_reading(job: Job, stored: Mapping[str, Any]) -> bool:
     return reading_of(earlier) != reading_of(config)
 
 
-async def _claim(job: Job, limit: int | None, *, force: bool) -> None:
+async def claim_rechecks(job: Job, limit: int | None, *, force: bool) -> None:
     """`limit` counts pages, which sitemaps and feeds are not."""
     store, frontier = job.crawl.store, job.crawl.frontier
     if limit is None:
@@ -90,7 +90,7 @@ async def recrawl(
                 before = await store.stats()
                 force |= await adopt_reading(job, stored)
             job.connect(note, signals.change_found)
-            await _claim(job, limit, force=force and is_first)
+            await claim_rechecks(job, limit, force=force and is_first)
             await run(job)
             manifest, stats, outlook = await store.manifest(), await store.stats(), await store.outlook()
             stalls, problems = await store.stalls(PATIENCE), await problem_lines(store)

@@ -32,6 +32,8 @@ class Context:
         #: Why the run is to end early, and the error behind that, if any.
         self.stop_reason: str | None = None
         self.failure: Exception | None = None
+        #: Its requests in flight were dropped, so their errors are not their pages' fault.
+        self.is_aborted = False
         #: Written by the ledger before it settles or leases anything more.
         self.orders: list[HostOrder] = []
         self.notes: dict[tuple[str, str], Note] = {}

@@ -156,6 +156,8 @@ class Ledger:
     def _accept(self, lease: Lease) -> None:
         ticket = Ticket(lease, key=lease.key, unfinished=1)
         self._tickets.add(ticket)
+        if lease.crashes:
+            self._context.count("leases/expired")
         try:
             ticket.request = self._build(lease)
         except Exception as error:
@@ -193,6 +195,8 @@ class Ledger:
         for ticket in tickets:
             if isinstance(ticket.error, StoreError):  # not the page's fault, so it must not become its record
                 raise ticket.error
+            if ticket.error and context.is_aborted:
+                ticket.postponement = Postponement()
         for output in finished:
             if not isinstance(output, Ticket):
                 await frontier.add(output.found, output.items, output.notes)

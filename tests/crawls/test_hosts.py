@@ -93,7 +93,7 @@ def test_a_long_rest_ends_the_run_and_outlasts_a_resume(crawl, site):
     web = site(ladder(3) | {"/1": answer(status=429, Retry_After=7200)})
     for result in (crawl(web / "", per_host_concurrency=1, retries=0), crawl.resume()):
         assert (result.status.state, result.status.stats.queued, web.asked) == ("active", 2, ["/", "/1"])
-        assert "a rest of 7200 seconds" in result.status.incomplete[1]
+        assert any("a rest of 7200 seconds" in line for line in result.status.incomplete)
 
 
 def test_forbidden_links_use_none_of_the_hosts_turns(crawl, site):
@@ -129,7 +129,7 @@ def test_a_site_that_goes_down_behind_a_gateway_keeps_its_urls(crawl, site, robo
     web = site({"/": last_words})
     status = crawl(web / "", retries=0).status
     assert (status.state, status.stats.failed <= (0 if robots_too else 10)) == ("active", True)
-    assert "answers HTTP 502, even for" in status.incomplete[1]
+    assert any("answers HTTP 502, even for" in line for line in status.incomplete)
     web.pages = pages
     assert crawl.resume(retry_failed=True).status.stats.done == 41
 
