@@ -30,10 +30,12 @@ class HookRun:
         self._spider = spider
         self._response = response
 
-    async def _values(self, hook: Hook) -> AsyncIterator[Any]:
+    async def _values(self, hook: Hook, *, must_answer: bool = False) -> AsyncIterator[Any]:
         result = hook(self._response, self.page)
         if inspect.isawaitable(result):
             result = await result
+        if result is None and must_answer:
+            raise TypeError(f"{hook.__name__} returned nothing; return [] to follow no link")
         if isinstance(result, AsyncIterator):
             async for value in result:
                 yield value
@@ -44,7 +46,7 @@ class HookRun:
     async def links(self, hook: Hook) -> list[str]:
         """Those that the hook chooses; if it fails, all."""
         try:
-            return self.absolute([link async for link in self._values(hook) if link is not None])
+            return self.absolute([link async for link in self._values(hook, must_answer=True) if link is not None])
         except Exception as error:
             self._fail(error)
             return self.page.links

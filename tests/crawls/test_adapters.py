@@ -88,6 +88,13 @@ def test_an_exception_is_recorded_and_the_links_are_followed(adapt, site, hook):
     assert result.status.incomplete == ["the spider raised an exception on 1 page"]
 
 
+def test_a_link_hook_that_forgets_to_return_is_an_error(adapt, site):
+    web = site(ladder(3))
+    result, _ = adapt(type("Shop", (SiteSpider,), {"follow_links": lambda self, response, page: None}), web / "")
+    assert result.titles == sorted(web.pages)
+    assert "return [] to follow no link" in result["/1"].error.message
+
+
 def test_selecting_in_a_file_that_is_not_html_is_no_error(adapt, site):
     class Shop(SiteSpider):
         def parse_page(self, response, page):
