@@ -39,6 +39,7 @@ class LinkResolver:
 
     def each(self, references: Iterable[str]) -> list[str]:
         """The distinct URLs, in order."""
-        # The "#" itself stays, as spaces before it are part of the URL.
-        distinct = dict.fromkeys([reference[: reference.find("#") + 1] or reference for reference in references])
+        addresses = {reference.partition("#")[:2]: None for reference in references}
+        # Spaces before a "#" are part of the URL, and would be trimmed without it.
+        distinct = dict.fromkeys([address if address[-1:] > " " else address + mark for address, mark in addresses])
         return [url for url in dict.fromkeys(map(self, distinct)) if url]

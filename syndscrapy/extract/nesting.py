@@ -23,7 +23,7 @@ _NEVER_PILE_UP = frozenset(
 
 def _may_be_deep(html: bytes) -> bool:
     """A quick upper estimate from counting brackets, which clears nearly every page."""
-    if len(html) < 3 * MAX_DEPTH:
+    if len(html) < 3 * MAX_DEPTH or html.count(b"<") <= MAX_DEPTH:
         return False
     depth = 0
     for start in range(0, len(html), _SLICE):

@@ -1,7 +1,7 @@
 """The Scrapy scheduler."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.core.scheduler import BaseScheduler
@@ -87,8 +87,7 @@ class Scheduler(BaseScheduler):
     def _build_request(self, lease: Lease) -> Request | None:
         spider = self._crawler.spider
         if lease.request is None:
-            assert isinstance(spider, LinkSpider)
-            return spider.page_request(lease)
+            return cast(LinkSpider, spider).page_request(lease)
         if lease.duplicate_status is not None:  # Scrapy drops a repeat without a word to the spider
             return None
         try:
