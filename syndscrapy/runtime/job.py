@@ -14,7 +14,8 @@ from syndscrapy import signals
 from syndscrapy.addon import REPLACED
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Crawl
-from syndscrapy.scheduling.engine import clear_wreck, drop_connections
+from syndscrapy.scheduling.engine import SlotlessDownloader, clear_wreck, drop_connections
+from syndscrapy.scheduling.lean import Formatter, Signals
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Row
@@ -24,6 +25,8 @@ POLL_SECONDS = 0.5
 
 #: The `site` spider makes no requests of its own, so the rest of Scrapy's components would only cost time.
 _BARE = {
+    "DOWNLOADER": SlotlessDownloader,
+    "LOG_FORMATTER": Formatter,
     "EXTENSIONS_BASE": {},
     "SPIDER_MIDDLEWARES_BASE": {},
     "DOWNLOADER_MIDDLEWARES_BASE": {
@@ -59,6 +62,8 @@ class Job:
         self.crawl = crawl
         self._adapter = adapter or Adapter()
         self._crawler = Crawler(self._adapter.spider, _settings(self._adapter))
+        if self._adapter.spider is SiteSpider:
+            self._crawler.signals = Signals(self._crawler)
         self.context = Context.of(self._crawler)
         self.context.crawl, self.context.has_item_readers = crawl, self._adapter.spider is not SiteSpider
         self._news = asyncio.Event()

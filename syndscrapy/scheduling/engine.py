@@ -8,14 +8,23 @@ import asyncio
 from collections.abc import Container
 
 from scrapy import Request
+from scrapy.core.downloader import Downloader
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.utils.misc import build_from_crawler, load_object
 
 #: Long enough for the tasks that Scrapy starts in answer to a cancelled download.
 WIND_DOWN_SECONDS = 0.25
 #: The signal that tells a component with connections of its own, such as a browser, to drop them.
 DROPPING = object()
+
+
+class SlotlessDownloader(Downloader):
+    """Without Scrapy's queue for each host, which has nothing to hold back once the gate has let a request through."""
+
+    async def _enqueue_request(self, request: Request) -> Response:
+        return await self.handlers.download_request_async(request)
 
 
 def in_progress(engine: ExecutionEngine) -> Container[Request]:
@@ -72,5 +81,5 @@ async def clear_wreck(crawler: Crawler) -> None:
 
 
 def wake(engine: ExecutionEngine) -> None:
-    if engine._slot:
+    if engine._slot and engine.running:  # as it starts, it looks for work by itself
         engine._slot.nextcall.schedule()

@@ -72,7 +72,8 @@ class Scheduler(BaseScheduler):
         self._codec = RequestCodec(spider)
         self._ledger = Ledger(self._context, self._crawl, self._build_request)
         self._intake = Intake(self._context, self._crawl, self._ledger, self._codec, self._repeats)
-        self._crawler.signals.connect(self._item_scraped, signals.item_scraped)
+        if self._context.has_item_readers:  # otherwise the only items are page records
+            self._crawler.signals.connect(self._item_scraped, signals.item_scraped)
         self._crawler.signals.connect(self._spider_error, signals.spider_error)
         self._crawler.signals.connect(self._item_error, signals.item_error)
         if (

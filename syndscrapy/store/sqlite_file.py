@@ -17,6 +17,8 @@ APPLICATION_ID = 0x53594E44  # "SYND"
 MIGRATIONS = ("schema.sql",)
 
 BUSY_SECONDS = 60
+#: Each commit rewrites the same few pages, and a checkpoint copies only the last version of each.
+PAGES_BETWEEN_CHECKPOINTS = 4000
 
 _ADVICE = {
     sqlite3.SQLITE_FULL: "free some disk space and run the command again: nothing already stored is lost",
@@ -106,6 +108,7 @@ class SqliteFile:
             try:
                 self.execute("PRAGMA journal_mode = WAL").fetchall()
                 self.execute("PRAGMA synchronous = NORMAL")
+                self.execute(f"PRAGMA wal_autocheckpoint = {PAGES_BETWEEN_CHECKPOINTS}")
                 return
             except sqlite3.Error as error:  # a change of journal mode does not wait for locks by itself
                 if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
