@@ -33,7 +33,7 @@ BLOCK_TAGS = (
 
 MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
 _SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in range(256))
-_SPACES = re.compile(rb"  +")
+_SPACES = re.compile(rb"   *+")
 _HOME = re.compile(r"/|https?://[^/]+/?")
 _ZEROED = str.maketrans("123456789", "0" * 9)  # so that numbered IDs share a cache entry
 _FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS = 5, 24, 60, 100, 20
@@ -63,7 +63,7 @@ class Content:
     def text(self) -> str:
         """With its ordinary white space collapsed, which takes half as long in bytes."""
         data = self.nodes.replace("\xa0", " ").encode(errors="surrogatepass").translate(_SPACING)
-        return _SPACES.sub(b" ", data).strip().decode(errors="surrogatepass")
+        return b" ".join(_SPACES.split(data)).strip().decode(errors="surrogatepass")
 
 
 @lru_cache(maxsize=8192)

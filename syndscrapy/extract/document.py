@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -13,9 +14,10 @@ from syndscrapy.extract.nesting import check_nesting
 from syndscrapy.policy.urls import absolute, route_of
 
 _LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
-_WANTED = ",".join(["a", "div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"} - {"a", "div"})])
+_WANTED = ",".join(["div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"} - {"a", "div"})])
 # Lexbor tries each name on each element. Ruling out the commonest elements first halves the time.
-_SELECTOR = f":not(span,code,p,li,em,td):is({_WANTED})"
+_SELECTOR = f"a,:not(span,a,code,p,li,em,td,tr,dt,dd):is({_WANTED})"
+_ABSENT: Any = object()
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _PROGRAM = re.compile(r"(?:module|.*(?:java|ecma)script.*)?")
@@ -44,10 +46,9 @@ class Document:
 
         for node in self.tree.css(_SELECTOR):
             tag = node.tag or ""
-            if name := _LINKS.get(tag):
-                attributes = node.attributes
-                if name in attributes:
-                    self._references.append(attributes[name] or "")
+            if tag in _LINKS:
+                if (reference := node.attrs.get(_LINKS[tag], _ABSENT)) is not _ABSENT:
+                    self._references.append(reference or "")
                 if tag == "a":
                     continue
             if tag in BLOCK_TAGS:

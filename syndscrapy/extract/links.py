@@ -1,7 +1,6 @@
 """Resolving the references of one page, with a cache shared by the pages of a folder."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from syndscrapy.policy.urls import WEB, resolve
@@ -37,9 +36,9 @@ class LinkResolver:
                 self._known[reference] = _resolve_cached(reference, self._folder, self._encoding)
         return self._known[reference]
 
-    def each(self, references: Iterable[str]) -> list[str]:
+    def each(self, references: list[str]) -> list[str]:
         """The distinct URLs, in order."""
-        addresses = {reference.partition("#")[:2]: None for reference in references}
-        # Spaces before a "#" are part of the URL, and would be trimmed without it.
-        distinct = dict.fromkeys([address if address[-1:] > " " else address + mark for address, mark in addresses])
+        distinct = dict.fromkeys([reference.partition("#")[0] for reference in references])
+        if any(address[-1] <= " " for address in distinct if address):  # before a "#", spaces are not trimmed
+            distinct = dict.fromkeys(references)
         return [url for url in dict.fromkeys(map(self, distinct)) if url]

@@ -1,10 +1,9 @@
 """Giving a page its semantic fingerprint."""
 
-from dataclasses import replace
 from typing import Any
 
 from syndscrapy.monitoring.meanings import Meanings
-from syndscrapy.records import Page
+from syndscrapy.records import Page, with_fingerprint
 from syndscrapy.scheduling.context import Component
 from syndscrapy.scheduling.ticket import current_ticket
 
@@ -14,4 +13,4 @@ class FingerprintPipeline(Component):
         if not (isinstance(item, Page) and item.raw_sha256 and (ticket := current_ticket()) and ticket.response):
             return item
         ticket.meaning = self.context.service(Meanings).fresh(item, ticket.response, ticket.document)
-        return replace(item, semantic_sha256=ticket.meaning.fingerprint)
+        return with_fingerprint(item, ticket.meaning.fingerprint)

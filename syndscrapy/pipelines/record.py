@@ -17,7 +17,7 @@ class RecordPipeline(Component):
         item_is_page.set(isinstance(item, Page))
         if not (isinstance(item, Page) and (ticket := current_ticket())):
             return item
-        config, capture = self.context.config, Capture(item)
+        config = self.context.config
         if (response := ticket.response) and not ticket.kept:
             capture = Capture(
                 item,
@@ -27,5 +27,7 @@ class RecordPipeline(Component):
                 fingerprint_version=FINGERPRINT_VERSION if item.semantic_sha256 else None,
                 headers_only=HEADERS_ONLY in response.flags,
             )
+        else:
+            capture = Capture(item)
         ticket.capture, ticket.document, ticket.meaning = capture, None, None
         return with_extras(capture, config.extras() if self.context.has_item_readers else ())

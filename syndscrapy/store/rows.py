@@ -10,6 +10,9 @@ from syndscrapy.store.base import Capture, KnownUrl, Resource
 from syndscrapy.store.counters import PENDING, counts_as
 from syndscrapy.store.tables import UrlRow
 
+#: One for all bodies, as setting one up costs a fifth of packing a page. It takes its own lock.
+_packer = zstd.ZstdCompressor(1)
+
 #: The columns that a page and an earlier version have in common.
 EVIDENCE = "url_id, counts_as, body, encoding, fingerprint_version, headers, record"
 
@@ -36,7 +39,7 @@ def page_columns(url_id: int, capture: Capture) -> dict[str, Any]:
 
 
 def packed_body(capture: Capture) -> bytes:
-    return zstd.compress(capture.body or b"", 1)
+    return _packer.compress(capture.body or b"", _packer.FLUSH_FRAME)
 
 
 def capture_from(row: UrlRow) -> Capture:
