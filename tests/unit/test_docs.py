@@ -7,6 +7,7 @@ import runpy
 import shlex
 import tomllib
 
+import click
 import pytest
 import yaml
 from manual import FENCED, MANUAL, NOT_RUN, PAGES, ROOT, blocks_of, each_of, prose_of
@@ -15,6 +16,8 @@ from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.cli import commands
 from syndscrapy.store import postgres_pool, sqlite_file
 
+_CONTEXT = click.Context(commands)
+COMMANDS = {name: commands.get_command(_CONTEXT, name) for name in commands.list_commands(_CONTEXT)}
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))
 
 
@@ -51,16 +54,18 @@ def test_the_option_reference_is_current():
 
 def test_every_command_is_documented():
     rows = table_under("Commands", "docs/commands.md")
-    assert {code.split()[0] for row in rows for code in code_in(row[0])} == set(commands.commands)
+    assert {code.split()[0] for row in rows for code in code_in(row[0])} == set(COMMANDS)
 
 
 @pytest.mark.parametrize(**each_of(MANUAL))
 def test_flags_exist_and_belong_to_their_commands(page):
-    assert flags_in(prose_of(page)) <= flags_of(commands, *commands.commands.values()) | {"--no-"}
+    assert flags_in(prose_of(page)) <= flags_of(commands, *COMMANDS.values()) | {"--no-"}
     for code in code_in(prose_of(page)):
         first, *rest = code.removeprefix("syndscrapy ").split()
-        if first in commands.commands or code.startswith("syndscrapy "):
-            assert flags_in(" ".join(rest)) <= flags_of(commands.commands.get(first) or {"--help": commands}[first])
+        if first in COMMANDS:
+            assert flags_in(" ".join(rest)) <= flags_of(COMMANDS[first]), code
+        else:
+            assert not re.match(r"syndscrapy \w", code), f"{first} is no command"
 
 
 @pytest.mark.parametrize(**each_of(MANUAL))
@@ -68,9 +73,9 @@ def test_command_lines_parse_even_if_they_are_not_run(page):
     for line in commands_in(page):
         if match := re.match(r"(?:syndscrapy|docker compose run .*? worker) (.*?)(?: [|>] .*)?$", line):
             name, *arguments = shlex.split(match[1])
-            commands.commands[name].make_context(name, arguments)
+            COMMANDS[name].make_context(name, arguments)
         elif line.startswith("deploy/local-fleet"):
-            commands.commands["worker"].make_context("worker", shlex.split(line)[3:])
+            COMMANDS["worker"].make_context("worker", shlex.split(line)[3:])
 
 
 def test_nothing_is_exempt_that_the_manual_does_not_have():
