@@ -8,7 +8,7 @@ from typing import Any
 
 from redis.exceptions import NoScriptError
 
-from syndscrapy.store.servers import Servers
+from syndscrapy.store.servers import REDIS_FORMAT, Servers
 
 
 @cache
@@ -29,7 +29,7 @@ def run_script(servers: Servers, *parts: str, **call: Any) -> Any:
     argument = json.dumps({key: value for key, value in call.items() if value is not None}, separators=(",", ":"))
     with servers.redis() as client:
         try:
-            reply = client.evalsha(_name(source), 0, argument)
+            reply = client.evalsha(_name(source), 0, argument, REDIS_FORMAT)
         except NoScriptError:
-            reply = client.eval(source, 0, argument)
+            reply = client.eval(source, 0, argument, REDIS_FORMAT)
     return json.loads(reply) if reply else None

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import redis
 from redis.backoff import NoBackoff
@@ -23,6 +23,8 @@ from syndscrapy.store.postgres_pool import Pool
 #: Also the most connections that a process opens to PostgreSQL.
 THREADS = 8
 RETRY_SECONDS = 0.25
+#: Of the keys in Redis, where `syndscrapy:format` holds it. Every script checks it first.
+REDIS_FORMAT = 1
 
 _PASSING = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, redis.OutOfMemoryError)
 
@@ -56,6 +58,8 @@ class Servers:
         except redis.AuthenticationError as error:
             raise StoreError(f"Redis: {error}; check SYNDSCRAPY_REDIS_URL") from error
         except redis.RedisError as error:
+            if str(error).startswith("NEWER "):
+                raise _too_new(str(error).split()[1]) from error
             if isinstance(error, _PASSING) or any(
                 word in str(error) for word in ("BUSY", "MISCONF", "READONLY", "OOM")
             ):
@@ -85,7 +89,8 @@ class Servers:
         def ping() -> None:
             with self.postgres.connection() as connection, self.redis() as client:
                 connection.execute("SELECT")
-                client.ping()
+                if (found := int(cast(bytes, client.get("syndscrapy:format")) or 0)) > REDIS_FORMAT:
+                    raise _too_new(found)
 
         await self.run(ping, patient=patient, at_most=at_most)
 
@@ -101,6 +106,10 @@ class Servers:
         """They connect again if they are used again."""
         self.postgres.close()
         self._redis.connection_pool.disconnect(inuse_connections=False)
+
+
+def _too_new(found: object) -> StoreError:
+    return StoreError(f"Redis holds format {found}, and this syndscrapy reads up to {REDIS_FORMAT}; upgrade it")
 
 
 def key_prefix(token: str) -> str:

@@ -172,6 +172,18 @@ async def test_deleting_a_crawl_leaves_nothing_of_it_and_all_of_another(backend)
     assert await kept.seeds() == ["http://k/"]
 
 
+async def test_a_newer_format_in_redis_is_refused(backend):
+    store, frontier = await backend.join()
+    await frontier.lease(1)
+    assert backend.redis.incr("syndscrapy:format") == 2
+    try:
+        for step in (store.home.servers.check, lambda: frontier.lease(1)):
+            with pytest.raises(StoreError, match=r"Redis holds format 2.*upgrade"):
+                await step()
+    finally:
+        backend.redis.delete("syndscrapy:format")
+
+
 async def test_a_newer_format_is_refused(backend):
     store, _ = await backend.join()
     store.home.query("UPDATE format SET version = version + 1")

@@ -14,7 +14,7 @@ from manual import FENCED, MANUAL, NOT_RUN, PAGES, ROOT, blocks_of, each_of, pro
 
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.cli import commands
-from syndscrapy.store import postgres_pool, sqlite_file
+from syndscrapy.store import postgres_pool, servers, sqlite_file
 
 _CONTEXT = click.Context(commands)
 COMMANDS = {name: commands.get_command(_CONTEXT, name) for name in commands.list_commands(_CONTEXT)}
@@ -119,6 +119,7 @@ def test_the_format_versions_are_current():
     stated = {row[0]: row[1] for row in table_under("Storage formats", "docs/architecture.md")}
     assert stated["SQLite"] == str(len(sqlite_file.MIGRATIONS))
     assert stated["PostgreSQL"] == str(len(postgres_pool.MIGRATIONS))
+    assert stated["Redis"] == str(servers.REDIS_FORMAT)
     assert stated["Fingerprints"] == str(FINGERPRINT_VERSION)
 
 
