@@ -24,26 +24,34 @@ ENVIRONMENT = {
 
 _NGINX = """
 daemon off; master_process off; pid nginx.pid; error_log stderr;
-events {{}}
+events {{ worker_connections {files}; }}
 http {{
     access_log off; log_not_found off; keepalive_requests 1000000; sendfile on; charset utf-8;
     client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp; uwsgi_temp_path tmp; scgi_temp_path tmp;
     types {{ text/html html; application/xml xml; }}
     default_type application/octet-stream;
-    server {{ listen 127.0.0.1:{port}; root "{root}"; }}
+    server {{ {listen} {site} }}
 }}
 """
 
 
+def with_files(limit: int, *command: str) -> list[str]:
+    """The command, with that limit on its open files."""
+    return ["sh", "-c", f'ulimit -n {limit} && exec "$@"', "sh", *command]
+
+
 @contextmanager
-def served(folder: Path) -> Iterator[str]:
-    """Yields the origin."""
+def served(site: Path | str, more_hosts: Sequence[str] = ()) -> Iterator[str]:
+    """`site` is a folder, or nginx's directives. Yields the origin, whose port `more_hosts` share."""
     nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin") or sys.exit("nginx is not installed")
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as prefix:
-        Path(prefix, "nginx.conf").write_text(_NGINX.format(port=port, root=folder.resolve()))
-        with subprocess.Popen([nginx, "-p", prefix, "-c", "nginx.conf", "-e", "stderr"]) as server:
+        listen = "".join(f"listen {host}:{port};\n" for host in (*more_hosts, "127.0.0.1"))
+        directives = site if isinstance(site, str) else f'root "{site.resolve()}";'
+        files = 1024 + 3 * len(more_hosts)
+        Path(prefix, "nginx.conf").write_text(_NGINX.format(files=files, listen=listen, site=directives))
+        with subprocess.Popen(with_files(files, nginx, "-p", prefix, "-c", "nginx.conf", "-e", "stderr")) as server:
             try:
                 while server.poll() is None:
                     with socket.socket() as client:
