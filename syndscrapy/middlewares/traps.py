@@ -10,6 +10,6 @@ from syndscrapy.scheduling.traps import TrapRecord
 class TrapMiddleware(Component):
     async def process_request(self, request: Request) -> None:
         ticket = ticket_of(request)
-        # A URL that has been redirected or retried is seen through to its record.
-        if ticket and ticket.lease.doubted and not (ticket.lease.redirects or ticket.lease.retries):
-            await self.context.service(TrapRecord).check(ticket.lease.url)
+        # A URL that has been redirected or retried is seen through to its record, and one with a record is rechecked.
+        if ticket and (lease := ticket.lease).doubted and not (lease.redirects or lease.retries or lease.resource):
+            await self.context.service(TrapRecord).check(lease.url)

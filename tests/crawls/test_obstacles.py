@@ -1,7 +1,12 @@
 """Traps and challenge pages, in whole crawls."""
 
+import asyncio
+
 import pytest
 from web import linking
+
+from syndscrapy.runtime.monitoring import recrawl
+from syndscrapy.store import open_catalog
 
 
 def empty_pager(visit):
@@ -38,6 +43,13 @@ def test_what_is_known_of_a_trap_survives_resume(crawl, web):
     crawl(web / "", max_pages=65)
     assert crawl.resume(max_pages=1000).status.stats.skipped_by_reason == {"trap": 1}
     assert listed(web) < 60
+
+
+def test_pages_stored_before_a_trap_closed_are_rechecked(crawl, web):
+    crawl(web / "")
+    stored = len(web.asked)
+    counts = asyncio.run(recrawl(open_catalog(), "t", {}, force=True)).counts
+    assert (counts["unchanged"], counts["failed"]) == (stored, 0)
 
 
 @pytest.mark.parametrize("status", [200, 403, 429, 503])
