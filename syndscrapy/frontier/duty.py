@@ -8,13 +8,15 @@ from functools import partial
 
 from syndscrapy.errors import StoreError
 from syndscrapy.frontier.redis_scripts import run_script
+from syndscrapy.store.base import Store
 from syndscrapy.store.postgres import PostgresStore
 from syndscrapy.store.servers import key_prefix
 
 
 @asynccontextmanager
-async def duty(store: PostgresStore, name: str) -> AsyncIterator[bool]:
+async def duty(store: Store, name: str) -> AsyncIterator[bool]:
     """Yields whether the caller has it."""
+    assert isinstance(store, PostgresStore)
     servers, key = store.home.servers, f"{key_prefix(store.home.token)}duty:{name}"
     give_up = partial(run_script, servers, "duty", key=key, worker=secrets.token_hex(8))
     take = partial(give_up, seconds=store.lease_seconds)

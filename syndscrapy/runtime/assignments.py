@@ -61,7 +61,7 @@ class Assignment:
     async def fetch(self, demand: Demand, capacity: Capacity, *, keep_claiming: bool) -> None:
         """Until nothing is left to do for now, or `stop`."""
         self._stopped = False
-        is_metered = self._is_scheduled(demand) and self.config.budget  # which is done in one process's memory
+        is_metered = self._is_scheduled(demand) and self.config.budget  # more workers would only compete for it
         async with duty(self._store, "budget") if is_metered else nullcontext(True) as is_ours:
             if is_ours:
                 await self._fetch(demand, capacity, keep_claiming)
@@ -90,10 +90,7 @@ class Assignment:
         return bool(self.config.webhook) and demand.last_change > self._delivered and time.time() >= self._deliver_at
 
     async def deliver(self, demand: Demand) -> None:
-        async with duty(self._store, "webhook") as is_ours:
-            if not is_ours:
-                self._deliver_at = time.time() + 1
-            elif retry_at := await deliver_webhook(self._store, self.config):
-                self._deliver_at = retry_at
-            else:
-                self._delivered = demand.last_change
+        if retry_at := await deliver_webhook(self._store, self.config):
+            self._deliver_at = retry_at
+        else:
+            self._delivered = demand.last_change

@@ -17,6 +17,7 @@ from syndscrapy.policy.urls import host_of, hostname_of
 from syndscrapy.records import NOTABLE, Change, to_json
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Note, Store
+from syndscrapy.store.sqlite import SqliteStore
 from syndscrapy.transport.failures import explain_failure
 from syndscrapy.transport.guard import guarded_connector
 
@@ -25,6 +26,8 @@ logger = logging.getLogger("syndscrapy")
 SECRET = "SYNDSCRAPY_WEBHOOK_SECRET"
 CHANGES_AT_ONCE, BYTES_AT_ONCE = 100, 512 * 1024
 FIRST_RETRY, LONGEST_RETRY = 2.0, 3600.0
+#: How soon to ask again while another process is delivering.
+TURN_SECONDS = 1.0
 
 #: Raises `FetchError` unless the receiver has accepted the changes.
 Send = Callable[[list[Change]], Awaitable[None]]
@@ -65,7 +68,17 @@ async def deliver_webhook(store: Store, config: CrawlConfig, *, at_once: bool = 
     async def send(changes: list[Change]) -> None:
         await _post(url, to_json({"crawl_id": store.crawl_id, "changes": changes}).encode(), config)
 
-    return await deliver(store, "webhook", send, at_once=at_once)
+    if isinstance(store, SqliteStore):
+        return await deliver(store, "webhook", send, at_once=at_once)
+    from syndscrapy.frontier.duty import duty
+
+    while True:  # in a fleet, workers and commands take turns
+        async with duty(store, "webhook") as is_ours:
+            if is_ours:
+                return await deliver(store, "webhook", send, at_once=at_once)
+        if not at_once:
+            return time.time() + TURN_SECONDS
+        await asyncio.sleep(TURN_SECONDS)
 
 
 async def _post(url: str, body: bytes, config: CrawlConfig) -> None:
