@@ -18,12 +18,13 @@ class BudgetMiddleware(Component):
         self._meter = context.service(Meter)
         if not self._meter.budget:
             raise NotConfigured
+        context.ration = self._meter.allowance
 
     async def process_request(self, request: Request) -> Request | None:
         ticket = ticket_of(request)
-        # When the run is ending, a lease is given back, but what a lease is waiting for has to be sent.
-        while not self._meter.take(on_credit=bool(self.context.stop_reason and not ticket)):
-            if ticket and self.context.stop_reason:
+        # A lease is given back, as it would hold up a recrawl. What a lease waits for has to be sent, if the run ends.
+        while not await self._meter.take(on_credit=bool(self.context.stop_reason and not ticket)):
+            if ticket:
                 return ticket.postpone(request)
             await asyncio.sleep(POLL_SECONDS)
         return None

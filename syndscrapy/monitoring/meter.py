@@ -4,7 +4,7 @@ import time
 
 from syndscrapy.change.budget import Budget
 from syndscrapy.scheduling.context import Context
-from syndscrapy.store.base import Note, Store
+from syndscrapy.store.base import Store
 
 
 async def stored_budget(store: Store, per_day: int) -> Budget:
@@ -18,11 +18,22 @@ class Meter:
         self._context = context
         self.budget: Budget | None = None
 
-    def take(self, *, on_credit: bool = False) -> bool:
-        now = time.time()
-        if self.budget:
-            if not (on_credit or self.budget.allowance(now)):
-                return False
-            self.budget = self.budget.spend(now)
-            self._context.remember(Note("budget", "full_at", self.budget.full_at))
-        return True
+    def allowance(self) -> int:
+        """As far as this process knows: others may have spent it since."""
+        assert self.budget
+        return self.budget.allowance(time.time())
+
+    async def take(self, *, on_credit: bool = False) -> bool:
+        """A request is paid for in the store before it is sent, so neither a crash nor a second process adds any."""
+        assert self.budget and self._context.crawl
+        if not (on_credit or self.allowance()):
+            return False
+        per_day = self.budget.per_day
+
+        def spend(full_at: float | None) -> float:
+            budget, now = Budget(per_day, full_at or 0.0), time.time()
+            return (budget.spend(now) if on_credit or budget.allowance(now) else budget).full_at
+
+        before, after = await self._context.crawl.store.change_note("budget", "full_at", spend)
+        self.budget = Budget(per_day, max(after, self.budget.full_at))
+        return bool(after != before)

@@ -41,6 +41,8 @@ class Context:
         self.crawl_delays: dict[str, float] = {}
         #: False where no feed or pipeline of a user's can see page records, which then need no extras.
         self.has_item_readers = True
+        #: How many leases a daily budget can pay for now.
+        self.ration: Callable[[], int] | None = None
         self._services: dict[Callable[..., Any], Any] = {}
         self._egress: tuple[CrawlConfig, EgressPolicy] | None = None
 

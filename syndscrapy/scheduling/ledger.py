@@ -137,12 +137,14 @@ class Ledger:
 
     async def _lease(self) -> Grant:
         capacity, held = self._crawl.capacity, len(self._tickets)
-        room = max(self._crawl.config.concurrency - held, 0)
+        most, ration = self._crawl.config.concurrency, self._context.ration
+        most = min(most, ration()) if ration else most
+        room = max(most - held, 0)
         if not capacity:
             return await self._crawl.frontier.lease(room)
         grant = await self._crawl.frontier.lease(capacity.reserve(self._woken, held, room))
         held += len(grant.leases)
-        capacity.report(self._woken, held, hungry=grant.wait == 0 and held < self._crawl.config.concurrency)
+        capacity.report(self._woken, held, hungry=grant.wait == 0 and held < most)
         return grant
 
     def _give_back_capacity(self, kept: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
@@ -208,6 +208,10 @@ class Store(ABC):
 
     @abstractmethod
     async def put_notes(self, notes: Sequence[Note]) -> None: ...
+
+    @abstractmethod
+    async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
+        """Atomically replace a note's value, which is None if there is none. Returns the old value and the new."""
 
     @abstractmethod
     async def close(self) -> None: ...

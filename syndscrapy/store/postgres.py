@@ -17,6 +17,8 @@ from syndscrapy.store.servers import Result
 
 _ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW}"
 _OF_KEY = f"url_id = (SELECT id FROM urls WHERE {OURS} AND key = %(key)s)"
+_NOTES = f"SELECT name, value FROM notes WHERE {OURS} AND kind = %(kind)s"
+_NOTE = _NOTES + " AND md5(name) = md5(%(name)s::text)"
 _LARGEST = 2**63 - 1
 
 
@@ -154,14 +156,21 @@ class PostgresStore(Store):
         return None
 
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
-        query = f"SELECT name, value FROM notes WHERE {OURS} AND kind = %(kind)s"
-        query += " AND md5(name) = md5(%(name)s::text)" if name else ""
-        rows = await self._query(query, kind=kind, name=to_json(name))
+        rows = await self._query(_NOTE if name else _NOTES, kind=kind, name=to_json(name))
         return {json.loads(row["name"]): json.loads(row["value"]) for row in rows}
 
     async def put_notes(self, notes: Sequence[Note]) -> None:
         if notes:
             await self._write(lambda tables: tables.insert_notes(notes))
+
+    async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
+        def rewrite(tables: PostgresTables) -> tuple[Any, Any]:
+            rows = tables.batch.query(_NOTE, kind=kind, name=to_json(name))
+            old = json.loads(rows[0]["value"]) if rows else None
+            tables.insert_notes([Note(kind, name, new := change(old))])
+            return old, new
+
+        return await self._write(rewrite)
 
     async def close(self) -> None:
         """The connections belong to the catalog."""

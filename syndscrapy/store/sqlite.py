@@ -161,6 +161,13 @@ class SqliteStore(Store):
         with self.file.transaction(write=True):
             self.tables.insert_notes(notes)
 
+    async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
+        with self.file.transaction(write=True):
+            row = self.file.execute("SELECT value FROM notes WHERE kind = ? AND name = ?", (kind, name)).fetchone()
+            old = json.loads(row[0]) if row else None
+            self.tables.insert_notes([Note(kind, name, new := change(old))])
+        return old, new
+
     async def close(self) -> None:
         self.file.close()
 

@@ -1,3 +1,4 @@
+import asyncio
 from hashlib import sha256
 
 import pytest
@@ -76,6 +77,12 @@ async def test_notes_hold_any_text(backend):
     await store.put_notes([Note("k", "a", 1), Note("k", "b", {"text": "\0 \ud800 '; --"}), Note("k", "a", 2)])
     assert await store.notes("k") == {"a": 2, "b": {"text": "\0 \ud800 '; --"}}
     assert (await store.notes("k", "a"), await store.notes("other")) == ({"a": 2}, {})
+
+
+async def test_changes_of_a_note_take_turns(backend):
+    store, _ = await backend.join()
+    steps = await asyncio.gather(*(store.change_note("k", "n", lambda old: (old or 0) + 1) for _ in range(8)))
+    assert set(steps) == {(n or None, n + 1) for n in range(8)} and await store.notes("k") == {"n": 8}
 
 
 async def test_lookup_follows_a_url_through_its_stages(backend):
