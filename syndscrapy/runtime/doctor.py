@@ -98,6 +98,9 @@ async def check_browser(config: CrawlConfig) -> Check:
 async def _ask_redis(url: str) -> Check:
     from redis.asyncio import Redis
 
+    from syndscrapy.store.addresses import check_redis_url
+
+    check_redis_url(url)
     async with Redis.from_url(url) as client:
         version = (await client.info("server"))["redis_version"]
         if (await client.info("replication"))["role"] != "master":
@@ -108,6 +111,9 @@ async def _ask_redis(url: str) -> Check:
 async def _ask_postgres(dsn: str) -> Check:
     from psycopg import AsyncConnection
 
+    from syndscrapy.store.addresses import postgres_parameters
+
+    postgres_parameters(dsn)
     query = "SELECT current_setting('server_version'), current_setting('transaction_read_only')"
     async with await AsyncConnection.connect(dsn) as connection:
         ((version, read_only),) = await (await connection.execute(query)).fetchall()

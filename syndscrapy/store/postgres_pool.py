@@ -7,11 +7,11 @@ from importlib import resources
 from typing import Any
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
 from psycopg.pq import TransactionStatus
 from psycopg.rows import dict_row
 
-from syndscrapy.errors import OptionError, StoreError
+from syndscrapy.errors import StoreError
+from syndscrapy.store.addresses import postgres_parameters
 from syndscrapy.store.outages import OutageError, Outages
 
 #: Entry n takes the database from format n to n + 1. Only ever append.
@@ -39,11 +39,7 @@ class Pool:
     """It grows to the number of threads that use it. After an outage it connects again on demand."""
 
     def __init__(self, dsn: str, outages: Outages) -> None:
-        try:
-            given = conninfo_to_dict(dsn)
-        except psycopg.Error:  # its message would repeat the password
-            raise OptionError("SYNDSCRAPY_POSTGRES_DSN", "must look like postgresql://USER:PASSWORD@HOST/DB") from None
-        self._parameters: dict[str, Any] = {**_DEFAULTS, **given, "application_name": "syndscrapy"}
+        self._parameters: dict[str, Any] = {**_DEFAULTS, **postgres_parameters(dsn), "application_name": "syndscrapy"}
         self._parameters["client_encoding"] = "utf8"
         self._outages = outages
         self._idle: list[Connection] = []

@@ -16,7 +16,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from syndscrapy.errors import OptionError, StoreError
+from syndscrapy.errors import StoreError
+from syndscrapy.store.addresses import check_redis_url
 from syndscrapy.store.outages import OutageError, Outages
 from syndscrapy.store.postgres_pool import Pool
 
@@ -40,12 +41,10 @@ class Servers:
         self.patience = math.inf
         self._outages = Outages()
         self.postgres = Pool(postgres_dsn, self._outages)
-        try:
-            self._redis = redis.Redis.from_url(
-                redis_url, socket_connect_timeout=5, socket_timeout=10, retry=Retry(NoBackoff(), 0), protocol=2
-            )
-        except (ValueError, TypeError):
-            raise OptionError("SYNDSCRAPY_REDIS_URL", "must look like redis://:PASSWORD@HOST:6379/0") from None
+        check_redis_url(redis_url)
+        self._redis = redis.Redis.from_url(
+            redis_url, socket_connect_timeout=5, socket_timeout=10, retry=Retry(NoBackoff(), 0), protocol=2
+        )
         self._threads = ThreadPoolExecutor(THREADS, "syndscrapy-fleet")
         #: For calls to Redis alone, which must not queue behind transactions that wait for a lock.
         self._quick_thread = ThreadPoolExecutor(1, "syndscrapy-redis")
