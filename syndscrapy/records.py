@@ -182,6 +182,10 @@ class Stats:
     items: int = 0
     spider_errors: int = 0
     needs_browser: int = 0
+    #: Pages that learning left unrendered, that stayed blank in the browser, and that never showed `wait_for`.
+    renders_spared: int = 0
+    renders_blank: int = 0
+    renders_unmatched: int = 0
     headers_only: int = 0
     fields: dict[str, FieldStats] = field(default_factory=dict)
     #: Sitemaps and feeds: those asked for, and those not yet. They are no pages, and count nowhere else.

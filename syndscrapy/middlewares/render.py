@@ -17,7 +17,7 @@ from syndscrapy.errors import BrowserError, FetchError, RenderError
 from syndscrapy.extract.codings import too_large
 from syndscrapy.extract.render import is_blank, is_slight
 from syndscrapy.middlewares.browsing import Browsing
-from syndscrapy.policy.rendering import url_pattern
+from syndscrapy.policy.rendering import NEVER_MATCHED, SPARED, STAYED_BLANK, url_pattern
 from syndscrapy.policy.retry import backoff
 from syndscrapy.policy.urls import resolve, route_of
 from syndscrapy.records import Page, Render
@@ -29,7 +29,6 @@ from syndscrapy.scheduling.studies import Study, handed_on, study
 from syndscrapy.scheduling.ticket import Ticket, ticket_of
 
 ASKED_FOR = "the crawl asks for that"
-STAYED_BLANK = "it stayed blank in the browser"
 
 
 def _rendered_response(response: Response, html: str, limit: int) -> Response:
@@ -131,7 +130,7 @@ class RenderMiddleware(Component):
             await self._lessons.put(response.url, reasons, lesson)
         if not renders:
             self.context.count("render/spared")
-            why = f"the last {lesson.idle:,} renders of such pages at {url_pattern(response.url)} added nothing"
+            why = f"the last {lesson.idle:,} renders of such pages at {url_pattern(response.url)} {SPARED}"
             handed_on[response] = before._replace(render=Render(False, [*reasons, why]))
         return not renders
 
@@ -154,7 +153,7 @@ class RenderMiddleware(Component):
         gained = has_gained(before, after)
         if failure := failure_of(response.url, after, rendered.troubles, gained=gained):
             raise failure
-        reasons = [*(before.render.reasons or [ASKED_FOR]), *(f"{name} never matched" for name in after.missing)]
+        reasons = [*(before.render.reasons or [ASKED_FOR]), *(f"{name} {NEVER_MATCHED}" for name in after.missing)]
         if after.document.has_script and is_blank(after.document):
             if earlier and STAYED_BLANK not in earlier.render.reasons:
                 raise RenderError(f"{STAYED_BLANK}, though it had content before", retryable=True)

@@ -11,6 +11,9 @@ IDLE_TO_STOP, IDLE_TO_STOP_AFTER_A_GAIN = 5, 50
 #: Of the pages that could be spared, one in this many is rendered all the same.
 SAMPLE_EVERY = 20
 
+#: How reasons in a record's `render` end, where the page may be less than whole. A crawl's summary counts each.
+SPARED, STAYED_BLANK, NEVER_MATCHED = "added nothing", "it stayed blank in the browser", "never matched"
+
 _VARYING = re.compile(r".*\d.*|[^-_]*(?:[-_][^-_]*){2,}")
 _SUFFIX = re.compile(r"\.[A-Za-z]{2,5}$")
 

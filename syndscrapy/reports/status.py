@@ -68,6 +68,16 @@ async def problem_lines(store: Store) -> list[str]:
     return [*lines, *noted[:SHOWN_PROBLEMS]]
 
 
+def render_lines(stats: Stats) -> list[str]:
+    """The ways in which a crawl that renders may have seen less than its pages hold."""
+    counts = {
+        "stayed blank in the browser (see --wait-for and --wait-ms)": stats.renders_blank,
+        "never matched --wait-for in the browser": stats.renders_unmatched,
+        "not rendered, as renders of similar pages added nothing (see --render always)": stats.renders_spared,
+    }
+    return [f"{counted(count, 'page')} {phrase}" for phrase, count in counts.items() if count]
+
+
 def _shortfalls(stats: Stats) -> Iterator[str]:
     if stats.failed:
         yield f"{counted(stats.failed, 'page')} failed: {tally(stats.failed_by_cause)}"
@@ -79,6 +89,7 @@ def _shortfalls(stats: Stats) -> Iterator[str]:
         yield f"the spider raised an exception on {counted(stats.spider_errors, 'page')}"
     if stats.needs_browser:
         yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links (see --browser)"
+    yield from render_lines(stats)
     if stats.headers_only:
         yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types leaves out the type"
 

@@ -7,13 +7,17 @@ that `counts_as` gives; a recheck's verdict under `check:CLASS`.
 from collections.abc import Callable, Mapping
 
 from syndscrapy.extract.fill_rates import field_counters, field_stats
+from syndscrapy.policy.rendering import NEVER_MATCHED, SPARED, STAYED_BLANK
 from syndscrapy.records import DONE, Stats
 from syndscrapy.store.base import Capture
 
 PAGE, LISTING, RECHECK = ROLES = ("", "listing ", "recheck ")
 PENDING = ("queued", "ready", "delayed", "waiting")
 
-_PLAIN = ("duplicates", "repeated_links", "retries", "items", "spider_errors", "needs_browser", "headers_only")
+_PLAIN = (
+    *("duplicates", "repeated_links", "retries", "items", "spider_errors", "headers_only"),
+    *("needs_browser", "renders_spared", "renders_blank", "renders_unmatched"),
+)
 
 
 def in_stage(count: Callable[[str], int], *stages: str) -> int:
@@ -30,6 +34,12 @@ def counts_as(capture: Capture) -> list[str]:
         "needs_browser": page.outcome == "ok" and page.render.needed and page.engine == "http",
         "headers_only": page.outcome == "ok" and capture.headers_only,
     }
+    if page.outcome == "ok" and (reasons := page.render.reasons):
+        flags["renders_spared"] = reasons[-1].endswith(SPARED)
+        flags["renders_blank"] = STAYED_BLANK in reasons
+        flags["renders_unmatched"] = any(
+            each.startswith("--wait-for") and each.endswith(NEVER_MATCHED) for each in reasons
+        )
     return [name for name, applies in flags.items() if applies] + field_counters(page)
 
 

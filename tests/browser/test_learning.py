@@ -41,6 +41,9 @@ def test_rendering_stops_where_it_adds_nothing_and_samples_on(site, crawl, rende
     result = crawl.resume(max_pages=100)
     assert rendered == [f"/notes/{n}" for n in (0, 1, 2, 3, 4, 24, 99)]
     assert (result["/notes/9"].engine, result.status.stats.needs_browser) == ("http", 0)
+    assert result.status.incomplete == [
+        "24 pages not rendered, as renders of similar pages added nothing (see --render always)"
+    ]
     reasons = " ".join(crawl.explain(web / "notes/9").reasons)
     assert "it was not rendered" in reasons and f"0 of 6 renders added something at {web / 'notes/*'}" in reasons
 
@@ -54,3 +57,13 @@ def test_with_rendering_off_the_need_is_recorded(site, crawl, rendered):
     result = crawl(site({"/": whole("home", extra="<script></script>")}) / "", fields="price=.price")
     assert result["/"].render.reasons == ["the field price matches nothing"]
     assert "--browser" in result.status.incomplete[-1] and rendered == []
+
+
+def test_the_summary_counts_pages_that_stay_blank(site, crawl, rendered):
+    result = crawl(site({"/": whole("home", "/a"), "/a": answer("<script></script>")}) / "", render="auto")
+    assert result.status.incomplete == ["1 page stayed blank in the browser (see --wait-for and --wait-ms)"]
+
+
+def test_the_summary_counts_pages_that_never_match_wait_for(site, crawl, rendered):
+    result = crawl(site({"/": app("")}) / "", render="auto", wait_for=".price")
+    assert result.status.incomplete == ["1 page never matched --wait-for in the browser"]
