@@ -9,11 +9,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from syndscrapy.errors import StateError, SyndscrapyError, UnknownCrawlError, UsageError
+from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError, UsageError
 from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.runtime.assignments import Assignment
 from syndscrapy.scheduling.capacity import Capacity
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import Note
 from syndscrapy.store.postgres_catalog import Demand, PostgresCatalog
 from syndscrapy.store.servers import Servers
 
@@ -35,7 +36,8 @@ class _Seat:
     crawl_id: str
     revision: int = -1
     assignment: Assignment | None = None
-    refusal: str | None = None
+    #: The revision that was refused, and why.
+    refusal: tuple[int, str] | None = None
     resting_until: float = 0
     served_at: float = 0
     fetching: asyncio.Task[None] | None = None
@@ -127,13 +129,18 @@ class Worker:
         except UnknownCrawlError:
             pass
         except (UsageError, StateError) as error:
-            self._refuse(seat, error)
+            await self._refuse(seat, error)
         return seat.assignment
 
-    def _refuse(self, seat: _Seat, error: SyndscrapyError) -> None:
-        if seat.refusal != str(error):
+    async def _refuse(self, seat: _Seat, error: SyndscrapyError) -> None:
+        """The submitter may not see this log, so the crawl's status gives the reason too."""
+        last, seat.refusal = seat.refusal, (seat.revision, str(error))
+        seat.assignment, seat.resting_until = None, time.monotonic() + REFUSED_SECONDS
+        if not last or last[1] != str(error):
             logger.warning("Leaving crawl %s to other workers: %s", seat.crawl_id, error)
-        seat.assignment, seat.refusal, seat.resting_until = None, str(error), time.monotonic() + REFUSED_SECONDS
+        if last != seat.refusal:
+            with suppress(UnknownCrawlError, StoreError):
+                await (await self._catalog.open(seat.crawl_id)).put_notes([Note("refusal", "worker", seat.refusal)])
 
     async def _attend(self, seat: _Seat, work: Coroutine[Any, Any, None]) -> None:
         """One crawl's trouble stops no other."""
@@ -143,7 +150,7 @@ class Worker:
         except UnknownCrawlError:
             logger.info("Crawl %s has been deleted", seat.crawl_id)
         except UsageError as error:
-            self._refuse(seat, error)
+            await self._refuse(seat, error)
         except Exception as error:
             self.failed, seat.resting_until = True, time.monotonic() + FAILED_SECONDS
             logger.error("Crawl %s: %s", seat.crawl_id, error, exc_info=not isinstance(error, SyndscrapyError))

@@ -51,7 +51,8 @@ async def test_a_crawl_beyond_the_ceiling_is_left_to_others_and_defaults_are_not
         await fleet.submit(private.origin, crawl_id="private", allow_network=FORBIDDEN)
         await fleet.submit(public.origin, crawl_id="public")
         await fleet.work(once=True, max_pages=4)
-        assert (await fleet.status("private")).state == "active"
+        status = await fleet.status("private")
+        assert status.state == "active" and status.incomplete[1].startswith("a worker refused it: allow_network")
         assert (private.visits, len(public.asked)) == ([], 4)
         await fleet.resume("public")
         await fleet.work(once=True)
