@@ -20,7 +20,7 @@ from syndscrapy.reports.exporter import Exporter
 from syndscrapy.reports.fields import field_shortfalls, fill_rate_lines
 from syndscrapy.reports.formats import FROM_BODIES
 from syndscrapy.reports.output import Output
-from syndscrapy.reports.status import counted, read_status
+from syndscrapy.reports.status import counted, read_status, render_lines
 from syndscrapy.runtime.job import Job
 from syndscrapy.runtime.seeds import seed_problems
 from syndscrapy.store.base import Note
@@ -156,6 +156,7 @@ async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool, part
         for problem in dict.fromkeys([problem async for problem in seed_problems(job.crawl)]):
             say(f"{'Warning' if exit_status == Exit.DONE else 'Error'}: {problem}")
         say(*(() if call.quiet else fill_rate_lines(status.stats)), *field_shortfalls(status.stats))
+        say(*render_lines(status.stats))
         if status.stats.needs_browser and not call.quiet:
             say(f"{counted(status.stats.needs_browser, 'page')} may need JavaScript to show content; try --browser.")
         return exit_status
