@@ -106,11 +106,11 @@ async def _obstacles(store: Store, stats: Stats) -> list[str]:
     return lines
 
 
-async def _refusals(store: Store, manifest: Manifest) -> list[str]:
+async def _excuses(store: Store, manifest: Manifest) -> list[str]:
     """Why a fleet's worker left the crawl alone, while nothing else has taken it up."""
-    notes = await store.notes("refusal") if manifest.state == "active" else {}
+    notes = await store.notes("excuse") if manifest.state == "active" else {}
     reasons = [reason for revision, reason in notes.values() if revision == manifest.revision]
-    return [f"a worker refused it: {reason}" for reason in reasons if not await store.is_running()]
+    return [] if reasons and await store.is_running() else reasons
 
 
 async def read_status(store: Store) -> Status:
@@ -126,7 +126,7 @@ async def read_status(store: Store) -> Status:
         stats=stats,
         incomplete=[
             *waiting_lines(manifest, stats, await store.stalls(PATIENCE)),
-            *await _refusals(store, manifest),
+            *await _excuses(store, manifest),
             *_shortfalls(stats),
             *await _obstacles(store, stats),
             *await problem_lines(store),

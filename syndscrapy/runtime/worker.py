@@ -36,8 +36,8 @@ class _Seat:
     crawl_id: str
     revision: int = -1
     assignment: Assignment | None = None
-    #: The revision that was refused, and why.
-    refusal: tuple[int, str] | None = None
+    #: The revision that the worker last gave up on, and why.
+    excuse: tuple[int, str] | None = None
     resting_until: float = 0
     served_at: float = 0
     fetching: asyncio.Task[None] | None = None
@@ -133,14 +133,18 @@ class Worker:
         return seat.assignment
 
     async def _refuse(self, seat: _Seat, error: SyndscrapyError) -> None:
-        """The submitter may not see this log, so the crawl's status gives the reason too."""
-        last, seat.refusal = seat.refusal, (seat.revision, str(error))
         seat.assignment, seat.resting_until = None, time.monotonic() + REFUSED_SECONDS
-        if not last or last[1] != str(error):
+        reason = f"a worker refused it: {error}"
+        if not seat.excuse or seat.excuse[1] != reason:
             logger.warning("Leaving crawl %s to other workers: %s", seat.crawl_id, error)
-        if last != seat.refusal:
+        await self._excuse(seat, reason)
+
+    async def _excuse(self, seat: _Seat, reason: str) -> None:
+        """The submitter may not see the worker's log, so the crawl's status gives the reason too."""
+        last, seat.excuse = seat.excuse, (seat.revision, reason)
+        if last != seat.excuse:
             with suppress(UnknownCrawlError, StoreError):
-                await (await self._catalog.open(seat.crawl_id)).put_notes([Note("refusal", "worker", seat.refusal)])
+                await (await self._catalog.open(seat.crawl_id)).put_notes([Note("excuse", "worker", seat.excuse)])
 
     async def _attend(self, seat: _Seat, work: Coroutine[Any, Any, None]) -> None:
         """One crawl's trouble stops no other."""
@@ -154,5 +158,8 @@ class Worker:
         except Exception as error:
             self.failed, seat.resting_until = True, time.monotonic() + FAILED_SECONDS
             logger.error("Crawl %s: %s", seat.crawl_id, error, exc_info=not isinstance(error, SyndscrapyError))
+            if not isinstance(error, StoreError):
+                cause = error if isinstance(error, SyndscrapyError) else f"{type(error).__name__}; see its log"
+                await self._excuse(seat, f"a worker could not go on: {cause}")
         if time.monotonic() - started > POLL_SECONDS / 10:  # else it found nothing to do, and would only spin
             self._woken.set()

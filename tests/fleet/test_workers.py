@@ -145,10 +145,17 @@ def test_a_local_crawl_imports_no_library_of_the_fleet(site, shell):
     assert "scrapy" in imported and not imported & {"redis", "psycopg", "scrapy_redis"}
 
 
+async def test_status_says_why_a_worker_could_not_go_on(daemons, site):
+    async with await ServerRuntime.from_urls() as fleet:
+        await fleet.submit(site(ladder(1)).origin, crawl_id="t", render="always")
+        await fleet.work(once=True, browser_path="/bin/false")
+        assert (await fleet.status("t")).incomplete[1].startswith("a worker could not go on: /bin/false did not start")
+
+
 def test_the_script_runs_a_fleet_on_one_machine(site, shell, monkeypatch):
     web, script = site(ladder(3)), Path(__file__).parents[2] / "deploy" / "local-fleet"
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}:{os.environ['PATH']}")
-    ports = {"REDIS_PORT": str(free_port()), "POSTGRES_PORT": str(free_port())}
+    ports = {f"{name}_PORT": str(free_port()) for name in ("REDIS", "POSTGRES", "API")}
     with tempfile.TemporaryDirectory() as home:
         Path(home).chmod(0o711)  # PostgreSQL may run as another user
         with subprocess.Popen([script, home, "1"], env=os.environ | ports, stdout=subprocess.PIPE, text=True) as fleet:
