@@ -102,7 +102,7 @@ def describe(history: History, limits: Limits, *, budget: Share | None = None, a
         _wanted(history, limits, budget, announced),
     )
     if not history.watched:
-        reasons = ["it has not been rechecked yet"]
+        reasons = ["no recheck has told how often it changes yet"]
     elif history.changes < _PRIOR_CHANGES:
         reasons = [f"it has not changed in {_spoken(history.watched)}"]
     else:

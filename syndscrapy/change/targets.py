@@ -2,8 +2,9 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 
-from syndscrapy.extract.links import LinkResolver
+from syndscrapy.extract.links import MAX_LINKS, LinkResolver
 from syndscrapy.extract.marks import HIDDEN_EMAIL
 from syndscrapy.policy.urls import canonical
 
@@ -37,8 +38,8 @@ def each_target(references: list[str], resolve: LinkResolver) -> list[str]:
     """Like `target` for each, without the empty ones, and quick where many lead to the same page."""
     whole = HIDDEN_EMAIL in "".join(references)
     addresses = references if whole else [reference.partition("#")[0] for reference in references]
-    known = {address: target(address, resolve) for address in set(addresses)}
-    return list(filter(None, map(known.__getitem__, addresses)))
+    known = {address: target(address, resolve) for address in islice(dict.fromkeys(addresses), MAX_LINKS)}
+    return list(filter(None, map(known.get, addresses, addresses)))  # the rest count as written
 
 
 def target(reference: str, resolve: LinkResolver) -> str:

@@ -82,7 +82,7 @@ class Cutter:
             if len(above) == _DEEPEST:
                 continue
             inside = not above.isdisjoint(self._containers)
-            if not above.isdisjoint(found) or not self._is_furniture(node, sign, inside):
+            if not found.keys().isdisjoint(above) or not self._is_furniture(node, sign, inside):
                 continue
             kind = None
             if node.tag not in ("nav", "dialog") and (inside or not self._around_mains):

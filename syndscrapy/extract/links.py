@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import islice
 
 from syndscrapy.policy.urls import WEB, resolve
 
@@ -9,6 +10,8 @@ _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']
 # References that may keep their base's file name or query.
 _NEEDS_WHOLE_BASE = re.compile(r"[\x00-\x20]|(?:[^/:]*:)?(?:[?#\x00-\x20]|$)")
 _LONGEST_CACHED = 300
+#: Distinct ones, on one page. They are stored in one transaction, which holds up all other pages.
+MAX_LINKS = 100_000
 
 _resolve_cached = lru_cache(maxsize=32_768)(resolve)
 
@@ -26,6 +29,7 @@ class LinkResolver:
         path = base.partition("#")[0].partition("?")[0]
         self._folder = path[: path.rfind("/") + 1] if base.startswith(WEB) else base
         self._known: dict[str, str | None] = {}
+        self.is_cut_short = False
 
     def __call__(self, reference: str) -> str | None:
         """The HTTP(S) URL without its fragment, or None."""
@@ -37,8 +41,9 @@ class LinkResolver:
         return self._known[reference]
 
     def each(self, references: list[str]) -> list[str]:
-        """The distinct URLs, in order."""
+        """The distinct URLs, in order, up to `MAX_LINKS`."""
         distinct = dict.fromkeys([reference.partition("#")[0] for reference in references])
         if any(address[-1] <= " " for address in distinct if address):  # before a "#", spaces are not trimmed
             distinct = dict.fromkeys(references)
-        return [url for url in dict.fromkeys(map(self, distinct)) if url]
+        self.is_cut_short |= len(distinct) > MAX_LINKS
+        return [url for url in dict.fromkeys(map(self, islice(distinct, MAX_LINKS))) if url]

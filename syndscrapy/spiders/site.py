@@ -12,6 +12,7 @@ from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from syndscrapy.errors import FetchError, StoreError, UsageError
+from syndscrapy.extract.links import MAX_LINKS
 from syndscrapy.extract.sitemap import MAX_SITEMAP_BYTES
 from syndscrapy.frontier.base import Lease
 from syndscrapy.monitoring.pages import PageMonitor
@@ -19,6 +20,7 @@ from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
 from syndscrapy.scheduling.context import Context
 from syndscrapy.scheduling.crawl import Plan
+from syndscrapy.scheduling.listings import report_bound
 from syndscrapy.scheduling.mistakes import one_line_errors
 from syndscrapy.scheduling.requests import ListingRequest, PageRequest
 from syndscrapy.scheduling.ticket import Ticket, current_ticket, ticket_of
@@ -182,6 +184,8 @@ class SiteSpider(Spider):
         if crawl.on_listed:
             return
         ticket.found += map(crawl.entry, links)
+        if ticket.document and ticket.document.resolve.is_cut_short:
+            report_bound(self._context, f"{page.url} has over {MAX_LINKS:,} links")
         if ticket.document and ticket.document.feeds and crawl.discovers:
             ticket.found += self._context.service(ListingReader).feeds(ticket.document.feeds)
 

@@ -14,6 +14,9 @@ from syndscrapy.transport.guard import GuardedResolver, Refusal, guarded_sockets
 from syndscrapy.transport.heads import LenientProtocol
 from syndscrapy.transport.streams import DNS_SECONDS, Streams
 
+#: A crawl of thousands of hosts would otherwise use up the process's file descriptors.
+MAX_IDLE_CONNECTIONS = 256
+
 #: The route of the request that is about to be made.
 current_proxy: ContextVar[Proxy | None] = ContextVar("syndscrapy_proxy", default=None)
 
@@ -32,6 +35,12 @@ class GuardedConnector(aiohttp.TCPConnector):
         super().__init__(limit=0, ssl=streams.tls, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)
         self._factory = partial(LenientProtocol, loop=self._loop)  # type: ignore[assignment]
         self._streams = streams
+
+    def _release(self, key: ConnectionKey, protocol: ResponseHandler, *, should_close: bool = False) -> None:
+        super()._release(key, protocol, should_close=should_close)
+        while len(self._conns) > 1 and sum(map(len, self._conns.values())) > MAX_IDLE_CONNECTIONS:
+            for idle, _ in self._conns.pop(next(iter(self._conns))):
+                idle.close()
 
     async def _create_connection(self, req: aiohttp.ClientRequest, *rest: Any, **named: Any) -> ResponseHandler:
         if not (proxy := current_proxy.get()):

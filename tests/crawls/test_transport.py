@@ -1,5 +1,7 @@
 import gzip
 import socket
+import time
+from itertools import pairwise
 from types import SimpleNamespace
 
 import aiohttp
@@ -128,6 +130,28 @@ async def test_the_socket_itself_is_guarded(site):
         with pytest.raises(aiohttp.ClientConnectorError, match="not a public address"):
             await session.get(inner / "")
     assert inner.sockets == []
+
+
+def test_idle_connections_are_bounded_across_hosts(crawl, site, monkeypatch):
+    monkeypatch.setattr("syndscrapy.transport.connector.MAX_IDLE_CONNECTIONS", 2)
+    webs, left_open = [site({"/": linking("home")}) for _ in range(6)], []
+
+    def last(_):
+        time.sleep(0.2)
+        left_open.extend(each for web in webs for each in web.sockets if each.fileno() >= 0)
+        return linking("last")
+
+    for web, following in pairwise([*webs, site({"/": last})]):
+        web.pages["/"] = linking("home", following / "")
+    assert len(crawl(webs[0] / "", scope="all", sitemap_discovery=False).titles) == 7
+    assert len(left_open) <= 2
+
+
+def test_a_page_with_too_many_links_is_named(crawl, site, monkeypatch):
+    monkeypatch.setattr("syndscrapy.extract.links.MAX_LINKS", 2)
+    web = site({"/": linking("home", "/a", "/a#x", "/b", "/c"), "*": linking("other")})
+    assert crawl(web / "").status.incomplete == [f"{web / ''} has over 100,000 links; the rest are not read"]
+    assert sorted(web.asked) == ["/", "/a", "/b"]
 
 
 def test_a_refused_seed_is_fetched_once_it_is_allowed(crawl, site):

@@ -43,8 +43,32 @@ def test_markup_that_would_stall_the_parser_is_refused(unit):
         parse(unit * 200_000)
 
 
-def test_long_flat_markup_is_not_taken_for_deep():
-    assert parse("<title>t</title><table>" + "<tr><td>1<br><img src=x><td><b>2</b>" * 30_000).title == "t"
+@pytest.mark.parametrize(
+    "markup",
+    [
+        lambda: "<span>" * 20_000 + "</x>" * 70_000,
+        lambda: "<span></x>" * 60_000,
+        lambda: ("<div>" * 20_000 + "</div>" * 20_000) * 4,
+        lambda: "<p " + " ".join(f"a{n}=1" for n in range(50_000)) + ">",
+    ],
+)
+def test_markup_that_is_costly_in_other_ways_is_refused(markup):
+    with pytest.raises(TooDeepError):
+        parse(markup())
+
+
+@pytest.mark.parametrize(
+    ("start", "unit"),
+    [
+        ("<table>", "<tr><td>1<br><img src=x><td><b>2</b>"),
+        ("<table>", "<tr><td><font size=2>1</td><td><span>2</td></tr>"),
+        ("<svg>", '<path d="M0 0"/>'),
+        ("<script>for (;i<n;) [", "1, 2, 3, 4, "),
+        ('<img src="data:,', "a b c d e f "),
+    ],
+)
+def test_long_flat_markup_is_not_taken_for_deep(start, unit):
+    assert parse(f"<title>t</title>{start}{unit * 30_000}").title == "t"
 
 
 @pytest.mark.parametrize(
