@@ -55,6 +55,10 @@ def use_linear_patterns() -> None:
     _is_serving = True
 
 
+def is_serving() -> bool:
+    return _is_serving
+
+
 def compile_pattern(text: str) -> re.Pattern[str]:
     """A server refuses what RE2 cannot run, so such a pattern is the operator's own, and stays on `re`."""
     if _is_serving:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 KINDS = ("css", "xpath", "json_ld")
 TYPES = ("text", "int", "float", "money", "date", "url")
 SCHEMA_SUFFIXES = (".json", ".yaml", ".yml")
 MAX_SELECTOR = 2000
+#: Even on an empty page, each level of predicates can triple an XPath's cost.
+MAX_PREDICATE_DEPTH = 5
 
 _QUOTED = r"""\\.|"[^"]*"|'[^']*'"""
 _FIELD = re.compile(rf"(?:{_QUOTED}|[^;\n])+")
@@ -70,6 +73,9 @@ def _check_css(selector: str) -> None:
 def _check_xpath(selector: str) -> None:
     from lxml import etree
 
+    brackets = re.findall(r"[][]", re.sub(r"\"[^\"]*\"|'[^']*'", "", selector))
+    if max(accumulate(1 if each == "[" else -1 for each in brackets), default=0) > MAX_PREDICATE_DEPTH:
+        raise ValueError(f"an XPath's predicates nest at most {MAX_PREDICATE_DEPTH} deep")
     try:
         etree.XPath(selector)(etree.Element("html"))
     except etree.XPathError as error:
