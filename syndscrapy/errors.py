@@ -68,6 +68,10 @@ class TooDeepError(FetchError):
     code = "too_deep"
 
 
+class TooCostlyError(FetchError):
+    code = "too_costly"
+
+
 class BadEncodingError(FetchError):
     code = "bad_encoding"
 

@@ -13,8 +13,9 @@ from syndscrapy.change.blocks import Block, plain_block, read_blocks
 from syndscrapy.change.fingerprint import hash_of, html_fingerprint, json_fingerprint, json_text
 from syndscrapy.change.noise import LABEL_LENGTH, spelt, steady
 from syndscrapy.change.structured import structured_facts
-from syndscrapy.errors import TooDeepError
+from syndscrapy.errors import TooCostlyError, TooDeepError
 from syndscrapy.extract.charset import decode, find_encoding
+from syndscrapy.extract.costs import check_selectors
 from syndscrapy.extract.document import Document
 from syndscrapy.extract.lineage import ancestors
 from syndscrapy.policy.media import HTML, is_json, is_text
@@ -122,6 +123,11 @@ class _File(Meaning):
         return self._rules.applied(map(plain_block, lines))
 
 
+def _selected(document: Document, css: str) -> list[LexborNode]:
+    check_selectors(document, [css])
+    return _outermost(document.tree.css(css))
+
+
 class _Page(Meaning):
     def __init__(
         self, body: bytes, media: str, url: str, encoding: str | None, rules: Rules, document: Document | None
@@ -130,7 +136,7 @@ class _Page(Meaning):
         self._body, self._url, self._encoding, self._xhtml = body, url, encoding, media != "text/html"
         self._watched: list[LexborNode] = []
         if rules.watch_selector:
-            self._watched = _outermost(self._document.tree.css(rules.watch_selector))
+            self._watched = _selected(self._document, rules.watch_selector)
             if not self._watched:
                 self.warning = (
                     f"the watch selector {rules.watch_selector!r} matches nothing, so the whole content counts"
@@ -145,7 +151,7 @@ class _Page(Meaning):
         """A parse of its own, as selectors need the whole tree and others cut theirs."""
         encoding = self._encoding or find_encoding(self._body, "text/html")
         document = Document(self._body, self._url, encoding, xhtml=self._xhtml)
-        ignored = _outermost(document.tree.css(self._rules.ignore_selector)) if self._rules.ignore_selector else []
+        ignored = _selected(document, self._rules.ignore_selector) if self._rules.ignore_selector else []
         for node in ignored:
             if node.tag in ("html", "body"):
                 for child in list(node.iter(include_text=True)):
@@ -197,6 +203,6 @@ def read_meaning(
     if media in HTML:
         try:
             return _Page(body, media, url, encoding, rules, document)
-        except TooDeepError:
+        except (TooDeepError, TooCostlyError):
             pass
     return _File(body, media, encoding, rules)

@@ -8,6 +8,7 @@ from typing import Protocol
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.errors import FetchError
+from syndscrapy.extract.costs import check_costs
 from syndscrapy.extract.document import Document
 from syndscrapy.extract.field_types import element_text
 from syndscrapy.extract.fields import Fields, Note, columns, note, read_fields
@@ -50,14 +51,15 @@ class _Side(Matcher):
         return [match for node in containers for match in self.find(spec, node)[: None if spec.all else 1]]
 
 
-def _side(stored: Stored) -> _Side | None:
+def _side(stored: Stored, config: CrawlConfig) -> _Side | None:
     if stored.body is None or not stored.encoding:
         return None
     xhtml = stored.page.content_type == "application/xhtml+xml"
     try:
-        return _Side(Document(stored.body, stored.page.final_url, stored.encoding, xhtml=xhtml))
+        check_costs(document := Document(stored.body, stored.page.final_url, stored.encoding, xhtml=xhtml), config)
     except FetchError:
         return None
+    return _Side(document)
 
 
 def _shown(node: LexborNode, attribute: str | None) -> str:
@@ -184,10 +186,10 @@ def relocate_fields(config: CrawlConfig, old: Stored, new: Stored) -> Page:
     if not config.fields or new.page.fields is None:
         return new.page
     marked = {mark["field"] for mark in old.page.field_notes if mark["code"] in ("relocated", "broken")}
-    if (_filled(old.page) | marked) <= _filled(new.page) or not (side := _side(new)):
+    if (_filled(old.page) | marked) <= _filled(new.page) or not (side := _side(new, config)):
         return new.page
     try:
-        values, notes = _relocate(schema_of(config.fields, config.each), old.page, _side(old), side)
+        values, notes = _relocate(schema_of(config.fields, config.each), old.page, _side(old, config), side)
     except ValueError:  # a failing XPath, which the record's notes already name
         return new.page
     return replace(new.page, fields=values, field_notes=notes)

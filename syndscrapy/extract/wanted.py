@@ -1,5 +1,6 @@
 """What the user wants of a page, and which of it is not there."""
 
+from syndscrapy.extract.costs import check_costs
 from syndscrapy.extract.document import Document
 from syndscrapy.extract.fields import Fields, read_fields, unmatched_fields
 from syndscrapy.settings.config import CrawlConfig
@@ -8,6 +9,7 @@ from syndscrapy.settings.schema import schema_of
 
 def read_wanted(document: Document, config: CrawlConfig) -> tuple[Fields | None, list[str]]:
     """Call it before `document.content` is read."""
+    check_costs(document, config)
     fields, missing = None, []
     if config.wait_for and not document.tree.css_first(config.wait_for):
         missing.append(f"--wait-for {config.wait_for}")

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from syndscrapy.errors import TooCostlyError
+from syndscrapy.extract.costs import check_costs
 from syndscrapy.extract.document import Document
 from syndscrapy.extract.fields import field_changes, read_fields
 from syndscrapy.extract.relocation import relocate_fields
@@ -19,6 +21,10 @@ def _by_todays_schema(config: CrawlConfig, old: Capture) -> object:
     if old.body is None or not old.encoding or old.page.content_type not in HTML:
         return None
     document = Document(old.body, old.page.final_url, old.encoding, xhtml=old.page.content_type != "text/html")
+    try:
+        check_costs(document, config)
+    except TooCostlyError:
+        return None
     values = read_fields(document, schema_of(config.fields, config.each)).values
     return relocate_fields(config, old, replace(old, page=replace(old.page, fields=values))).fields
 

@@ -11,7 +11,7 @@ Problem = Literal["broken", "chain", "loop", "missing_anchor"]
 
 #: Errors that say nothing of the link itself, and those that come from a page that did answer.
 _UNDECIDED = ("out_of_scope", "robots_denied", "egress_denied", "worker_killed", "dropped", "internal_error")
-_ANSWERED = ("too_large", "too_deep")
+_ANSWERED = ("too_large", "too_deep", "too_costly")
 #: How other people's sites turn away a program, but not a visitor.
 _TURNED_AWAY = (401, 403, 429, 999)
 
