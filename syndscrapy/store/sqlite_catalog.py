@@ -43,7 +43,7 @@ class SqliteCatalog(Catalog):
                 file.format()
             file.prepare()
             with file.transaction(write=True):
-                if file.migrate() == 0:
+                if file.migrate() == 0 or not path:
                     manifest = (spider, timestamp(), to_json(options))
                     file.execute("INSERT INTO crawl VALUES ('active', 0, ?, ?, ?)", manifest)
                     file.executemany("INSERT INTO seeds VALUES (?, ?)", enumerate(seeds, 1))

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -55,13 +56,33 @@ def _statements(script: str) -> Iterator[str]:
             statement = ""
 
 
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    for number, name in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in _statements(resources.files("syndscrapy.store").joinpath(name).read_text("utf-8")):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {number}")
+
+
+@cache
+def _blank() -> sqlite3.Connection:
+    _migrate(blank := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False), 0)
+    return blank
+
+
+def _temporary() -> sqlite3.Connection:
+    """Each scrape needs one, and copying the tables is much quicker than creating them."""
+    _blank().backup(connection := sqlite3.connect("", isolation_level=None))
+    return connection
+
+
 class SqliteFile:
     """With no `path`, it is a nameless temporary database that ends with its connection."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
         try:
-            self._connection = connect(path, BUSY_SECONDS) if path else sqlite3.connect("", isolation_level=None)
+            self._connection = connect(path, BUSY_SECONDS) if path else _temporary()
         except sqlite3.Error as error:
             raise self._failure(error) from error
         self._connection.row_factory = sqlite3.Row
@@ -117,12 +138,7 @@ class SqliteFile:
 
     def migrate(self) -> int:
         """Bring the file up to date inside the caller's write transaction, and return the format that it had."""
-        version = self.format()
-        for number, name in enumerate(MIGRATIONS[version:], version + 1):
-            for statement in _statements(resources.files("syndscrapy.store").joinpath(name).read_text("utf-8")):
-                self.execute(statement)
-            self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-            self.execute(f"PRAGMA user_version = {number}")
+        _migrate(self._connection, version := self.format())
         return version
 
     def close(self) -> None:
