@@ -15,7 +15,7 @@ from syndscrapy.runtime import lifecycle
 from syndscrapy.runtime.embedded import Embedded
 from syndscrapy.runtime.errands import Errands
 from syndscrapy.runtime.job import Job
-from syndscrapy.runtime.monitoring import claim_rechecks, open_rechecks
+from syndscrapy.runtime.monitoring import adopt_reading, claim_rechecks, open_rechecks
 from syndscrapy.runtime.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
 from syndscrapy.runtime.supervision import cancel_hard
 from syndscrapy.runtime.terms import operator_terms
@@ -107,23 +107,30 @@ class Service:
             return await self._hand_over(job, [Note("request", *fact) for fact in facts.items()])
 
     async def resume(self, crawl_id: str, requested: Mapping[str, Any], *, retry_failed: bool = False) -> Status:
-        options = {name: value for name, value in self._ceiling.apply(requested).items() if name in requested}
+        options = self._revisions(requested)
         async with self._admitting:
             await self._check_stored(crawl_id, options)
             await self._check_room(crawl_id)
             job = await open_resume(self.catalog, crawl_id, options, retry_failed=retry_failed, installed_only=True)
             return await self._hand_over(job)
 
-    async def recrawl(self, crawl_id: str, *, force: bool = False, limit: int | None = None) -> Status:
+    async def recrawl(
+        self, crawl_id: str, requested: Mapping[str, Any], *, force: bool = False, limit: int | None = None
+    ) -> Status:
         """Queues the checks, and does not wait for them."""
-        await self._check_stored(crawl_id, {})
-        async with await open_rechecks(self.catalog, crawl_id, {}, installed_only=True) as job:
-            await claim_rechecks(job, limit, force=force)
+        options = self._revisions(requested)
+        stored = await self._check_stored(crawl_id, options)
+        async with await open_rechecks(self.catalog, crawl_id, options, installed_only=True) as job:
+            await claim_rechecks(job, limit, force=await adopt_reading(job, stored) or force)
         self._wake(crawl_id)
         return await lifecycle.status(self.catalog, crawl_id)
 
     async def cancel(self, crawl_id: str, *, hard: bool = False) -> Status:
         return await (cancel_hard if hard else lifecycle.cancel)(self.catalog, crawl_id)
+
+    def _revisions(self, requested: Mapping[str, Any]) -> dict[str, Any]:
+        """The operator's defaults must not replace what a crawl has stored."""
+        return {name: value for name, value in self._ceiling.apply(requested).items() if name in requested}
 
     def _wake(self, crawl_id: str) -> None:
         if self._embedded:
@@ -144,11 +151,13 @@ class Service:
             raise OptionError("Idempotency-Key", f"was used for a different request, which made crawl {crawl_id!r}")
         return earlier.get("key") == facts["key"]
 
-    async def _check_stored(self, crawl_id: str, options: Mapping[str, Any]) -> None:
-        """A crawl that was started elsewhere may have privileges that this server's callers must not borrow."""
+    async def _check_stored(self, crawl_id: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Its options. A crawl that was started elsewhere may have privileges that callers here must not borrow."""
         async with await self.catalog.open(crawl_id) as store:
             adapter = await stored_adapter(store, installed_only=True)
-            await operator_terms(self._ceiling, adapter, store, {**(await store.manifest()).options, **options})
+            stored = (await store.manifest()).options
+            await operator_terms(self._ceiling, adapter, store, {**stored, **options})
+        return stored
 
     async def _check_room(self, crawl_id: str | None) -> None:
         if len(await self.catalog.ids()) < self._max_crawls:

@@ -97,7 +97,7 @@ class ResumeRequest(_Crawling):
     retry_failed: bool = Field(False, description="Fetch failed pages again.")
 
 
-class RecrawlRequest(Asked):
+class RecrawlRequest(_Crawling):
     force: bool = Field(False, description="Check every page, due or not.")
     limit: int | None = Field(None, ge=1, le=10**9, description="Check at most this many pages.")
 

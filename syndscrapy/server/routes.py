@@ -77,9 +77,12 @@ def managing_routes(service: Service) -> APIRouter:
 
     @router.post("/{crawl_id}/recrawl", response_model=Status)
     async def recrawl(crawl_id: str, force: bool = False, body: bodies.RecrawlRequest | None = None) -> Response:
-        """Queue checks of the pages that are due. They are over when `stats.rechecks_queued` is 0."""
-        force = force or bool(body and body.force)
-        return _answer(await service.recrawl(crawl_id, force=force, limit=body.limit if body else None))
+        """Queue checks of the pages that are due. They are over when `stats.rechecks_queued` is 0.
+
+        The crawl keeps its options, except for those given. Other fields or selectors make every page due.
+        """
+        body = body or bodies.RecrawlRequest.model_validate({})
+        return _answer(await service.recrawl(crawl_id, body.options(), force=force or body.force, limit=body.limit))
 
     @router.delete("/{crawl_id}", response_model=Status)
     async def cancel_crawl(crawl_id: str, hard: bool = False) -> Response:

@@ -116,6 +116,13 @@ def test_events_replay_after_a_restart_and_then_follow_changes(api, serve, site)
     assert [titles(api.get(crawl + "/results", offset=n, limit=1))[0] for n in range(3)] == listed
 
 
+def test_a_recrawl_with_other_fields_reads_every_page_again(api, site):
+    crawl = api.crawl(site({"/": shop(20)}), monitor=False)
+    api("POST", crawl + "/recrawl", {"fields": "name=h1"})
+    until(lambda: api.get(crawl + "/results")["items"][0]["fields"] == {"name": "Lamp"})
+    assert api.get(crawl + "/changes")["items"] == []
+
+
 def test_a_completed_crawl_is_monitored_unless_that_is_off(api, site):
     watched, unwatched, receiver = site({"/": shop(20)}), site({"/": shop(20)}), site({"*": answer()})
     often = {"recrawl_interval": 0.2, "min_recrawl_interval": 0.2, "max_recrawl_interval": 0.2}

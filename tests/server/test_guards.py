@@ -48,6 +48,7 @@ def test_the_ceiling_holds_on_every_route(serve, site, crawl):
     own = api.crawl(web)
     seen = len(web.visits)
     routes = {"/v1/crawls": {"urls": [web / ""]}, "/v1/search": {"query": "q"}, own + "/resume": {}}
+    routes[own + "/recrawl"] = {}
     routes |= {path: {"url": web / ""} for path in ("/v1/scrape", "/v1/map")}
     excesses = {"ignore_robots": True, "per_host_concurrency": 3, "allow_network": [FORBIDDEN], "cookies_file": "c"}
     for path, body in routes.items():
