@@ -13,13 +13,15 @@ from syndscrapy.reports.formats import Format
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
 from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig, options_in
 from syndscrapy.settings.groups import INCLUDE_OPTIONS
-from syndscrapy.settings.patterns import linear_pattern
+from syndscrapy.settings.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.settings.schema import schema_of
 
 MAX_BODY_BYTES = 4 * 2**20
 MAX_SEEDS = 10_000
 MAX_OPTION_CHARACTERS = 65_536
 MAX_PATTERNS, MAX_PATTERN_LENGTH = 100, 1000
+#: For one option's patterns together: these bound the time to match, and the time to compile.
+MAX_UNROLLED, MAX_PROGRAMS = 3000, 300_000
 MAX_PAGE_SIZE = 1000
 MAX_MAPPED = 100_000
 MAX_CURSOR = 2**53
@@ -32,14 +34,20 @@ PageSize = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE, description="The most en
 def _check_patterns(option: str, patterns: list[Any]) -> None:
     if len(patterns) > MAX_PATTERNS:
         raise OptionError(option, f"takes at most {MAX_PATTERNS} patterns")
+    length = program = 0
     for pattern in filter(lambda each: isinstance(each, str), patterns):
         if len(pattern) > MAX_PATTERN_LENGTH:
             raise OptionError(option, f"a pattern has at most {MAX_PATTERN_LENGTH:,} characters")
+        if (length := length + unrolled_length(pattern)) > MAX_UNROLLED:
+            rule = f"at most {MAX_UNROLLED:,} characters in all, where x{{n}} counts as n"
+            raise OptionError(option, f"its patterns have {rule}")
         try:
-            linear_pattern(pattern)
+            program += program_size(linear_pattern(pattern))
         except ValueError as error:
             rule = "a server takes RE2 syntax, which has no look-around or back-references"
             raise OptionError(option, f"{pattern[:80]!r} cannot be used ({str(error)[:100]}); {rule}") from None
+        if program > MAX_PROGRAMS:
+            raise OptionError(option, r"its patterns are too large together; use \w+ for \w{1,50}, or [a-z] for \w")
 
 
 class Asked(BaseModel):

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from functools import lru_cache
-from typing import cast
+from typing import Any, cast
 
 MAX_PROGRAM = 100_000
 
@@ -12,6 +12,7 @@ _SETS = {"w": r"\pL\pN_", "d": r"\p{Nd}", "s": r"\t-\r\x1c-\x1f\x85\pZ"}
 _ESCAPE = r"\\(?:u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|.)"
 _PART = re.compile(rf"{_ESCAPE}|\[\^?\]?(?:\\.|[^\]\\])*+\]|\{{,\d+\}}", re.DOTALL)
 _MEMBER = re.compile(rf"{_ESCAPE}|(?<!^)\[", re.DOTALL)
+_TOKEN = re.compile(rf"\{{(\d*),?(\d*)\}}|{_PART.pattern}|.", re.DOTALL)
 
 _is_serving = False
 
@@ -24,13 +25,29 @@ def _escape(text: str, *, in_class: bool) -> str:
         return members if in_class else f"[{members}]"
     if members := _SETS.get(letter.lower()):
         return text if in_class else f"[^{members}]"
-    return {"Z": r"\z", "": r"\["}.get(letter, text if letter.isascii() else letter)
+    # `re` has no \Q, whose quoting would hide brackets from `unrolled_length`.
+    return {"Z": r"\z", "Q": "Q", "": r"\["}.get(letter, text if letter.isascii() else letter)
 
 
 def _respell(match: re.Match[str]) -> str:
     if match[0][0] == "[":
         return _MEMBER.sub(lambda member: _escape(member[0], in_class=True), match[0])
     return "{0" + match[0][1:] if match[0][0] == "{" else _escape(match[0], in_class=False)
+
+
+def unrolled_length(text: str) -> int:
+    """With `x{n}` counted as n times `x`, and a class as one. RE2's work for each character read grows with it."""
+    groups, last = [0], 0
+    for token in _TOKEN.finditer(text):
+        if times := token[2] or token[1]:
+            groups[-1] += last * max(int(times) - 1, 0)
+            last *= max(int(times), 1)
+        elif token[0] == "(":
+            groups.append(0)
+        else:
+            last = groups.pop() if token[0] == ")" and len(groups) > 1 else 1
+            groups[-1] += last
+    return sum(groups)
 
 
 @lru_cache(maxsize=256)
@@ -48,6 +65,11 @@ def linear_pattern(text: str) -> re.Pattern[str]:
     if pattern.programsize > MAX_PROGRAM:
         raise ValueError("its repeats make it too large")
     return cast("re.Pattern[str]", pattern)
+
+
+def program_size(pattern: re.Pattern[str]) -> int:
+    """Of what `linear_pattern` gave."""
+    return int(cast("Any", pattern).programsize)
 
 
 def use_linear_patterns() -> None:

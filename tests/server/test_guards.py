@@ -67,6 +67,8 @@ def test_bad_requests_name_their_mistake(serve, monkeypatch, site):
         ("urls", seeds["urls"] * (bodies.MAX_SEEDS + 1), "at most 10000"),
         ("include", ["a"] * 101, "at most 100"),
         ("exclude", "a" * 1001, "at most 1,000"),
+        ("exclude", "[ab]{0,1000}" * 40, "3,000 characters in all"),
+        ("include", [r"\w{1,60}"] * 5, "too large together"),
         ("ignore_text", [r"(a)\1"], "RE2"),
         ("fields", {"x": {"css": "a", "pattern": "(?=a)"}}, "RE2"),
         ("delay", "soon", "number"),

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from syndscrapy.settings.patterns import linear_pattern
+from syndscrapy.settings.patterns import linear_pattern, unrolled_length
 
 ATOMS = [r"\w", r"\W", r"\d", r"\D", r"\s", r"\S", r"[\w.-]", r"[^\d\s]", r"[]a]", r"\u00e9", r"\€", r"\\", "a", "."]
 REPEATS = ["", "", "+", "*", "?", "+?", "{2}", "{,2}"]
@@ -24,3 +24,11 @@ def test_it_finds_what_re_finds():
 def test_what_it_cannot_run_is_a_value_error(pattern):
     with pytest.raises(ValueError, match=r"."):
         linear_pattern(pattern)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "length"),
+    [("abc", 3), (r"\d{4}-[a-z(]{2,9}", 14), ("(a(bc){3}){,10}d", 71), (r"\({5,}", 5), ("a{}", 2), ("a)(b", 3)],
+)
+def test_counted_repeats_are_unrolled(pattern, length):
+    assert unrolled_length(pattern) == length
