@@ -5,7 +5,7 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import aiohttp
 from yarl import URL
@@ -21,6 +21,9 @@ from syndscrapy.search.providers import choose_provider
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.transport.guard import guarded_connector
+
+if TYPE_CHECKING:
+    from syndscrapy.runtime.job import Runner
 
 MAX_ANSWER_BYTES = 16 * 2**20
 
@@ -83,13 +86,16 @@ async def search(
     return distinct(await provider.search(query, limit))[:limit]
 
 
-async def scrape_hits(hits: list[Hit], options: Mapping[str, Any] | None = None) -> list[ScrapedHit]:
+async def scrape_hits(
+    hits: list[Hit], options: Mapping[str, Any] | None = None, run: "Runner | None" = None
+) -> list[ScrapedHit]:
     """In the hits' order. A search engine chose these hosts, so they are sent none of the user's headers."""
+    from syndscrapy.runtime.job import Job
     from syndscrapy.runtime.visiting import visit
 
     given = {**from_environment(), **(options or {}), "header": []}
     extras, urls = CrawlConfig(**given).extras(), [resolve(hit.url) or hit.url for hit in hits]
-    results = {url: result async for url, result in visit(Seeds(urls), given)}
+    results = {url: result async for url, result in visit(Seeds(urls), given, run=run or Job.run)}
     return [
         ScrapedHit(hit, result, None, extras) if isinstance(result, Page) else ScrapedHit(hit, None, result, extras)
         for hit, result in zip(hits, (results[url] for url in urls), strict=True)

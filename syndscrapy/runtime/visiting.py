@@ -10,7 +10,7 @@ from syndscrapy.records import Page
 from syndscrapy.reports.export import with_extras
 from syndscrapy.reports.status import describe_stall
 from syndscrapy.reports.walk import pages_of
-from syndscrapy.runtime.job import Job
+from syndscrapy.runtime.job import Job, Runner
 from syndscrapy.scheduling.crawl import Plan, resume_crawl
 from syndscrapy.scheduling.supplied import read_supplied
 from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
@@ -20,7 +20,7 @@ from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
 
 async def visit(
-    seeds: Seeds, options: Mapping[str, Any], supplied: list[Note] | None = None
+    seeds: Seeds, options: Mapping[str, Any], supplied: list[Note] | None = None, run: Runner = Job.run
 ) -> AsyncIterator[tuple[str, Page | str]]:
     """Each URL with its record, or with the reason why it has none.
 
@@ -39,7 +39,7 @@ async def visit(
     store, extras = await SqliteCatalog(None).create("visit", plan.spider, list(left), config.given()), config.extras()
     await store.put_notes([Note("login", *login) for login in seeds.logins.items()])
     async with Job(await resume_crawl(store, plan, supplied=notes)) as job:
-        await job.run()
+        await run(job)
         async for cursor, page in pages_of(store):
             left.pop(page.url, None)
             yield page.url, with_extras(await store.capture(cursor), extras) if extras else page
