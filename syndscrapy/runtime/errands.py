@@ -1,5 +1,6 @@
 """A server's short jobs, for which the caller waits: scrapes, maps and searches. Nothing is stored."""
 
+import asyncio
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -11,12 +12,13 @@ from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.policy.urls import digest, origin_of
 from syndscrapy.records import SiteMap, to_json
 from syndscrapy.reports.export import lines_of
-from syndscrapy.runtime.job import Job
+from syndscrapy.runtime.job import Job, Runner
 from syndscrapy.runtime.mapping import map_site
 from syndscrapy.runtime.opening import open_scrape
 from syndscrapy.runtime.searching import scrape_hits, search
 from syndscrapy.runtime.seeds import seed_problems
 from syndscrapy.runtime.supervision import supervise
+from syndscrapy.search.base import SearchError
 from syndscrapy.store.base import Note
 
 AT_ONCE = 100
@@ -25,6 +27,10 @@ SECONDS = 300
 ROBOTS_KEPT, ROBOTS_SECONDS = 200, 600
 
 _LATE = f"the server gives a request {SECONDS} seconds, and they ran out"
+
+
+def _until(deadline: float) -> Runner:
+    return lambda job: supervise(job, deadline - time.monotonic())
 
 
 class Errands:
@@ -73,15 +79,18 @@ class Errands:
     async def map(self, url: str, requested: Mapping[str, Any], limit: int) -> SiteMap:
         options, deadline = self._ceiling.apply(requested), time.monotonic() + SECONDS
         with self._slot():
-            found = await map_site(url, options, limit, lambda job: supervise(job, deadline - time.monotonic()))
+            found = await map_site(url, options, limit, _until(deadline))
         return found if time.monotonic() < deadline else replace(found, incomplete=[_LATE, *found.incomplete])
 
     async def search(
         self, query: str, requested: Mapping[str, Any], provider: str | None, limit: int, *, scrape: bool
     ) -> list[dict[str, Any]]:
-        options = self._ceiling.apply(requested)
+        options, deadline = self._ceiling.apply(requested), time.monotonic() + SECONDS
         with self._slot():
-            hits = await search(query, provider, limit, options)
+            try:
+                hits = await asyncio.wait_for(search(query, provider, limit, options), SECONDS)
+            except TimeoutError:
+                raise SearchError(_LATE) from None
             if scrape:
-                return [each.to_dict() for each in await scrape_hits(hits, options)]
+                return [each.to_dict() for each in await scrape_hits(hits, options, _until(deadline))]
         return [vars(hit) for hit in hits]

@@ -4,6 +4,7 @@ import os
 import shutil
 import socket
 import sys
+import threading
 
 import pytest
 from daemons import Redis, emptied_daemons
@@ -12,6 +13,7 @@ from web import FORBIDDEN, LOCAL, answer, ladder, linking, robots
 
 from syndscrapy.cli.observing import needing
 from syndscrapy.errors import UsageError
+from syndscrapy.runtime import errands
 from syndscrapy.server import bodies, events
 
 
@@ -105,6 +107,20 @@ def test_scrape_map_and_search(serve, site, monkeypatch):
     monkeypatch.setenv("SYNDSCRAPY_SEARXNG_URL", engine.origin)
     (hit,) = api("POST", "/v1/search", {"query": "two", "provider": "searxng", "scrape": True, "limit": 1})
     assert (hit["title"], hit["page"]["title"]) == ("Two", "/2")
+
+
+def test_a_search_ends_when_its_time_is_up(serve, site, monkeypatch):
+    gate = threading.Event()
+    stuck = site({"/robots.txt": robots(""), "*": lambda _: gate.wait(100) and answer()})
+    engine = site({"*": answer(f'{{"results": [{{"url": "{stuck / "stuck"}"}}]}}', kind="application/json")})
+    api, body = serve(), {"query": "q", "provider": "searxng", "scrape": True, "limit": 1, "timeout": 1000}
+    monkeypatch.setenv("SYNDSCRAPY_SEARXNG_URL", engine.origin)
+    monkeypatch.setattr(errands, "_until", lambda _, until=errands._until: until(0))
+    assert api("POST", "/v1/search", body)[0]["skipped"] == "it was not fetched"
+    monkeypatch.setenv("SYNDSCRAPY_SEARXNG_URL", stuck.origin)
+    monkeypatch.setattr(errands, "SECONDS", 0.05)
+    assert "ran out" in api.refusal("POST", "/v1/search", body, 424)["message"]
+    gate.set()
 
 
 def test_a_reader_that_reads_nothing_holds_up_no_crawl(serve, site):
