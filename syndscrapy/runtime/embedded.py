@@ -59,8 +59,12 @@ class Embedded:
 
     def wake(self, crawl_id: str) -> None:
         seat = self._seat(crawl_id)
-        seat.stalled_at = 0
+        seat.stalled_at, seat.complaint = 0, None
         seat.woken.set()
+
+    def complaint(self, crawl_id: str) -> str | None:
+        """Why the crawl is not being run, if something is in the way."""
+        return self._seats[crawl_id].complaint if crawl_id in self._seats else None
 
     def stop(self) -> None:
         """Requests in flight finish and are stored; then `run` returns."""

@@ -2,8 +2,9 @@
 
 import asyncio
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -75,6 +76,19 @@ class Service:
             await asyncio.wait_for(fleet_catalog(self._fleet).servers.check(), READY_SECONDS)
         except TimeoutError:
             raise StoreError(f"PostgreSQL or Redis gave no answer in {READY_SECONDS} seconds") from None
+
+    async def status(self, crawl_id: str) -> Status:
+        return self._explained(await lifecycle.status(self.catalog, crawl_id))
+
+    async def statuses(self, unreadable: Callable[[SyndscrapyError], object]) -> list[Status]:
+        return [self._explained(status) for status in await lifecycle.statuses(self.catalog, unreadable)]
+
+    def _explained(self, status: Status) -> Status:
+        """A caller cannot read the log, and would wait for ever."""
+        complaint = self._embedded and self._embedded.complaint(status.crawl_id)
+        if not complaint or status.running or status.state not in ("active", "completed"):
+            return status
+        return replace(status, incomplete=[f"this server does not run it: {complaint}", *status.incomplete])
 
     async def submit(
         self,

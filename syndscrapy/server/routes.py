@@ -59,11 +59,11 @@ def managing_routes(service: Service) -> APIRouter:
     @router.get("", response_model=list[Status])
     async def list_crawls() -> Response:
         """Oldest first."""
-        return _answer(await lifecycle.statuses(catalog, lambda error: logger.info("Not listed: %s", error)))
+        return _answer(await service.statuses(lambda error: logger.info("Not listed: %s", error)))
 
     @router.get("/{crawl_id}", response_model=Status)
     async def get_crawl(crawl_id: str) -> Response:
-        return _answer(await lifecycle.status(catalog, crawl_id))
+        return _answer(await service.status(crawl_id))
 
     @router.post("/{crawl_id}/pause", response_model=Status)
     async def pause_crawl(crawl_id: str) -> Response:

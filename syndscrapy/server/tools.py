@@ -12,7 +12,6 @@ from syndscrapy.records import DONE
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.export import lines_of
 from syndscrapy.reports.paging import Selection, extras_for, read_change_sheet, read_sheet
-from syndscrapy.runtime import lifecycle
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies, markdown
 from syndscrapy.version import __version__
@@ -114,7 +113,7 @@ class Tools:
     async def get_crawl(self, asked: Progress) -> str:
         """A crawl's state and counts, and each way in which its results are incomplete."""
         deadline = time.monotonic() + asked.wait_seconds
-        while (status := await lifecycle.status(self._catalog, asked.crawl_id)).state == "active":
+        while (status := await self._service.status(asked.crawl_id)).state == "active":
             if time.monotonic() >= deadline:
                 break
             await asyncio.sleep(POLL_SECONDS)

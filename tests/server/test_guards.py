@@ -9,7 +9,7 @@ import threading
 import pytest
 from daemons import Redis, emptied_daemons
 from serving import AUTH, TOKEN
-from web import FORBIDDEN, LOCAL, answer, ladder, linking, robots
+from web import FORBIDDEN, LOCAL, answer, ladder, linking, robots, until
 
 from syndscrapy.cli.observing import needing
 from syndscrapy.errors import UsageError
@@ -59,6 +59,7 @@ def test_the_ceiling_holds_on_every_route(serve, site, crawl):
     assert api.refusal("POST", own + "/resume", {"max_pages": None}, 403)["field"] == "max_pages"
     for path, body in {"/t/resume": None, "/t/recrawl": None, "": {"urls": [web / ""], "crawl_id": "t"}}.items():
         assert api.refusal("POST", "/v1/crawls" + path, body, 403)["field"] == "ignore_robots"
+    until(lambda: "does not run it: ignore_robots" in str(api.get("/v1/crawls/t")["incomplete"]))
     assert len(web.visits) == seen
 
 
