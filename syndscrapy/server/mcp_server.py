@@ -14,6 +14,7 @@ from syndscrapy.runtime.service import Service
 from syndscrapy.server.bodies import Asked
 from syndscrapy.server.problems import classify, first_mistake
 from syndscrapy.server.tools import MARGIN, Paged, Tools
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import in_groups
 from syndscrapy.version import __version__
 
@@ -40,7 +41,8 @@ def _describe(name: str) -> types.Tool:
         if field not in _UNLISTED
     }
     required = schema.get("required", [])
-    schema = {"type": "object", "properties": dict(sorted(fields.items(), key=lambda each: each[0] not in required))}
+    order = sorted(fields, key=lambda field: (field not in required, field in CrawlConfig.model_fields))
+    schema = {"type": "object", "properties": {field: fields[field] for field in order}}
     return types.Tool(
         name=name,
         description=" ".join(str(inspect.getdoc(getattr(Tools, name))).split()),

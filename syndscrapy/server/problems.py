@@ -75,9 +75,9 @@ def first_mistake(errors: Sequence[Any], skip: int = 0) -> UsageError:
     if first["type"] == "extra_forbidden":
         name = str(first["loc"][-1])[:100]
         near = nearest_name(name, ("url", "urls", "crawl_id", "spider", "limit", "query"))
-        return OptionError(
-            name, "is no field of this request" + (f"; did you mean {near}?" * (near not in (name, None)))
-        )
+        near = {"url": "urls", "urls": "url"}.get(name, near)
+        is_helpful = near not in (name, None)
+        return OptionError(name, "is no field of this request" + f"; did you mean {near}?" * is_helpful)
     if first["type"] == "json_invalid":
         return UsageError(f"the body is not JSON: {first['ctx']['error']}")
     if not (place := first["loc"][skip:]):

@@ -45,6 +45,8 @@ async def tour(client, site):
     assert "--insecure" in await call(client, "scrape", True, url=web / "", insecure=True)
     assert f"- {web / 'long'}" in await call(client, "map", url=web / "")
 
+    assert [next(iter(tool.input_schema["properties"])) for tool in tools if tool.name == "create_crawl"] == ["urls"]
+    assert "did you mean urls" in await call(client, "create_crawl", True, url=web / "")
     assert "state: active" in await call(client, "create_crawl", urls=[web / ""], crawl_id="m")
     assert "8 done" in await call(client, "get_crawl", crawl_id="m", wait_seconds=50)
     text = "".join(await read_on(client, "get_crawl_results", crawl_id="m"))
