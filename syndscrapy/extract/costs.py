@@ -14,7 +14,7 @@ from syndscrapy.settings.rehearsal import Understudy
 from syndscrapy.settings.schema import Schema, schema_of
 
 #: The CPU time that selectors get on one page, parsing included.
-BASE_SECONDS, SECONDS_PER_MIB, MAX_SECONDS = 0.25, 2.0, 5.0
+BASE_SECONDS, SECONDS_PER_MIB, MAX_SECONDS = 0.25, 4.0, 10.0
 #: Selectors that overran on this many pages in a row get only a share of it, until they meet a page in time.
 STRIKES, SHARE = 3, 0.1
 

@@ -46,7 +46,7 @@ def test_a_stored_page_is_then_compared_by_its_bytes(rules):
 
 def test_selectors_that_keep_overrunning_get_less_time():
     long, short = (Document(html.encode(), "http://a.test/", "utf-8") for html in (LONG, "<p>"))
-    for seconds in ("0.06", "0.06", "0.06", "0.01"):
+    for seconds in ("0.07", "0.07", "0.07", "0.01"):
         with pytest.raises(TooCostlyError, match=seconds):
             costs.check_selectors(long, [CSS])
     costs._understudy.close()
