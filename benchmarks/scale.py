@@ -22,7 +22,7 @@ def _links(*paths: str) -> str:
 
 
 def site(levels: int) -> str:
-    """Directives for 10 ** `levels` pages. Each has a menu of nine links, one link across, and ten to those below it."""
+    """Directives for 10 ** `levels` pages. Each has a menu of nine links, one link across, and ten downwards."""
     menu = f"<nav><ul>{_links(*(f'/{shelf}/lamp.html' for shelf in 'abcdefghi'))}</ul></nav>"
     page = f"{menu}<title>Lamp $shelf$x$rest</title><main><h1>Lamp $shelf$x$rest</h1><p>{_PROSE}<ul>"
     page += _links("lamp$rest$x.html")
