@@ -4,7 +4,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from syndscrapy.cli.options import ConfigOption
-from syndscrapy.settings.config import MAX_TEXT, MAX_VALUES, CrawlConfig
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.values import MAX_TEXT, MAX_VALUES
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "options.md"
 

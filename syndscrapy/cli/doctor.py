@@ -4,7 +4,8 @@ from syndscrapy.cli.options import Call, command
 from syndscrapy.cli.terminal import Exit, emit, emit_json
 from syndscrapy.records import to_json
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.settings.sources import from_environment, state_directory
+from syndscrapy.settings.sources import from_environment
+from syndscrapy.settings.state import state_directory
 
 
 @command("doctor", ("browser_enabled", "browser_path", "browser_no_sandbox"))

@@ -14,13 +14,10 @@ from syndscrapy.cli.parts import PARTS
 from syndscrapy.cli.terminal import Exit, emit
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.reports.output import Output
-from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
+from syndscrapy.settings.groups import ALL_OPTIONS, SCRAPE_OPTIONS
 
 if TYPE_CHECKING:
     from syndscrapy.spiders.loading import Adapter
-
-_ALL = tuple(CrawlConfig.model_fields)
-_FOR_SCRAPES = tuple(name for name in _ALL if name not in (*LINK_OPTIONS, "store_bodies"))
 
 _seeds_file = click.option(
     "--seeds-file", metavar="FILE", help="More URLs: one a line, with # comments, or CSV. '-' reads standard input."
@@ -72,7 +69,7 @@ def _adapter(spider: str | None, arguments: tuple[str, ...]) -> "Adapter | None"
     return load_adapter(spider).with_arguments(dict(argument.split("=", 1) for argument in arguments))
 
 
-@command("crawl", _ALL)
+@command("crawl", ALL_OPTIONS)
 @click.argument("urls", nargs=-1)
 @_seeds_file
 @click.option("--crawl-id", metavar="ID", help="Name the crawl. If it exists with the same seeds, it is resumed.")
@@ -112,7 +109,7 @@ async def crawl(
     return await (submit(call, job) if detach else run_crawl(call, job, target, strict=strict))
 
 
-@command("resume", _ALL)
+@command("resume", ALL_OPTIONS)
 @click.argument("crawl_id", metavar="ID")
 @_spider
 @_arguments
@@ -149,7 +146,7 @@ async def resume(
     return await (submit(call, job) if detach else run_crawl(call, job, target, strict=strict))
 
 
-@command("scrape", _FOR_SCRAPES)
+@command("scrape", SCRAPE_OPTIONS)
 @click.argument("urls", nargs=-1)
 @_seeds_file
 @_output

@@ -9,13 +9,13 @@ from syndscrapy.cli.options import Call, command
 from syndscrapy.cli.terminal import Exit, emit, emit_json, say
 from syndscrapy.records import to_json
 from syndscrapy.reports.status import counted
-from syndscrapy.settings.config import options_in
+from syndscrapy.settings.groups import MAP_OPTIONS
 
 if TYPE_CHECKING:
     from syndscrapy.runtime.job import Job
 
 
-@command("map", options_in(but=("Records", "Changes")))
+@command("map", MAP_OPTIONS)
 @click.argument("url")
 @click.option("--limit", metavar="N", type=int, help="Stop at this many URLs.  [default: 1000000]")
 async def map_urls(call: Call, url: str, limit: int | None) -> Exit:

@@ -16,9 +16,9 @@ from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.terminal import Exit, emit_json, say
 from syndscrapy.records import NOTABLE, Change, Recrawl, timestamp, to_json
 from syndscrapy.reports.status import counted
-from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.groups import all_but
 
-_OPTIONS = tuple(name for name in CrawlConfig.model_fields if name != "merge_trailing_slash")
+_OPTIONS = all_but("merge_trailing_slash")
 
 _notify = click.option(
     "--notify", metavar="APPRISE_URL", multiple=True, help="Also tell this chat, mail or push service. Repeatable."

@@ -10,14 +10,7 @@ from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.terminal import Exit, emit, emit_json, say
 from syndscrapy.records import DONE, to_json
 from syndscrapy.search.base import DEFAULT_LIMIT, Hit
-from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
-from syndscrapy.settings.groups import in_groups
-
-_OPTIONS = tuple(
-    name
-    for name in CrawlConfig.model_fields
-    if name not in (*LINK_OPTIONS, *in_groups("Changes"), "store_bodies", "header")
-)
+from syndscrapy.settings.groups import LINK_OPTIONS, all_but, in_groups
 
 
 def _lines(hits: list[Hit]) -> Iterator[str]:
@@ -26,7 +19,7 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
         yield from (f"    {text}" for text in (hit.url, shorten(hit.description, 300)) if text)
 
 
-@command("search", _OPTIONS)
+@command("search", all_but(*LINK_OPTIONS, *in_groups("Changes"), "store_bodies", "header"))
 @click.argument("query", nargs=-1, required=True)
 @click.option("--provider", metavar="searxng|brave|serper|tavily", help="By default, the first that is configured.")
 @click.option("--limit", type=int, default=DEFAULT_LIMIT, show_default=True, metavar="N", help="Most hits.")

@@ -10,7 +10,7 @@ from syndscrapy.cli.fetching import _loading_scrapy
 from syndscrapy.cli.observing import needing, observe, observing_switches
 from syndscrapy.cli.options import Call, command
 from syndscrapy.errors import OptionError, SyndscrapyError, UsageError
-from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.groups import ALL_OPTIONS
 
 TOKEN = "SYNDSCRAPY_API_TOKEN"
 
@@ -51,7 +51,7 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240) if hard > 0 else 10_240), hard))
 
 
-@command("serve", tuple(CrawlConfig.model_fields))
+@command("serve", ALL_OPTIONS)
 @click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen.  [default: 127.0.0.1]")
 @click.option("--port", default=8080, metavar="N", type=click.IntRange(0, 65535), help="[default: 8080]")
 @click.option("--auth/--no-auth", default=True, help=f"Ask callers for {TOKEN}.  [default: on]")
@@ -96,7 +96,7 @@ async def serve(
         await server.run_on(listener)
 
 
-@command("mcp", tuple(CrawlConfig.model_fields))
+@command("mcp", ALL_OPTIONS)
 @_max_crawls
 @observing_switches
 async def mcp(call: Call, max_crawls: int, log_json: bool, trace: bool) -> None:

@@ -8,8 +8,8 @@ from syndscrapy.cli.fetching import _loading_scrapy
 from syndscrapy.cli.observing import needing, observe, observing_switches, serve_metrics
 from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.terminal import Exit, say
-from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.fleet import required_fleet
+from syndscrapy.settings.groups import all_but
 from syndscrapy.settings.patterns import use_linear_patterns
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.store import fleet_catalog
@@ -19,7 +19,7 @@ from syndscrapy.store.base import LEASE_SECONDS
 _SUBMITTERS = ("merge_trailing_slash", "cookies_file", "proxy_file")
 
 
-@command("worker", tuple(name for name in CrawlConfig.model_fields if name not in _SUBMITTERS))
+@command("worker", all_but(*_SUBMITTERS))
 @switch("once", "Leave when no crawl that this worker may serve has work.")
 @click.option(
     "--lease-seconds",

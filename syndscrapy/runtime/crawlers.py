@@ -17,7 +17,7 @@ from syndscrapy.runtime.results import Run, pages_of
 from syndscrapy.runtime.seeds import seed_problems
 from syndscrapy.runtime.watching import send_changes
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.settings.sources import state_directory
+from syndscrapy.settings.state import state_directory
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter, load_adapter
 from syndscrapy.store.sqlite_catalog import SqliteCatalog

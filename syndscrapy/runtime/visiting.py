@@ -13,7 +13,8 @@ from syndscrapy.reports.walk import pages_of
 from syndscrapy.runtime.job import Job, Runner
 from syndscrapy.scheduling.crawl import Plan, resume_crawl
 from syndscrapy.scheduling.supplied import read_supplied
-from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.groups import for_scrape
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.store.base import Note
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
@@ -32,9 +33,7 @@ async def visit(
         yield url, f"it is longer than {MAX_URL_LENGTH:,} characters"
     if not left:
         return
-    given = {name: value for name, value in options.items() if name not in LINK_OPTIONS}
-    given["store_bodies"] = False
-    config, plan = CrawlConfig(**given), Plan(SiteSpider.name, follows_links=False)
+    config, plan = CrawlConfig(**for_scrape(options)), Plan(SiteSpider.name, follows_links=False)
     notes = read_supplied(config) if supplied is None else supplied
     store, extras = await SqliteCatalog(None).create("visit", plan.spider, list(left), config.given()), config.extras()
     await store.put_notes([Note("login", *login) for login in seeds.logins.items()])

@@ -13,7 +13,8 @@ from syndscrapy.runtime.job import Job
 from syndscrapy.runtime.monitoring import STALL_SECONDS, adopt_reading, check_due, next_check, open_rechecks
 from syndscrapy.runtime.notices import Notifier
 from syndscrapy.runtime.webhooks import deliver_webhook
-from syndscrapy.settings.config import SCHEDULE_OPTIONS, CrawlConfig
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.groups import SCHEDULE_OPTIONS
 from syndscrapy.store.base import Catalog, Store
 
 #: How soon a pause, or a change of options by another process, is noticed.

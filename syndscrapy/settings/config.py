@@ -1,21 +1,15 @@
 """`CrawlConfig`: the one definition of every option."""
 
-import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
-from ipaddress import ip_network
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
-    ByteSize,
     ConfigDict,
     Field,
-    TypeAdapter,
     ValidationError,
     ValidationInfo,
     field_validator,
@@ -23,23 +17,25 @@ from pydantic import (
 
 from syndscrapy.errors import OptionError
 from syndscrapy.records import EXTRAS
-from syndscrapy.settings.proxies import parse_proxy
 from syndscrapy.settings.schema import checked_each, checked_fields
-from syndscrapy.settings.selectors import check_selector
-from syndscrapy.version import __version__
-
-MAX_VALUES = 10_000
-MAX_TEXT = 16_384
-TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
-
-#: The options that choose among links, and so mean nothing to a scrape.
-LINK_OPTIONS = (
-    *("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash"),
-    *("sitemap_discovery", "recrawl_interval", "min_recrawl_interval", "max_recrawl_interval"),
-    *("budget", "monitor", "webhook"),
+from syndscrapy.settings.values import (
+    FilePath,
+    HeaderLines,
+    Interval,
+    Line,
+    Locale,
+    MediaTypes,
+    Networks,
+    Patterns,
+    Proxies,
+    Selector,
+    Selectors,
+    Size,
+    Text,
+    WebAddress,
+    Words,
 )
-#: The options that decide when a page is due.
-SCHEDULE_OPTIONS = ("recrawl_interval", "min_recrawl_interval", "max_recrawl_interval", "budget")
+from syndscrapy.version import __version__
 
 PAGES_AND_DOCUMENTS = (
     "text/*",
@@ -54,112 +50,6 @@ PAGES_AND_DOCUMENTS = (
     "application/vnd.openxmlformats-officedocument.*",
     "application/vnd.oasis.opendocument.*",
 )
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
-_DURATION_PART = (
-    r"(\d++(?:\.\d++)?)\s*+(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?|$)\s*+"
-)
-
-
-def _pattern(text: str) -> str:
-    try:
-        re.compile(text)
-    except (re.error, OverflowError, RecursionError) as error:
-        raise ValueError(f"{text[:80]!r} is not a regular expression: {error}") from None
-    return text
-
-
-def _network(text: str) -> str:
-    try:
-        return str(ip_network(text, strict=False))
-    except ValueError:
-        raise ValueError(f"{text[:80]!r} is not an address or a CIDR such as 10.0.0.0/8") from None
-
-
-def _one_line(text: str) -> str:
-    if re.search(r"[\x00-\x08\x0a-\x1f\x7f]", text):
-        raise ValueError("must be one line, without control characters")
-    return text
-
-
-def _header(text: str) -> str:
-    if not (match := re.match(f"({TOKEN}):", text)):
-        raise ValueError("must look like 'Name: value'")  # the text may be a secret, so it is not repeated
-    if match[1].lower() in ("content-length", "transfer-encoding"):
-        raise ValueError(f"{match[1]} is set by each request's body")
-    return _one_line(text)
-
-
-def _media_type(text: str) -> str:
-    if not re.fullmatch(f"{TOKEN}/{TOKEN}", text):
-        raise ValueError(f"{text[:80]!r} is not a media type such as text/html or image/*")
-    return text.lower()
-
-
-def _selector(text: str) -> str:
-    check_selector("css", text)
-    return text
-
-
-def _web_address(text: str) -> str:
-    from ada_url import normalize_url
-
-    with suppress(ValueError):
-        if (url := normalize_url(text)).startswith(("http://", "https://")):
-            return url
-    raise ValueError("must be an http or https URL")  # the text may be a secret, so it is not repeated
-
-
-def _seconds(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    if not re.fullmatch(rf"(?:{_DURATION_PART})+", text := value.strip().lower()):
-        raise ValueError(f"{value[:80]!r} is not a time such as 90, 15m, 12h or 30d")
-    return sum(float(number) * _SECONDS[unit[:1]] for number, unit in re.findall(_DURATION_PART, text))
-
-
-def _proxy(text: str) -> str:
-    return parse_proxy(text).url
-
-
-def _locale(text: str) -> str:
-    if not (match := re.fullmatch(r"([A-Za-z]{2,3})((?:[-_][A-Za-z0-9]{2,8}){0,4})(?:\.[\w-]+)?", text.strip())):
-        raise ValueError(f"{text[:80]!r} is not a language tag such as de or pt-BR")
-    subtags = re.findall("[A-Za-z0-9]+", match[2])
-    return "-".join([match[1].lower(), *(tag.upper() if len(tag) == 2 else tag for tag in subtags)])
-
-
-def _path(value: object) -> object:
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
-
-
-def _listed(value: object) -> object:
-    return [value] if isinstance(value, str) else value
-
-
-def _comma_separated(value: object) -> object:
-    values = _listed(value)
-    if isinstance(values, list | tuple | set):
-        return [part.strip() for text in values for part in str(text).split(",") if part.strip()]
-    return values
-
-
-def _byte_size(value: object) -> object:
-    return TypeAdapter(ByteSize).validate_python(value) if isinstance(value, str) else value
-
-
-Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
-_LIMIT, _FROZEN = Field(max_length=MAX_VALUES), AfterValidator(tuple)
-_WHOLE, _SPLIT = BeforeValidator(_listed), BeforeValidator(_comma_separated)
-Patterns = Annotated[Sequence[Annotated[Text, AfterValidator(_pattern)]], _LIMIT, _FROZEN, _WHOLE]
-HeaderLines = Annotated[Sequence[Annotated[Text, AfterValidator(_header)]], _LIMIT, _FROZEN, _WHOLE]
-Networks = Annotated[Sequence[Annotated[Text, AfterValidator(_network)]], _LIMIT, _FROZEN, _SPLIT]
-MediaTypes = Annotated[Sequence[Annotated[Text, AfterValidator(_media_type)]], _LIMIT, _FROZEN, _SPLIT]
-Selectors = Annotated[Sequence[Annotated[Text, AfterValidator(_selector)]], _LIMIT, _FROZEN, _WHOLE]
-Interval = Annotated[float, Field(ge=0.1, le=3650 * 86_400), BeforeValidator(_seconds)]
-Proxies = Annotated[Sequence[Annotated[Text, AfterValidator(_proxy)]], _LIMIT, _FROZEN, _WHOLE]
-FilePath = Annotated[Text, BeforeValidator(_path)]
-Words = Annotated[Sequence[Text], _LIMIT, _FROZEN, _SPLIT]
 
 
 def _option(default: Any, group: str, metavar: str, description: str, **limits: Any) -> Any:
@@ -207,10 +97,10 @@ class CrawlConfig(BaseModel):
     retries: int = _option(
         2, "Requests", "N", "Further tries after a timeout, a connection error, 408, 429 or 5xx.", ge=0, le=100
     )
-    max_body_bytes: Annotated[int, BeforeValidator(_byte_size)] = _option(
+    max_body_bytes: Size = _option(
         10 * 2**20, "Requests", "SIZE", "Largest body after decompression, in bytes or as 20MiB.", ge=1, le=2**29
     )
-    user_agent: Annotated[Text, AfterValidator(_one_line)] = _option(
+    user_agent: Line = _option(
         f"syndscrapy/{__version__}", "Requests", "TEXT", "Its first word is also the name looked up in robots.txt."
     )
     header: HeaderLines = _option(
@@ -219,9 +109,7 @@ class CrawlConfig(BaseModel):
     header_profile: Literal["chrome", "firefox", "safari"] | None = _option(
         None, "Requests", "chrome|firefox|safari", "Send this browser's request headers, and a referer."
     )
-    locale: Annotated[Text, AfterValidator(_locale)] | None = _option(
-        None, "Requests", "TAG", "The language to ask for, such as de or pt-BR."
-    )
+    locale: Locale | None = _option(None, "Requests", "TAG", "The language to ask for, such as de or pt-BR.")
     cookies_file: FilePath | None = _option(
         None, "Requests", "FILE", "Cookies to start with, in Netscape format or as a browser's JSON export."
     )
@@ -245,7 +133,7 @@ class CrawlConfig(BaseModel):
         "never", "Browser", "", "Which pages to run in a browser: none, those that need it, or all."
     )
     browser_enabled: bool = _option(False, "Browser", "", "The same as --render auto.")
-    wait_for: Annotated[Text, AfterValidator(_selector)] | None = _option(
+    wait_for: Selector | None = _option(
         None, "Browser", "CSS", "Wait for this in the browser. A page that lacks it needs rendering."
     )
     wait_ms: int = _option(0, "Browser", "N", "Milliseconds more to wait once a page has settled.", ge=0, le=600_000)
@@ -289,7 +177,7 @@ class CrawlConfig(BaseModel):
         le=10**10,
     )
     monitor: bool = _option(True, "Changes", "", "Let servers and workers recheck the completed crawl.")
-    webhook: Annotated[Text, AfterValidator(_web_address)] | None = _option(
+    webhook: WebAddress | None = _option(
         None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET.", repr=False
     )
 
@@ -331,12 +219,6 @@ class CrawlConfig(BaseModel):
     @property
     def keeps_bodies(self) -> bool:
         return self.store_bodies or bool(set(self.extras()) - {"headers"})
-
-
-def options_in(*, but: tuple[str, ...]) -> tuple[str, ...]:
-    """The names of the options outside these groups."""
-    extras = {name: field.json_schema_extra for name, field in CrawlConfig.model_fields.items()}
-    return tuple(name for name, extra in extras.items() if isinstance(extra, dict) and extra["group"] not in but)
 
 
 def nearest_name(name: str, others: Iterable[str] = (), *, cutoff: float = 0.6) -> str | None:

@@ -4,14 +4,13 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, get_origin
 
 from syndscrapy.errors import OptionError
-from syndscrapy.settings.config import TOKEN, CrawlConfig, nearest_name
+from syndscrapy.settings.config import CrawlConfig, nearest_name
+from syndscrapy.settings.values import TOKEN
 
 PREFIX = "SYNDSCRAPY_"
-DEFAULT_STATE_DIR = ".syndscrapy"
 
 #: Names that say which crawl to run and where it is kept, rather than how to crawl.
 PLACEMENT = ("crawl_id", "state_dir")
@@ -64,7 +63,3 @@ def from_prefixed(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def from_environment() -> dict[str, Any]:
     return from_prefixed(os.environ)
-
-
-def state_directory(given: str | os.PathLike[str] | None = None) -> Path:
-    return Path(given or os.environ.get(PREFIX + "STATE_DIR") or DEFAULT_STATE_DIR).expanduser()

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from syndscrapy.settings.fleet import FleetAddress, fleet_address, needing_fleet_libraries
-from syndscrapy.settings.sources import state_directory
+from syndscrapy.settings.state import state_directory
 from syndscrapy.store.base import Catalog
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
 
