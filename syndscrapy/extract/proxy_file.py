@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from syndscrapy.errors import UsageError
 from syndscrapy.extract.pasted import PADDING, pasted_text
-from syndscrapy.settings.config import MAX_VALUES
 from syndscrapy.settings.proxies import Proxy, parse_proxy
 from syndscrapy.settings.sources import json_list
+from syndscrapy.settings.values import MAX_VALUES
 
 _COLUMNS = {
     "host": "(?:proxy)?(?:host(?:name)?|ip(?:address)?|address|server|url)|proxy|proxies",

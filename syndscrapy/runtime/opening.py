@@ -11,7 +11,7 @@ from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.job import Job
 from syndscrapy.scheduling.crawl import Crawl, Plan, resume_crawl, start_crawl
 from syndscrapy.scheduling.options import from_settings
-from syndscrapy.settings.config import LINK_OPTIONS
+from syndscrapy.settings.groups import for_scrape
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.arguments import class_defaults
@@ -96,6 +96,6 @@ async def detach(job: Job) -> Status:
 
 
 async def open_scrape(urls: Iterable[str], options: Mapping[str, Any]) -> Job:
-    given = {name: value for name, value in {**from_environment(), **options}.items() if name not in LINK_OPTIONS}
-    plan = Plan(SiteSpider.name, parse_seeds(urls), "scrape", {**given, "store_bodies": False}, follows_links=False)
+    given = for_scrape({**from_environment(), **options})
+    plan = Plan(SiteSpider.name, parse_seeds(urls), "scrape", given, follows_links=False)
     return Job(await start_crawl(SqliteCatalog(None), plan))

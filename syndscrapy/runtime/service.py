@@ -22,7 +22,8 @@ from syndscrapy.runtime.supervision import cancel_hard
 from syndscrapy.runtime.terms import operator_terms
 from syndscrapy.settings.fleet import fleet_address
 from syndscrapy.settings.patterns import use_linear_patterns
-from syndscrapy.settings.sources import from_environment, state_directory
+from syndscrapy.settings.sources import from_environment
+from syndscrapy.settings.state import state_directory
 from syndscrapy.spiders.loading import load_adapter
 from syndscrapy.store import fleet_catalog, open_catalog
 from syndscrapy.store.base import Note

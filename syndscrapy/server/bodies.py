@@ -11,8 +11,8 @@ from syndscrapy.policy.urls import MAX_URL_LENGTH
 from syndscrapy.records import Outcome
 from syndscrapy.reports.formats import Format
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
-from syndscrapy.settings.config import LINK_OPTIONS, CrawlConfig, options_in
-from syndscrapy.settings.groups import INCLUDE_OPTIONS
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.groups import INCLUDE_OPTIONS, MAP_OPTIONS, SCRAPE_OPTIONS
 from syndscrapy.settings.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.settings.schema import schema_of
 
@@ -90,8 +90,8 @@ if TYPE_CHECKING:
     _Including = Asked
 else:
     _Crawling = _with_options(CrawlConfig.model_fields)
-    _Scraping = _with_options(name for name in CrawlConfig.model_fields if name not in (*LINK_OPTIONS, "store_bodies"))
-    _Mapping = _with_options(options_in(but=("Records", "Changes")))
+    _Scraping = _with_options(SCRAPE_OPTIONS)
+    _Mapping = _with_options(MAP_OPTIONS)
     _Including = _with_options(INCLUDE_OPTIONS)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from aiohttp.client_proto import ResponseHandler
 
-from syndscrapy.settings.config import TOKEN
+from syndscrapy.settings.values import TOKEN
 
 MAX_HEADER_BYTES = 256 * 1024
 MAX_HEADERS = 1000
