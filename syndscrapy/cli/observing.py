@@ -3,24 +3,16 @@
 import json
 import logging
 import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from syndscrapy.cli.options import switch
 from syndscrapy.cli.terminal import say
-from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.errors import OptionError
 from syndscrapy.records import timestamp
+from syndscrapy.settings.extras import needing
 
 _FACTS = ("crawl", "worker", "host", "attempt", "status")
-
-
-@contextmanager
-def needing(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise UsageError(f"this needs {error.name or 'more libraries'}: pip install 'syndscrapy[{extra}]'") from None
 
 
 def observing_switches(function: Callable[..., Any]) -> Callable[..., Any]:

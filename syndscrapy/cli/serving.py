@@ -7,9 +7,10 @@ from contextlib import suppress
 import click
 
 from syndscrapy.cli.fetching import _loading_scrapy
-from syndscrapy.cli.observing import needing, observe, observing_switches
+from syndscrapy.cli.observing import observe, observing_switches
 from syndscrapy.cli.options import Call, command
 from syndscrapy.errors import OptionError, SyndscrapyError, UsageError
+from syndscrapy.settings.extras import needing
 from syndscrapy.settings.groups import ALL_OPTIONS
 
 TOKEN = "SYNDSCRAPY_API_TOKEN"

@@ -5,9 +5,10 @@ import sys
 import click
 
 from syndscrapy.cli.fetching import _loading_scrapy
-from syndscrapy.cli.observing import needing, observe, observing_switches, serve_metrics
+from syndscrapy.cli.observing import observe, observing_switches, serve_metrics
 from syndscrapy.cli.options import Call, command, switch
 from syndscrapy.cli.terminal import Exit, say
+from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import required_fleet
 from syndscrapy.settings.groups import all_but
 from syndscrapy.settings.patterns import use_linear_patterns

@@ -1,8 +1,6 @@
 """Where a fleet's servers are."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from syndscrapy.errors import OptionError, UsageError
@@ -33,11 +31,3 @@ def required_fleet(purpose: str, redis_url: str | None = None, postgres_dsn: str
     if not (address := fleet_address(redis_url, postgres_dsn)):
         raise UsageError(f"{purpose} needs a fleet: set {REDIS_URL} and {POSTGRES_DSN}")
     return address
-
-
-@contextmanager
-def needing_fleet_libraries() -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise UsageError(f"a fleet needs {error.name or 'psycopg'}: pip install 'syndscrapy[server]'") from None

@@ -5,7 +5,8 @@ import os
 from functools import cache
 from typing import TYPE_CHECKING
 
-from syndscrapy.settings.fleet import FleetAddress, fleet_address, needing_fleet_libraries
+from syndscrapy.settings.extras import needing
+from syndscrapy.settings.fleet import FleetAddress, fleet_address
 from syndscrapy.settings.state import state_directory
 from syndscrapy.store.base import Catalog
 from syndscrapy.store.sqlite_catalog import SqliteCatalog
@@ -23,7 +24,7 @@ def open_catalog(state_dir: str | os.PathLike[str] | None = None, fleet: FleetAd
 @cache
 def fleet_catalog(address: FleetAddress) -> "PostgresCatalog":
     """One for each process, so that its callers share connections."""
-    with needing_fleet_libraries():
+    with needing("server", "a fleet"):
         from syndscrapy.store.postgres_catalog import PostgresCatalog
         from syndscrapy.store.servers import Servers
     servers = Servers(address.redis_url, address.postgres_dsn)
