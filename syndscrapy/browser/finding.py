@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from syndscrapy.errors import BrowserError
+from syndscrapy.settings.extras import how_to_install
 
 _PROGRAMS = (
     "chromium-headless-shell",
@@ -22,7 +23,7 @@ _PROGRAMS = (
 def find_browser(given: str | None) -> str | None:
     """The program to start. None leaves the choice to Playwright, which may have downloaded one."""
     if not find_spec("playwright"):
-        raise BrowserError("rendering needs Playwright; pip install 'syndscrapy[browser]'")
+        raise BrowserError(f"rendering needs Playwright; {how_to_install('browser')}")
     if not given:
         return next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not (found := shutil.which(Path(given).expanduser())):

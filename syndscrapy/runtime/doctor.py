@@ -17,6 +17,7 @@ from syndscrapy.browser.protocol import Stream
 from syndscrapy.errors import FetchError, SyndscrapyError
 from syndscrapy.policy.cookies import Cookie
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.extras import how_to_install
 from syndscrapy.settings.fleet import POSTGRES_DSN, REDIS_URL
 
 CONNECT_SECONDS = 5
@@ -135,7 +136,7 @@ async def check_server(name: Literal["Redis", "PostgreSQL"]) -> Check:
     try:
         return await asyncio.wait_for(ask(address), CONNECT_SECONDS)
     except ImportError:
-        return Check(name, "failed", "its client is not installed", "pip install 'syndscrapy[server]'")
+        return Check(name, "failed", "its client is not installed", how_to_install("server"))
     except Exception as error:  # each client has its own kinds, and raises others for a malformed address
         problem = f"no answer in {CONNECT_SECONDS} s" if isinstance(error, TimeoutError) else None
         fix = f"start {name}, or correct {variable}, which looks like {example}"

@@ -9,12 +9,13 @@ from syndscrapy.records import Page, Status
 from syndscrapy.runtime import lifecycle
 from syndscrapy.runtime.opening import detach, open_crawl, open_resume
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.settings.fleet import needing_fleet_libraries, required_fleet
+from syndscrapy.settings.extras import needing
+from syndscrapy.settings.fleet import required_fleet
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders.loading import load_adapter
 from syndscrapy.store.base import LEASE_SECONDS
 
-with needing_fleet_libraries():
+with needing("server", "a fleet"):
     from syndscrapy.runtime.worker import Worker
     from syndscrapy.store.postgres_catalog import PostgresCatalog
     from syndscrapy.store.servers import Servers

@@ -10,6 +10,7 @@ from syndscrapy.reports.monitoring import remarks_on
 from syndscrapy.reports.status import counted
 from syndscrapy.runtime.webhooks import deliver
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.extras import how_to_install
 from syndscrapy.store.base import Store
 
 SHOWN_CHANGES, SHOWN_LINES, LINE_LENGTH = 20, 6, 200
@@ -35,7 +36,7 @@ class Notifier:
         try:
             import apprise
         except ImportError:
-            raise OptionError("notify", "needs Apprise: pip install '.[notify]' in syndscrapy's checkout") from None
+            raise OptionError("notify", f"needs Apprise: {how_to_install('notify')}") from None
         self._services = apprise.Apprise()
         for url in urls:
             scheme = url.partition("://")[0][:20].lower()  # the rest is a secret

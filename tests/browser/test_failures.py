@@ -71,7 +71,7 @@ def test_what_is_missing_is_named_before_any_request(site, crawl, monkeypatch):
     with pytest.raises(BrowserError, match="/nowhere/chromium"):
         crawl(web / "", render="auto", browser_path="/nowhere/chromium")
     monkeypatch.setitem(sys.modules, "playwright", None)
-    with pytest.raises(BrowserError, match=r"pip install 'syndscrapy\[browser\]'"):
+    with pytest.raises(BrowserError, match=r"pip install '\.\[browser\]'"):
         crawl.resume()
     assert web.visits == []
 

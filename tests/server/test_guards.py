@@ -11,10 +11,10 @@ from daemons import Redis, emptied_daemons
 from serving import AUTH, TOKEN
 from web import FORBIDDEN, LOCAL, answer, ladder, linking, robots, until
 
-from syndscrapy.cli.observing import needing
 from syndscrapy.errors import UsageError
 from syndscrapy.runtime import errands
 from syndscrapy.server import bodies, events
+from syndscrapy.settings.extras import needing
 
 
 def test_everything_but_health_and_static_files_needs_the_token(serve):
@@ -160,5 +160,5 @@ def test_readiness_follows_a_fleets_servers(serve, monkeypatch):
 def test_it_says_what_it_needs_to_start(shell, monkeypatch):
     assert "SYNDSCRAPY_API_TOKEN" in shell("serve", status=2, env=os.environ | {"SYNDSCRAPY_API_TOKEN": " "}).stderr
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    with pytest.raises(UsageError, match=r"fastapi: pip install 'syndscrapy\[server\]'"), needing("server"):
+    with pytest.raises(UsageError, match=r"fastapi: pip install '\.\[server\]'"), needing("server"):
         import fastapi  # noqa: F401
