@@ -7,8 +7,6 @@ from datetime import date, time
 from enum import Enum
 from typing import Any
 
-from itemadapter import ItemAdapter, is_item
-
 from syndscrapy.records import to_json
 
 MAX_DEPTH = 100
@@ -33,10 +31,13 @@ def _plain(value: Any, parents: tuple[int, ...] = ()) -> Any:
     parents = (*parents, id(value))
     if isinstance(value, list | tuple | set | frozenset):
         return [_plain(member, parents) for member in value]
-    if isinstance(value, Mapping) or is_item(value):
-        members = value if isinstance(value, Mapping) else ItemAdapter(value)
-        return {str(_plain(key, parents)): _plain(member, parents) for key, member in members.items()}
-    return str(value)
+    if not isinstance(value, Mapping):
+        from itemadapter import ItemAdapter, is_item  # slow to load, and most crawls never get here
+
+        if not is_item(value):
+            return str(value)
+        value = ItemAdapter(value)
+    return {str(_plain(key, parents)): _plain(member, parents) for key, member in value.items()}
 
 
 def item_json(item: Any) -> str:
