@@ -3,7 +3,7 @@
 from collections import defaultdict
 from pathlib import Path
 
-from syndscrapy.cli.options import ConfigOption
+from syndscrapy.cli.config_flags import ConfigOption
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.values import MAX_TEXT, MAX_VALUES
 

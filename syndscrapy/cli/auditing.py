@@ -5,9 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from syndscrapy.cli.managing import crawl_id_argument
-from syndscrapy.cli.options import Call, command, switch
-from syndscrapy.cli.terminal import Exit, complain, printable, say
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import crawl_id_argument, switch
+from syndscrapy.cli.process import loading
+from syndscrapy.cli.summary import shortfall_lines
+from syndscrapy.cli.terminal import complain, printable, say
 from syndscrapy.records import to_json
 from syndscrapy.reports.output import Output, ReaderLeftError
 from syndscrapy.reports.status import counted, read_status
@@ -50,8 +53,8 @@ async def links(call: Call, crawl_id: str, problems: bool, check_external: bool,
     as_json, tell = call.json or not sys.stdout.isatty(), (lambda *_: None) if call.quiet else say
     async with await call.catalog.open(crawl_id) as store, audit_links(store, problems_only=problems) as audit:
         if check_external:
-            from syndscrapy.runtime import link_check
-
+            with loading():
+                from syndscrapy.runtime import link_check
             await link_check.check_external(
                 store, audit, call.options, lambda n: tell(f"Checking {counted(n, 'URL')}.")
             )
@@ -64,14 +67,11 @@ async def links(call: Call, crawl_id: str, problems: bool, check_external: bool,
         status = await read_status(store)
     tell(audit.summary)
     left = status.stats.queued + status.stats.in_flight
-    if shortfalls := [*audit.shortfalls(), *([f"the crawl has {counted(left, 'URL')} not fetched"] if left else [])]:
-        say("Incomplete:", *(f"  - {line}" for line in shortfalls))
+    unfetched = [f"the crawl has {counted(left, 'URL')} not fetched"] if left else []
+    say(*shortfall_lines([*audit.shortfalls(), *unfetched]))
     if strict and audit.problems:
         return Exit.PAGES_FAILED
     if not status.stats.done or (strict and status.state != "completed"):
         complain(f"crawl {crawl_id!r} {'is unfinished' if status.stats.done else 'has fetched no page'}")
         return Exit.FAILED
     return Exit.DONE
-
-
-COMMANDS = (links,)

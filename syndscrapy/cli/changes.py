@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 import click
 
-from syndscrapy.cli.managing import crawl_id_argument
-from syndscrapy.cli.options import Call, command, switch
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.options import crawl_id_argument, option, switch
 from syndscrapy.cli.terminal import emit, emit_json, printable, say
 from syndscrapy.errors import StateError
 from syndscrapy.records import Change, to_json
@@ -50,9 +50,9 @@ def show_change(call: Call, change: Change, *, diff: bool) -> None:
 
 @command("changes")
 @crawl_id_argument
-@click.option("--since", metavar="CURSOR", type=_CURSOR, default=0, help="Only the changes after this one.")
+@option("--since", metavar="CURSOR", type=_CURSOR, default=0, help="Only the changes after this one.")
 @switch("diff", "Show what changed on each page.")
-@click.option("--all/--no-all", "everything", help="Also changes of form alone, and checks that failed.")
+@option("--all/--no-all", "everything", help="Also changes of form alone, and checks that failed.")
 @switch("atom", "Write the latest 200 as an Atom feed.")
 async def changes(call: Call, crawl_id: str, since: int, diff: bool, everything: bool, atom: bool) -> None:
     """List the pages that are new, changed or gone.
@@ -87,8 +87,8 @@ async def changes(call: Call, crawl_id: str, since: int, diff: bool, everything:
 @command("diff")
 @crawl_id_argument
 @click.argument("url")
-@click.option("--old", metavar="N", type=click.IntRange(0, 10**9), default=1, help="Changes back.  [default: 1]")
-@click.option("--new", metavar="N", type=click.IntRange(0, 10**9), default=0, help="Changes back.  [default: 0]")
+@option("--old", metavar="N", type=click.IntRange(0, 10**9), default=1, help="Changes back.  [default: 1]")
+@option("--new", metavar="N", type=click.IntRange(0, 10**9), default=0, help="Changes back.  [default: 0]")
 @switch("source", "Print the stored body of the --old version instead.")
 async def diff_versions(call: Call, crawl_id: str, url: str, old: int, new: int, source: bool) -> None:
     """Compare two stored versions of a page.
@@ -125,9 +125,7 @@ async def diff_versions(call: Call, crawl_id: str, url: str, old: int, new: int,
 
 @command("prune")
 @crawl_id_argument
-@click.option(
-    "--keep", metavar="N", type=click.IntRange(0, 10**9), required=True, help="Earlier versions of each page."
-)
+@option("--keep", metavar="N", type=click.IntRange(0, 10**9), required=True, help="Earlier versions of each page.")
 async def prune(call: Call, crawl_id: str, keep: int) -> None:
     """Drop old versions of pages. The log keeps every change and its diff."""
     async with await call.catalog.open(crawl_id) as store:
@@ -136,6 +134,3 @@ async def prune(call: Call, crawl_id: str, keep: int) -> None:
         emit_json(to_json({"crawl_id": crawl_id, "dropped": dropped}))
     elif not call.quiet:
         say(f"Dropped {counted(dropped, 'earlier version')}.")
-
-
-COMMANDS = (changes, diff_versions, prune)

@@ -2,8 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from syndscrapy.cli.options import Call, switch
-from syndscrapy.cli.terminal import Exit, emit, emit_json, say
+from syndscrapy.cli.command import Call
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import switch
+from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import OptionError
 from syndscrapy.records import to_json
 from syndscrapy.settings.fleet import required_fleet

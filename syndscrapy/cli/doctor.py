@@ -1,7 +1,9 @@
 """The command that checks this machine."""
 
-from syndscrapy.cli.options import Call, command
-from syndscrapy.cli.terminal import Exit, emit, emit_json
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.process import loading
+from syndscrapy.cli.terminal import emit, emit_json
 from syndscrapy.records import to_json
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import from_environment
@@ -19,8 +21,8 @@ async def doctor(call: Call) -> Exit:
       syndscrapy doctor
       syndscrapy doctor --browser --json
     """
-    from syndscrapy.runtime.doctor import examine
-
+    with loading():
+        from syndscrapy.runtime.doctor import examine
     checks = await examine(CrawlConfig(**{**from_environment(), **call.options}), state_directory(call.state_dir))
     if call.json:
         emit_json(to_json(checks))
@@ -30,6 +32,3 @@ async def doctor(call: Call) -> Exit:
                 f"{check.status:<7} {check.name}: {check.detail}", *([f"{'':<7} Fix: {check.fix}"] if check.fix else [])
             )
     return Exit.FAILED if any(check.status == "failed" for check in checks) else Exit.DONE
-
-
-COMMANDS = (doctor,)

@@ -1,17 +1,16 @@
 """The commands that make requests."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.detaching import check_detach, detach_switch, submit
-from syndscrapy.cli.options import Call, command, switch
-from syndscrapy.cli.parts import PARTS
-from syndscrapy.cli.terminal import Exit, emit
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import crawl_id_argument, option, switch
+from syndscrapy.cli.process import load_aiohttp, loading
+from syndscrapy.cli.terminal import emit
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.reports.output import Output
 from syndscrapy.settings.groups import ALL_OPTIONS, SCRAPE_OPTIONS
@@ -19,27 +18,18 @@ from syndscrapy.settings.groups import ALL_OPTIONS, SCRAPE_OPTIONS
 if TYPE_CHECKING:
     from syndscrapy.spiders.loading import Adapter
 
-_seeds_file = click.option(
+#: Each of scrape's other formats, and the part of a record that it prints.
+_PARTS = {"markdown": "markdown", "text": "text", "html": "content"}
+
+_seeds_file = option(
     "--seeds-file", metavar="FILE", help="More URLs: one a line, with # comments, or CSV. '-' reads standard input."
 )
-_output = click.option(
-    "-o", "--output", metavar="FILE", help="Write every record here; '-' streams to standard output."
-)
-_spider = click.option("--spider", metavar="NAME_OR_FILE", help="A site adapter: its name, dotted path or file.")
-_arguments = click.option(
+_output = option("-o", "--output", metavar="FILE", help="Write every record here; '-' streams to standard output.")
+_spider = option("--spider", metavar="NAME_OR_FILE", help="A site adapter: its name, dotted path or file.")
+_arguments = option(
     "-a", "--spider-argument", "arguments", metavar="NAME=VALUE", multiple=True, help="For the adapter. Repeatable."
 )
 _strict = switch("strict", "Exit with status 3 if any page failed.")
-
-
-@contextmanager
-def _loading_scrapy() -> Iterator[None]:
-    """Its modules live until the process ends, so the garbage collector need never look at them."""
-    gc.disable()
-    yield
-    gc.freeze()
-    gc.set_threshold(20_000)
-    gc.enable()
 
 
 def _seeds(urls: tuple[str, ...], seeds_file: str | None) -> list[str]:
@@ -72,7 +62,7 @@ def _adapter(spider: str | None, arguments: tuple[str, ...]) -> "Adapter | None"
 @command("crawl", ALL_OPTIONS)
 @click.argument("urls", nargs=-1)
 @_seeds_file
-@click.option("--crawl-id", metavar="ID", help="Name the crawl. If it exists with the same seeds, it is resumed.")
+@option("--crawl-id", metavar="ID", help="Name the crawl. If it exists with the same seeds, it is resumed.")
 @_spider
 @_arguments
 @_output
@@ -102,7 +92,9 @@ async def crawl(
     """
     check_detach(detach, output, strict)
     target = Output.to(output) if output else None
-    with _loading_scrapy():
+    with loading():
+        if not detach:
+            load_aiohttp()
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.opening import open_crawl
     job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id, _adapter(spider, arguments))
@@ -110,7 +102,7 @@ async def crawl(
 
 
 @command("resume", ALL_OPTIONS)
-@click.argument("crawl_id", metavar="ID")
+@crawl_id_argument
 @_spider
 @_arguments
 @_output
@@ -138,7 +130,9 @@ async def resume(
     """
     check_detach(detach, output, strict)
     target = Output.to(output) if output else None
-    with _loading_scrapy():
+    with loading():
+        if not detach:
+            load_aiohttp()
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.opening import open_resume
     adapter = _adapter(spider, arguments)
@@ -150,7 +144,7 @@ async def resume(
 @click.argument("urls", nargs=-1)
 @_seeds_file
 @_output
-@click.option("--format", type=click.Choice(["jsonl", *PARTS]), help="Print only this form of each page.")
+@option("--format", type=click.Choice(["jsonl", *_PARTS]), help="Print only this form of each page.")
 @_strict
 async def scrape(
     call: Call, urls: tuple[str, ...], seeds_file: str | None, output: str | None, format: str | None, strict: bool
@@ -164,9 +158,10 @@ async def scrape(
       syndscrapy scrape example.com --format markdown
       syndscrapy scrape example.com --fields 'title=h1;links=a@href@all'
     """
-    target, part = Output.to(output, "jsonl" if format else None), PARTS.get(format or "")
+    target, part = Output.to(output, "jsonl" if format else None), _PARTS.get(format or "")
     options = call.options | ({f"include_{part}": True} if part else {})
-    with _loading_scrapy():
+    with loading():
+        load_aiohttp()
         from syndscrapy.cli.running import run_scrape
         from syndscrapy.runtime.opening import open_scrape
     job = await open_scrape(_seeds(urls, seeds_file), options)
@@ -176,9 +171,6 @@ async def scrape(
 @command("demo")
 async def demo(call: Call) -> None:
     """Take an offline tour, on a small bundled site."""
-    with _loading_scrapy():
+    with loading():
         from syndscrapy.cli.tour import tour
     await tour(emit)
-
-
-COMMANDS = (demo, crawl, resume, scrape)

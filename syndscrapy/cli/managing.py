@@ -1,15 +1,13 @@
 """The commands that show and change where crawls stand."""
 
-import click
-
-from syndscrapy.cli.options import Call, command
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import crawl_id_argument
 from syndscrapy.cli.summary import next_command, state_of, status_lines
-from syndscrapy.cli.terminal import Exit, complain, emit, emit_json, say
+from syndscrapy.cli.terminal import complain, emit, emit_json, emit_table, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
 from syndscrapy.runtime import lifecycle
-
-crawl_id_argument = click.argument("crawl_id", metavar="ID")
 
 
 def _seeds_of(status: Status) -> str:
@@ -43,8 +41,7 @@ async def list_crawls(call: Call) -> Exit:
         for each in found:
             done, failed, queued = (f"{count:,}" for count in (each.stats.done, each.stats.failed, each.stats.queued))
             rows.append((each.crawl_id, state_of(each), done, failed, queued, each.created_at, _seeds_of(each)))
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        emit(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+        emit_table(*rows)
     elif not errors:
         say("No crawls here. Start one with 'syndscrapy crawl URL'.")
     for error in errors:
@@ -75,6 +72,3 @@ async def delete(call: Call, crawl_id: str) -> None:
         emit_json(to_json({"crawl_id": crawl_id, "deleted": True}))
     elif not call.quiet:
         say(f"Deleted crawl {crawl_id}.")
-
-
-COMMANDS = (status, list_crawls, pause, cancel, delete)

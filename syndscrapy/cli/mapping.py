@@ -4,9 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from syndscrapy.cli.fetching import _loading_scrapy
-from syndscrapy.cli.options import Call, command
-from syndscrapy.cli.terminal import Exit, emit, emit_json, say
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import option
+from syndscrapy.cli.process import load_aiohttp, loading
+from syndscrapy.cli.summary import shortfall_lines
+from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.records import to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.groups import MAP_OPTIONS
@@ -17,7 +20,7 @@ if TYPE_CHECKING:
 
 @command("map", MAP_OPTIONS)
 @click.argument("url")
-@click.option("--limit", metavar="N", type=int, help="Stop at this many URLs.  [default: 1000000]")
+@option("--limit", metavar="N", type=int, help="Stop at this many URLs.  [default: 1000000]")
 async def map_urls(call: Call, url: str, limit: int | None) -> Exit:
     """List a site's URLs from its sitemaps, or else by following its links.
 
@@ -25,13 +28,14 @@ async def map_urls(call: Call, url: str, limit: int | None) -> Exit:
     Example:
       syndscrapy map example.com --limit 500 > urls.txt
     """
-    with _loading_scrapy():
-        from syndscrapy.cli.running import _run
+    with loading():
+        load_aiohttp()
+        from syndscrapy.cli.running import run_job
         from syndscrapy.runtime.mapping import map_site
     endings = []
 
     async def run(job: "Job") -> None:
-        await _run(call, job, None)
+        await run_job(call, job)
         endings.append(job.stop_reason)
 
     found = await map_site(url, call.options, limit, run)
@@ -41,9 +45,5 @@ async def map_urls(call: Call, url: str, limit: int | None) -> Exit:
         emit(*(entry.url for entry in found.urls))
     if not call.quiet:
         say(f"{counted(len(found.urls), 'URL')}, from {'sitemaps' if found.source == 'sitemap' else 'links'}")
-    if found.incomplete:
-        say("Incomplete:", *(f"  - {line}" for line in found.incomplete))
+    say(*shortfall_lines(found.incomplete))
     return Exit.INTERRUPTED if "interrupted" in endings else Exit.DONE
-
-
-COMMANDS = (map_urls,)

@@ -1,8 +1,5 @@
 """The commands that recheck a crawl."""
 
-import asyncio
-import shlex
-import signal
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -10,17 +7,19 @@ from functools import partial
 import click
 
 from syndscrapy.cli.changes import show_change
-from syndscrapy.cli.fetching import _loading_scrapy
-from syndscrapy.cli.managing import crawl_id_argument
-from syndscrapy.cli.options import Call, command, switch
-from syndscrapy.cli.terminal import Exit, emit_json, say
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import crawl_id_argument, option, switch
+from syndscrapy.cli.process import load_aiohttp, loading, stopped_by_signals
+from syndscrapy.cli.summary import shortfall_lines, suggestion
+from syndscrapy.cli.terminal import emit_json, say
 from syndscrapy.records import NOTABLE, Change, Recrawl, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.groups import all_but
 
 _OPTIONS = all_but("merge_trailing_slash")
 
-_notify = click.option(
+_notify = option(
     "--notify", metavar="APPRISE_URL", multiple=True, help="Also tell this chat, mail or push service. Repeatable."
 )
 
@@ -33,11 +32,10 @@ def recrawl_lines(result: Recrawl) -> Iterator[str]:
 
 
 def _next_step(result: Recrawl, state_dir: str | None) -> Iterator[str]:
-    place = f" --state-dir {shlex.quote(state_dir)}" if state_dir else ""
     if result.changes:
-        yield f"Next: syndscrapy changes {result.crawl_id} --diff{place}"
+        yield suggestion(f"changes {result.crawl_id} --diff", state_dir)
     elif result.counts["failed"]:
-        yield f"Next: syndscrapy changes {result.crawl_id} --all{place}"
+        yield suggestion(f"changes {result.crawl_id} --all", state_dir)
     elif result.next_check_at and result.next_check_at > timestamp():
         yield f"The next check is due at {result.next_check_at}; --force checks every page now."
 
@@ -45,7 +43,7 @@ def _next_step(result: Recrawl, state_dir: str | None) -> Iterator[str]:
 @command("recrawl", _OPTIONS)
 @crawl_id_argument
 @switch("force", "Check every page, due or not.")
-@click.option("--limit", metavar="N", type=click.IntRange(1, 10**12), help="Check at most this many known pages.")
+@option("--limit", metavar="N", type=click.IntRange(1, 10**12), help="Check at most this many known pages.")
 @_notify
 @switch("strict", "Exit with status 3 if any page could not be checked.")
 async def recrawl(
@@ -60,8 +58,9 @@ async def recrawl(
       syndscrapy recrawl docs --force
       syndscrapy recrawl shop --force --watch-selector .price
     """
-    with _loading_scrapy():
-        from syndscrapy.cli.running import _run
+    with loading():
+        load_aiohttp()
+        from syndscrapy.cli.running import run_job
         from syndscrapy.runtime import monitoring
         from syndscrapy.runtime.notices import Notifier
         from syndscrapy.runtime.watching import send_changes
@@ -69,14 +68,13 @@ async def recrawl(
     if notify:
         async with await monitoring.open_rechecks(call.catalog, crawl_id, call.options) as job:
             notifier = Notifier(notify, job.crawl.config)
-    run = partial(_run, call, stream=None)
+    run = partial(run_job, call)
     result = await monitoring.recrawl(call.catalog, crawl_id, call.options, force=force, limit=limit, run=run)
     if call.json:
         emit_json(to_json(result))
     if not call.quiet:
         say(*recrawl_lines(result))
-    if result.incomplete:
-        say("Incomplete:", *(f"  - {line}" for line in result.incomplete))
+    say(*shortfall_lines(result.incomplete))
     if not call.quiet:
         say(*_next_step(result, call.state_dir))
     if result.stop_reason in ("interrupted", "paused"):
@@ -100,7 +98,7 @@ async def watch(call: Call, crawl_id: str, notify: tuple[str, ...]) -> Exit:
       syndscrapy watch docs
       syndscrapy watch shop --budget 2000 --webhook https://hooks.example/lamps
     """
-    with _loading_scrapy():
+    with loading():
         from syndscrapy.runtime.watching import Watch
 
     def show(change: Change) -> None:
@@ -114,17 +112,7 @@ async def watch(call: Call, crawl_id: str, notify: tuple[str, ...]) -> Exit:
     if not call.quiet:
         first = f" The first check is due at {timestamp(due)}." if due and due > time.time() + 1 else ""
         say(f"Watching {crawl_id}; Ctrl-C stops.{first}")
-    loop = asyncio.get_running_loop()
-
-    def stop(number: int, _: object) -> None:
-        signal.signal(number, signal.SIG_DFL)  # a second one stops at once
-        loop.call_soon_threadsafe(watching.stop)
-
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, stop)
-    await watching.run()
+    with stopped_by_signals(watching.stop, say):
+        await watching.run()
     say("Stopped. The next watch carries on.")
     return Exit.INTERRUPTED
-
-
-COMMANDS = (recrawl, watch)

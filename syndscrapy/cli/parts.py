@@ -5,9 +5,6 @@ from syndscrapy.reports.export import with_extras
 from syndscrapy.reports.output import Output
 from syndscrapy.store.base import Store
 
-#: Each format, and the part of a record that it prints.
-PARTS = {"markdown": "markdown", "text": "text", "html": "content"}
-
 
 async def write_parts(store: Store, output: Output, part: str) -> None:
     """With several URLs, a line that names each page stands before it."""

@@ -6,8 +6,8 @@ from typing import get_args
 
 import click
 
-from syndscrapy.cli.managing import crawl_id_argument
-from syndscrapy.cli.options import Call, command, switch
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.options import crawl_id_argument, option, switch
 from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import OptionError
 from syndscrapy.records import Explanation, to_json
@@ -19,8 +19,8 @@ from syndscrapy.settings.groups import INCLUDE_OPTIONS
 
 @command("export", INCLUDE_OPTIONS)
 @crawl_id_argument
-@click.option("-o", "--output", metavar="FILE", help="Write here instead of to standard output. .gz compresses.")
-@click.option("--format", type=click.Choice(get_args(Format)), help="By default, from the file's suffix; else jsonl.")
+@option("-o", "--output", metavar="FILE", help="Write here instead of to standard output. .gz compresses.")
+@option("--format", type=click.Choice(get_args(Format)), help="By default, from the file's suffix; else jsonl.")
 @switch("items", "Export the items that the spider yielded, instead of page records.")
 async def export_crawl(call: Call, crawl_id: str, output: str | None, format: Format | None, items: bool) -> None:
     """Write out a crawl's results. It may still be running.
@@ -52,7 +52,7 @@ async def export_crawl(call: Call, crawl_id: str, output: str | None, format: Fo
 
 @command("report")
 @crawl_id_argument
-@click.option("-o", "--output", metavar="FILE", help="By default standard output; on a terminal, ID-report.html.")
+@option("-o", "--output", metavar="FILE", help="By default standard output; on a terminal, ID-report.html.")
 async def report(call: Call, crawl_id: str, output: str | None) -> None:
     """Write one HTML page with charts, problems, changes and the site's tree.
 
@@ -93,6 +93,3 @@ async def explain_url(call: Call, crawl_id: str, url: str) -> None:
         emit_json(to_json(explanation))
     else:
         emit(*explanation_lines(explanation))
-
-
-COMMANDS = (export_crawl, report, explain_url)

@@ -1,8 +1,8 @@
 """The `routes` command."""
 
-from syndscrapy.cli.managing import crawl_id_argument
-from syndscrapy.cli.options import Call, command
-from syndscrapy.cli.terminal import emit, emit_json, say
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.options import crawl_id_argument
+from syndscrapy.cli.terminal import emit_json, emit_table, say
 from syndscrapy.records import to_json
 from syndscrapy.reports.routes import RouteScore, read_routes
 
@@ -30,11 +30,6 @@ async def routes(call: Call, crawl_id: str) -> None:
     if call.json:
         emit_json(to_json(rows))
     elif rows:
-        table = [_HEADINGS, *map(_cells, rows)]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        emit(*("  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table))
+        emit_table(_HEADINGS, *map(_cells, rows))
     else:
         say(f"Crawl {crawl_id} has scored no route: that takes --proxy or --proxy-file.")
-
-
-COMMANDS = (routes,)

@@ -1,18 +1,16 @@
-"""Running a job from a shell: signals, progress, output, the closing summary and the exit status."""
+"""Running a job from a shell: progress, output, the closing summary and the exit status."""
 
 import asyncio
-import os
-import signal
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Protocol
+from contextlib import suppress
 
-from syndscrapy.cli.options import Call
+from syndscrapy.cli.command import Call
+from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.parts import write_parts
+from syndscrapy.cli.process import stopped_by_signals
 from syndscrapy.cli.progress import show_progress
 from syndscrapy.cli.summary import next_command, shortfall_lines, status_lines
-from syndscrapy.cli.terminal import Exit, complain, emit, emit_json, say
+from syndscrapy.cli.terminal import complain, emit, emit_json, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
 from syndscrapy.reports.export import lines_of
@@ -24,31 +22,6 @@ from syndscrapy.reports.status import counted, read_status, render_lines
 from syndscrapy.runtime.job import Job
 from syndscrapy.runtime.seeds import seed_problems
 from syndscrapy.store.base import Note
-
-
-class Stoppable(Protocol):
-    def stop(self) -> None: ...
-
-
-@contextmanager
-def _stopped_by_signals(job: Stoppable, tell: Callable[[str], object] = say) -> Iterator[None]:
-    loop, received = asyncio.get_running_loop(), []
-
-    def handle(number: int, _: object) -> None:
-        received.append(time.monotonic())
-        if len(received) == 1:
-            job.stop()
-            loop.call_soon_threadsafe(tell, "Stopping once the requests in flight have finished; Ctrl-C stops at once.")
-        elif received[-1] - received[0] > 0.1:  # wrappers such as `timeout` deliver one signal twice
-            os.write(2, b"\x1b[?25h\n" if os.isatty(2) else b"")
-            os._exit(Exit.INTERRUPTED)  # as safe as any other crash
-
-    previous = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
 
 
 async def _stream(job: Job, output: Output) -> None:
@@ -70,12 +43,12 @@ async def _stream(job: Job, output: Output) -> None:
         raise
 
 
-async def _run(call: Call, job: Job, stream: Output | None) -> None:
+async def run_job(call: Call, job: Job, stream: Output | None = None) -> None:
     store = job.crawl.store
     progress = None if call.quiet else asyncio.create_task(show_progress(store, stdout_is_busy=bool(stream)))
     streaming = stream and asyncio.create_task(_stream(job, stream))
     try:
-        with _stopped_by_signals(job):
+        with stopped_by_signals(job.stop, say):
             await job.run()
     finally:
         if progress:
@@ -128,11 +101,11 @@ async def run_crawl(call: Call, job: Job, output: Output | None, *, strict: bool
         file = await _remembered(job, output)
         stream = output if output and output.is_stream else None
         (say if stream or call.json else emit)(job.crawl.id)
-        await _run(call, job, stream)
+        await run_job(call, job, stream)
         status = await read_status(store)
         if call.json:
             (say if stream else emit_json)(to_json(status))
-        say(*(shortfall_lines(status) if call.quiet else status_lines(status)))
+        say(*(shortfall_lines(status.incomplete) if call.quiet else status_lines(status)))
         if file:
             await _save(job, file, status, quiet=call.quiet)
         if not call.quiet and status.stats.done:
@@ -146,7 +119,7 @@ async def run_scrape(call: Call, job: Job, output: Output, *, strict: bool, part
     async with job:
         if output.format in FROM_BODIES:
             await job.crawl.refresh(await job.crawl.store.revise(job.crawl.config.given() | {"store_bodies": True}))
-        await _run(call, job, output if output.is_stream and not part else None)
+        await run_job(call, job, output if output.is_stream and not part else None)
         status = await read_status(job.crawl.store)
         if part and status.stats.done:
             await write_parts(job.crawl.store, output, part)

@@ -6,8 +6,11 @@ from textwrap import shorten
 
 import click
 
-from syndscrapy.cli.options import Call, command, switch
-from syndscrapy.cli.terminal import Exit, emit, emit_json, say
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import option, switch
+from syndscrapy.cli.process import loading
+from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.records import DONE, to_json
 from syndscrapy.search.base import DEFAULT_LIMIT, Hit
 from syndscrapy.settings.groups import LINK_OPTIONS, all_but, in_groups
@@ -21,8 +24,8 @@ def _lines(hits: list[Hit]) -> Iterator[str]:
 
 @command("search", all_but(*LINK_OPTIONS, *in_groups("Changes"), "store_bodies", "header"))
 @click.argument("query", nargs=-1, required=True)
-@click.option("--provider", metavar="searxng|brave|serper|tavily", help="By default, the first that is configured.")
-@click.option("--limit", type=int, default=DEFAULT_LIMIT, show_default=True, metavar="N", help="Most hits.")
+@option("--provider", metavar="searxng|brave|serper|tavily", help="By default, the first that is configured.")
+@option("--limit", type=int, default=DEFAULT_LIMIT, show_default=True, metavar="N", help="Most hits.")
 @switch("scrape", "Fetch each hit, and add its record as 'page', with Markdown.")
 async def search_web(call: Call, query: tuple[str, ...], provider: str | None, limit: int, scrape: bool) -> Exit:
     """Search the web.
@@ -34,8 +37,8 @@ async def search_web(call: Call, query: tuple[str, ...], provider: str | None, l
       syndscrapy search "brass lamp" --limit 5
       syndscrapy search "asyncio timeouts" --scrape | jq -r '.[].page.markdown'
     """
-    from syndscrapy.runtime.searching import scrape_hits, search
-
+    with loading():
+        from syndscrapy.runtime.searching import scrape_hits, search
     hits = await search(" ".join(query), provider, limit, call.options)
     if not hits and not call.quiet:
         say("Nothing was found.")
@@ -52,6 +55,3 @@ async def search_web(call: Call, query: tuple[str, ...], provider: str | None, l
     for each in failed:
         say(f"{'Error' if is_failure else 'Warning'}: {each.hit.url}: {each.page.cause if each.page else each.skipped}")
     return Exit.FAILED if is_failure else Exit.DONE
-
-
-COMMANDS = (search_web,)

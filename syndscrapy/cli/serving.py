@@ -6,16 +6,17 @@ from contextlib import suppress
 
 import click
 
-from syndscrapy.cli.fetching import _loading_scrapy
+from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.observing import observe, observing_switches
-from syndscrapy.cli.options import Call, command
+from syndscrapy.cli.options import option
+from syndscrapy.cli.process import loading, stopped_by_signals
 from syndscrapy.errors import OptionError, SyndscrapyError, UsageError
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.groups import ALL_OPTIONS
 
 TOKEN = "SYNDSCRAPY_API_TOKEN"
 
-_max_crawls = click.option(
+_max_crawls = option(
     "--max-crawls", metavar="N", type=click.IntRange(1), default=50, help="Most active crawls at once.  [default: 50]"
 )
 
@@ -53,10 +54,10 @@ def _allow_many_files() -> None:
 
 
 @command("serve", ALL_OPTIONS)
-@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen.  [default: 127.0.0.1]")
-@click.option("--port", default=8080, metavar="N", type=click.IntRange(0, 65535), help="[default: 8080]")
-@click.option("--auth/--no-auth", default=True, help=f"Ask callers for {TOKEN}.  [default: on]")
-@click.option("--allow-host", metavar="NAME", multiple=True, help="With --no-auth, a name for this server. Repeatable.")
+@option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen.  [default: 127.0.0.1]")
+@option("--port", default=8080, metavar="N", type=click.IntRange(0, 65535), help="[default: 8080]")
+@option("--auth/--no-auth", default=True, help=f"Ask callers for {TOKEN}.  [default: on]")
+@option("--allow-host", metavar="NAME", multiple=True, help="With --no-auth, a name for this server. Repeatable.")
 @_max_crawls
 @observing_switches
 async def serve(
@@ -81,8 +82,7 @@ async def serve(
     """
     token = _token(auth)
     tell = observe(log_json=log_json, trace=trace)
-    with _loading_scrapy(), needing("server"):
-        from syndscrapy.cli.running import _stopped_by_signals
+    with loading(), needing("server"):
         from syndscrapy.runtime.service import Service
         from syndscrapy.server.app import HttpServer
     _allow_many_files()
@@ -90,7 +90,7 @@ async def serve(
     if service.backend == "local":  # a fleet's servers may come up later, and /readyz says so meanwhile
         await service.check()
     server = HttpServer(service, token, (host, *allow_host))
-    with _listen(host, port) as listener, _stopped_by_signals(server, tell):
+    with _listen(host, port) as listener, stopped_by_signals(server.stop, tell):
         if not call.quiet:
             origin = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
             tell(f"Serving {service.backend} crawls{'' if token else ', without authentication,'} on {origin}")
@@ -110,10 +110,7 @@ async def mcp(call: Call, max_crawls: int, log_json: bool, trace: bool) -> None:
       syndscrapy mcp --max-pages 500 --state-dir ~/crawls
     """
     observe(log_json=log_json, trace=trace)
-    with _loading_scrapy(), needing("server"):
+    with loading(), needing("server"):
         from syndscrapy.runtime.service import Service
         from syndscrapy.server.mcp_server import serve_stdio
     await serve_stdio(Service(call.options, call.state_dir, max_crawls, only_from="mcp"))
-
-
-COMMANDS = (serve, mcp)

@@ -1,7 +1,7 @@
 """A crawl's status in words."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from syndscrapy.records import Status
 from syndscrapy.reports.fields import fill_rate_lines
@@ -14,8 +14,12 @@ def state_of(status: Status) -> str:
     return "running" if status.running else "stopped"
 
 
-def shortfall_lines(status: Status) -> list[str]:
-    return ["Incomplete:", *(f"  - {line}" for line in status.incomplete)] if status.incomplete else []
+def shortfall_lines(shortfalls: Sequence[str]) -> list[str]:
+    return ["Incomplete:", *(f"  - {line}" for line in shortfalls)] if shortfalls else []
+
+
+def suggestion(step: str, state_dir: str | None) -> str:
+    return f"Next: syndscrapy {step}" + (f" --state-dir {shlex.quote(state_dir)}" if state_dir else "")
 
 
 def status_lines(status: Status) -> Iterator[str]:
@@ -34,7 +38,7 @@ def status_lines(status: Status) -> Iterator[str]:
     if any(others.values()):
         yield "Also: " + ", ".join(f"{name} {count:,}" for name, count in others.items() if count)
     yield from fill_rate_lines(stats)
-    yield from shortfall_lines(status)
+    yield from shortfall_lines(status.incomplete)
 
 
 def next_command(status: Status, state_dir: str | None, *, exported: bool = False) -> str:
@@ -51,4 +55,4 @@ def next_command(status: Status, state_dir: str | None, *, exported: bool = Fals
         step = f"explain {crawl} URL"
     else:
         step = f"status {crawl}"
-    return f"Next: syndscrapy {step}" + (f" --state-dir {shlex.quote(state_dir)}" if state_dir else "")
+    return suggestion(step, state_dir)

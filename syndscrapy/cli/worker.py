@@ -4,10 +4,12 @@ import sys
 
 import click
 
-from syndscrapy.cli.fetching import _loading_scrapy
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.observing import observe, observing_switches, serve_metrics
-from syndscrapy.cli.options import Call, command, switch
-from syndscrapy.cli.terminal import Exit, say
+from syndscrapy.cli.options import option, switch
+from syndscrapy.cli.process import loading, stopped_by_signals
+from syndscrapy.cli.terminal import say
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import required_fleet
 from syndscrapy.settings.groups import all_but
@@ -22,15 +24,15 @@ _SUBMITTERS = ("merge_trailing_slash", "cookies_file", "proxy_file")
 
 @command("worker", all_but(*_SUBMITTERS))
 @switch("once", "Leave when no crawl that this worker may serve has work.")
-@click.option(
+@option(
     "--lease-seconds",
     metavar="N",
     type=click.FloatRange(1, 3600),
     default=LEASE_SECONDS,
     help=f"How long after this worker's death its URLs go to others.  [default: {LEASE_SECONDS:g}]",
 )
-@click.option("--metrics-port", metavar="N", type=click.IntRange(1, 65535), help="Serve Prometheus metrics here.")
-@click.option("--metrics-host", metavar="ADDRESS", default="127.0.0.1", help="[default: 127.0.0.1]")
+@option("--metrics-port", metavar="N", type=click.IntRange(1, 65535), help="Serve Prometheus metrics here.")
+@option("--metrics-host", metavar="ADDRESS", default="127.0.0.1", help="[default: 127.0.0.1]")
 @observing_switches
 async def worker(
     call: Call,
@@ -53,8 +55,7 @@ async def worker(
     """
     servers = fleet_catalog(required_fleet("a worker")).servers
     tell = observe(log_json=log_json, trace=trace)
-    with _loading_scrapy(), needing("server"):
-        from syndscrapy.cli.running import _stopped_by_signals
+    with loading(), needing("server"):
         from syndscrapy.runtime.worker import Worker
     use_linear_patterns()
     if metrics_port:
@@ -63,11 +64,8 @@ async def worker(
     sys.setswitchinterval(0.001)  # a thread that has a crawl locked should not wait long for the interpreter
     if not (call.quiet or once or log_json):
         say("Working for the fleet; Ctrl-C stops once the requests in flight have finished.")
-    with _stopped_by_signals(worker, tell):
+    with stopped_by_signals(worker.stop, tell):
         await worker.run(once=once)
     if once and worker.stopped:
         return Exit.INTERRUPTED
     return Exit.FAILED if once and worker.failed else Exit.DONE
-
-
-COMMANDS = (worker,)

@@ -1,0 +1,23 @@
+"""The command that sets up shell completion."""
+
+import click
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
+
+from syndscrapy.cli.terminal import emit
+
+_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(_SHELLS))
+@click.pass_context
+def completion(context: click.Context, shell: str) -> None:
+    """Print the script that completes commands, flags and crawl IDs in a shell.
+
+    \b
+    Add one of these lines to the shell's start-up file:
+      eval "$(syndscrapy completion bash)"
+      eval "$(syndscrapy completion zsh)"    # after compinit
+      syndscrapy completion fish | source
+    """
+    emit(_SHELLS[shell](context.find_root().command, {}, "syndscrapy", "_SYNDSCRAPY_COMPLETE").source().rstrip())
