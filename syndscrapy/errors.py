@@ -1,4 +1,15 @@
-"""Every error that syndscrapy raises on purpose."""
+"""Every error that syndscrapy raises on purpose. Those in `__all__` can reach a caller of the Python API."""
+
+__all__ = [
+    "BrowserError",
+    "FetchError",
+    "OptionError",
+    "StateError",
+    "StoreError",
+    "SyndscrapyError",
+    "UnknownCrawlError",
+    "UsageError",
+]
 
 
 class SyndscrapyError(Exception):

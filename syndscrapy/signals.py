@@ -1,5 +1,7 @@
 """Scrapy signals that syndscrapy sends. Connect to them with `crawler.signals.connect`."""
 
+__all__ = ["change_found", "page_skipped", "page_stored"]
+
 #: A page record has become durable. Arguments: `page`, `spider`.
 page_stored = object()
 

@@ -41,7 +41,7 @@ class Exporter:
         if items and format in _NOUNS:
             raise OptionError("items", f"items can be exported as jsonl, json or csv, but not as {format}")
         needs_bodies = format in FROM_BODIES or (not items and set(extras) - {"headers"})
-        if needs_bodies and not (kept.store_bodies or set(kept.extras()) - {"headers"}):
+        if needs_bodies and not kept.keeps_bodies:
             raise StateError(f"crawl {store.crawl_id!r} has --no-store-bodies, and this export is made from the bodies")
         return cls(store, format, extras, items)
 

@@ -2,9 +2,9 @@
 
 import time
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from syndscrapy.policy.routes import Standing
+from syndscrapy.records import timestamp
 from syndscrapy.store.base import Store
 
 SHOWN_REJECTIONS = 5
@@ -42,7 +42,7 @@ async def read_routes(store: Store) -> list[RouteScore]:
                 failures=score.failures,
                 success=round(score.success, 3),
                 latency_ms=None if score.latency is None else round(score.latency * 1000),
-                resting_until=f"{datetime.fromtimestamp(until, UTC):%Y-%m-%dT%H:%M:%SZ}" if until > now else None,
+                resting_until=timestamp(until) if until > now else None,
                 problem=proxy and proxy["problem"],
             )
             rows.append(row)

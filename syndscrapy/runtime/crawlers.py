@@ -13,7 +13,7 @@ from syndscrapy.runtime.job import Job
 from syndscrapy.runtime.mapping import map_site
 from syndscrapy.runtime.monitoring import recrawl
 from syndscrapy.runtime.opening import open_crawl, open_resume, open_scrape
-from syndscrapy.runtime.results import Run, pages_of
+from syndscrapy.runtime.results import Run, pages_from
 from syndscrapy.runtime.seeds import seed_problems
 from syndscrapy.runtime.watching import send_changes
 from syndscrapy.settings.config import CrawlConfig
@@ -48,7 +48,7 @@ async def _arrivals(job: Job, *, is_stored: bool = True) -> AsyncGenerator[Page,
     running = asyncio.ensure_future(job.run())
     try:
         async for rows in job.follow():
-            async for page in pages_of(job.crawl.store, rows, job.crawl.config):
+            async for page in pages_from(job.crawl.store, rows, job.crawl.config):
                 yield page
     finally:
         if not running.done():

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError
 from syndscrapy.records import Status
 from syndscrapy.reports.status import read_status
-from syndscrapy.store.base import Catalog
+from syndscrapy.store.base import Catalog, Store
 
 #: How long `delete` lets a running crawl's requests finish.
 DRAIN_SECONDS = 60
@@ -46,9 +46,13 @@ async def pause(catalog: Catalog, crawl_id: str) -> Status:
         return await read_status(store)
 
 
+async def _cancel(store: Store) -> None:
+    await store.set_state("cancelled", only_from=("active", "paused", "completed", "failed"))
+
+
 async def cancel(catalog: Catalog, crawl_id: str) -> Status:
     async with await catalog.open(crawl_id) as store:
-        await store.set_state("cancelled", only_from=("active", "paused", "completed", "failed"))
+        await _cancel(store)
         return await read_status(store)
 
 
@@ -56,7 +60,7 @@ async def delete(catalog: Catalog, crawl_id: str) -> None:
     try:
         async with await catalog.open(crawl_id) as store:
             if await store.is_running():
-                await store.set_state("cancelled", only_from=("active", "paused", "completed", "failed"))
+                await _cancel(store)
                 deadline = time.monotonic() + DRAIN_SECONDS
                 while await store.is_running() and time.monotonic() < deadline:
                     await asyncio.sleep(0.05)

@@ -1,6 +1,6 @@
 """What a run gives a Python caller."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
 from json import loads
 from typing import Any, Generic, Self, TypeVar
@@ -15,7 +15,7 @@ from syndscrapy.store.base import Catalog, Row, Store
 Record = TypeVar("Record")
 
 
-async def pages_of(store: Store, rows: list[Row], config: CrawlConfig) -> AsyncIterator[Page]:
+async def pages_from(store: Store, rows: list[Row], config: CrawlConfig) -> AsyncIterator[Page]:
     """One at a time, as each may carry its whole content."""
     async for line in lines_of(store, rows, config.extras()):
         yield Page.from_json(line)
@@ -24,24 +24,21 @@ async def pages_of(store: Store, rows: list[Row], config: CrawlConfig) -> AsyncI
 class Records(Generic[Record]):
     """Read from the store in batches, by `for` or by `async for`, any number of times."""
 
-    def __init__(self, read: Callable[[int], Awaitable[tuple[int, list[Record]]]]) -> None:
+    def __init__(self, read: Callable[[int], Coroutine[Any, Any, tuple[int, list[Record]]]]) -> None:
         self._read = read
 
-    async def _batch(self, cursor: int) -> tuple[int, list[Record]]:
-        return await self._read(cursor)
-
     async def __aiter__(self) -> AsyncIterator[Record]:
-        cursor, records = await self._batch(0)
+        cursor, records = await self._read(0)
         while records:
             for record in records:
                 yield record
-            cursor, records = await self._batch(cursor)
+            cursor, records = await self._read(cursor)
 
     def __iter__(self) -> Iterator[Record]:
-        cursor, records = block_on(self._batch(0))
+        cursor, records = block_on(self._read(0))
         while records:
             yield from records
-            cursor, records = block_on(self._batch(cursor))
+            cursor, records = block_on(self._read(cursor))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +79,7 @@ class Run(Status):
         async with await self._catalog.open(self.crawl_id) as store:
             config = CrawlConfig(**(await store.manifest()).options)
             rows = await store.pages(cursor, 20 if config.extras() else 500)
-            return rows[-1].cursor if rows else cursor, [page async for page in pages_of(store, rows, config)]
+            return rows[-1].cursor if rows else cursor, [page async for page in pages_from(store, rows, config)]
 
     async def _items(self, cursor: int) -> tuple[int, list[Any]]:
         async with await self._catalog.open(self.crawl_id) as store:
