@@ -8,5 +8,5 @@ page_stored = object()
 #: A URL was refused by robots.txt or the egress policy, and has no record. Arguments: `url`, `skip`, `spider`.
 page_skipped = object()
 
-#: A recheck has added to the change log. Arguments: `change`, whose `cursor` is not known here, and `spider`.
+#: A recheck has added to the change log. Arguments: `change`, `spider`.
 change_found = object()

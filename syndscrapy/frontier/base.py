@@ -107,7 +107,7 @@ class NoRecord:
     problem: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Observation:
     """What a lease has taught monitoring."""
 
@@ -116,6 +116,8 @@ class Observation:
     verdict: ChangeClass | None = None
     #: To be logged. If it is `NOTABLE`, an `ok` record that it replaces is kept as an earlier version.
     change: Change | None = None
+    #: Where `change` was logged. Settling fills it in, unless the lease is stale.
+    cursor: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,7 +44,7 @@ class Settling:
         repeats = len(settlement.found) - self._urls.admit(settlement.found, row["depth"] + 1, row)
         tables.add_to_counter("repeated_links", 0 if lease.resource else repeats)
         if seen := settlement.observation:
-            tables.observe(row["id"], seen.resource, seen.change)
+            seen.cursor = tables.observe(row["id"], seen.resource, seen.change)
             tables.add_to_counter(f"check:{seen.verdict}", seen.verdict is not None)
         tables.insert_items(settlement.items, row["id"])
         tables.insert_notes(settlement.notes)

@@ -9,6 +9,7 @@ import logging
 import time
 from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 
 from scrapy import Request
 
@@ -215,8 +216,8 @@ class Ledger:
         if seen := settlement.observation:
             if seen.verdict:
                 context.count(f"checks/{seen.verdict}")
-            if seen.change:
-                send(signals.change_found, change=seen.change, spider=spider)
+            if seen.change and seen.cursor:
+                send(signals.change_found, change=replace(seen.change, cursor=seen.cursor), spider=spider)
         if page:
             context.count(f"pages/{page.outcome}")
             if page.error or page.outcome == "http_error":

@@ -69,14 +69,16 @@ class PostgresRecords(Tables):
             self._resources[url_id] = rows[0]["state"] if rows else None
         return self._resources[url_id]
 
-    def observe(self, url_id: int, resource: Resource, change: Change | None) -> None:
+    def observe(self, url_id: int, resource: Resource, change: Change | None) -> int | None:
         state = self._resources[url_id] = to_json(resource)
         columns = {"url_id": url_id, "next_at": resource.next_at, "weight": resource.weight, "state": state}
         self.batch.put("resources", url_id, columns)
-        if change:
-            cursor = self.batch.next("change")
-            columns = {"cursor": cursor, "url_id": url_id, "class": change.change, "change": to_json(change)}
-            self.batch.put("changes", cursor, columns)
+        if not change:
+            return None
+        cursor = self.batch.next("change")
+        columns = {"cursor": cursor, "url_id": url_id, "class": change.change, "change": to_json(change)}
+        self.batch.put("changes", cursor, columns)
+        return cursor
 
     def wake(self, url_id: int) -> None:
         update = "UPDATE resources SET next_at = %(moment)s WHERE url_id = %(id)s AND next_at > %(moment)s"

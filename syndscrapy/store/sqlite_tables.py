@@ -141,13 +141,15 @@ class SqliteTables(Tables):
         state: str | None = self._file.value("SELECT state FROM resources WHERE url_id = ?", url_id)
         return state
 
-    def observe(self, url_id: int, resource: Resource, change: Change | None) -> None:
+    def observe(self, url_id: int, resource: Resource, change: Change | None) -> int | None:
         self._file.execute(
             "INSERT OR REPLACE INTO resources VALUES (?, ?, ?, ?)",
             (url_id, resource.next_at, resource.weight, to_json(resource)),
         )
-        if change:
-            self._file.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?)", (url_id, change.change, to_json(change)))
+        if not change:
+            return None
+        entry = (url_id, change.change, to_json(change))
+        return self._file.execute("INSERT INTO changes VALUES (NULL, ?, ?, ?)", entry).lastrowid
 
     def wake(self, url_id: int) -> None:
         self._file.execute("UPDATE resources SET next_at = min(next_at, ?) WHERE url_id = ?", (self.now(), url_id))

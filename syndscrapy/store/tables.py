@@ -96,7 +96,8 @@ class Tables(ABC):
         """As JSON."""
 
     @abstractmethod
-    def observe(self, url_id: int, resource: Resource, change: Change | None) -> None: ...
+    def observe(self, url_id: int, resource: Resource, change: Change | None) -> int | None:
+        """Gives the cursor at which `change` is logged."""
 
     @abstractmethod
     def wake(self, url_id: int) -> None:

@@ -42,6 +42,17 @@ async def check(frontier, *links, **how):
     return lease
 
 
+async def test_settling_gives_a_changes_cursor_unless_the_lease_is_stale(backend):
+    store, frontier = await monitored(backend, "a/1")
+    await check(frontier, verdict="failed")
+    await frontier.recheck(force=True)
+    (lease,) = await take(frontier)
+    first, stale = seen(lease, verdict="gone"), seen(lease, verdict="gone")
+    for settlement in (first, stale):
+        await frontier.settle([settlement])
+    assert (first.observation.cursor, stale.observation.cursor) == ((await store.changes(0))[1].cursor, None)
+
+
 async def test_only_what_is_due_is_rechecked_and_its_record_stands_meanwhile(backend):
     store, frontier = await monitored(backend, "a/1", "a/2", max_pages=2)
     assert await store.outlook() == (0, 1.0)

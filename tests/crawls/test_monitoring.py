@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import pytest
 from web import FORBIDDEN, HANG_UP, answer, linking, moved, robots, sequence, until
 
+from syndscrapy import signals
 from syndscrapy.errors import StateError
 from syndscrapy.reports.history import read_changes, read_difference
 from syndscrapy.runtime import ResumableCrawler, monitoring
@@ -64,6 +65,23 @@ def test_a_page_that_goes_and_comes_back_is_reported_once_each_time(shop):
     assert counts() == {"unchanged": 3, "new": 1}
     gone, back = log()
     assert (gone.change, back.change, back.note) == ("gone", "new", "it is back") and "-$1\n+$2" in back.diff
+
+
+async def test_the_signal_gives_each_change_as_it_is_logged(shop):
+    shop.pages |= {"/a": lamp(2, "a"), "/b": lamp(2, "b")}
+    heard = []
+
+    def hear(change):
+        heard.append(change)
+
+    async def run(job):
+        job.connect(hear, signals.change_found)
+        await job.run()
+
+    await monitoring.recrawl(open_catalog(), "t", {}, force=True, run=run)
+    async with await open_catalog().open("t") as store:
+        assert heard == await store.changes(0)
+    assert [change.cursor for change in heard] == [1, 2]
 
 
 OUTAGES = {
