@@ -8,6 +8,7 @@ from syndscrapy.errors import UsageError
 from syndscrapy.records import Page, Status
 from syndscrapy.runtime import lifecycle
 from syndscrapy.runtime.opening import detach, open_crawl, open_resume
+from syndscrapy.runtime.results import pages_from
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import required_fleet
@@ -79,13 +80,13 @@ class ServerRuntime:
     async def pages(self, crawl_id: str) -> AsyncIterator[Page]:
         """Every record, as workers store them, until the crawl is no longer active."""
         async with await self._catalog.open(crawl_id) as store:
-            cursor = 0
+            cursor, config = 0, CrawlConfig(**(await store.manifest()).options)
             while True:
                 is_last_look = (await store.manifest()).state != "active" and not (await store.stats()).in_flight
                 async for rows in store.batches(cursor):
                     cursor = rows[-1].cursor
-                    for row in rows:
-                        yield Page.from_json(row.json)
+                    async for page in pages_from(store, rows, config):
+                        yield page
                 if is_last_look:
                     return
                 await asyncio.sleep(POLL_SECONDS)

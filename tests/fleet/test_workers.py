@@ -29,6 +29,15 @@ async def test_two_workers_fetch_each_page_once(daemons, site):
     assert sorted(titles) == sorted(web.asked) and len(set(titles)) == 25
 
 
+async def test_pages_have_the_parts_that_were_asked_for(daemons, site):
+    web = site({"/": linking("home", extra="<p>Brass lamps</p>")})
+    async with await ServerRuntime.from_urls() as fleet:
+        await fleet.submit(web.origin, crawl_id="t", include_text=True)
+        await fleet.work(once=True)
+        (page,) = [page async for page in fleet.pages("t")]
+    assert "Brass lamps" in page.text
+
+
 async def test_crawls_share_a_workers_concurrency_and_take_turns(daemons, site, monkeypatch):
     monkeypatch.setattr(worker_module, "CRAWLS_AT_ONCE", 2)
     monkeypatch.setattr(worker_module, "TURN_SECONDS", 0)
