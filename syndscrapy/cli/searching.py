@@ -39,7 +39,7 @@ async def search_web(call: Call, query: tuple[str, ...], provider: str | None, l
     """
     with loading():
         from syndscrapy.runtime.searching import scrape_hits, search
-    hits = await search(" ".join(query), provider, limit, call.options)
+    hits = await search(" ".join(query), provider, limit, **call.options)
     if not hits and not call.quiet:
         say("Nothing was found.")
     if not scrape:

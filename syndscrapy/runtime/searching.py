@@ -71,7 +71,7 @@ async def search(
     query: str,
     provider: str | Provider | None = None,
     limit: int = DEFAULT_LIMIT,
-    options: Mapping[str, Any] | None = None,
+    **options: Any,
 ) -> list[Hit]:
     """`provider` is a name, or your own. Without one, the environment chooses."""
     if not 0 < len(query := query.encode(errors="replace").decode().strip()) <= MAX_QUERY:
@@ -79,7 +79,7 @@ async def search(
     if not 1 <= limit <= MAX_LIMIT:
         raise OptionError("limit", f"must be from 1 to {MAX_LIMIT}")
     if provider is None or isinstance(provider, str):
-        config = CrawlConfig(**{**from_environment(), **(options or {})})
+        config = CrawlConfig(**from_environment() | options)
         provider = choose_provider(provider, partial(_send, config), config.retries)
         if config.proxy_mode == "required":
             logging.getLogger(__name__).warning("The search provider is asked directly; proxies serve only its hits")

@@ -5,7 +5,7 @@ import pytest
 from web import FORBIDDEN, answer, linking, moved, sequence
 
 from syndscrapy.errors import UsageError
-from syndscrapy.runtime.searching import search
+from syndscrapy.runtime import search
 from syndscrapy.search import Hit, SearchError
 from syndscrapy.search.providers import PROVIDERS
 
@@ -106,7 +106,7 @@ async def test_an_error_names_its_cause_and_never_the_key(provider, name, respon
 async def test_a_provider_obeys_only_network(provider):
     web = provider("searxng", reply({"results": []}))
     with pytest.raises(SearchError, match="only-network"):
-        await search("q", options={"only_network": "127.0.0.1/32"})
+        await search("q", only_network="127.0.0.1/32")
     assert web.sockets == []
 
 
