@@ -88,7 +88,7 @@ class Errands:
         options, deadline = self._ceiling.apply(requested), time.monotonic() + SECONDS
         with self._slot():
             try:
-                hits = await asyncio.wait_for(search(query, provider, limit, options), SECONDS)
+                hits = await asyncio.wait_for(search(query, provider, limit, **options), SECONDS)
             except TimeoutError:
                 raise SearchError(_LATE) from None
             if scrape:
