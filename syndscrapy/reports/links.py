@@ -153,7 +153,7 @@ class LinkAudit:
     def shortfalls(self) -> Iterator[str]:
         """What the audit could not judge, once `links` has run."""
         if count := self.counts["outside"]:
-            yield f"only --check-external checks outside links, images and scripts, which leaves out {counted(count, 'URL')}"
+            yield f"{counted(count, 'URL')} left out: only --check-external checks outside links, images and scripts"
         if count := self.counts["unchecked"]:
             yield f"{counted(count, 'URL')} could not be checked; without --problems, 'links' says why"
         if self._unread:
