@@ -1,7 +1,8 @@
 """Run one ordinary spider with Scrapy's in-memory scheduler, with JOBDIR and with the add-on, and compare CPU time."""
 
-from crawl_speed import arguments, plain_scrapy, titled_pages
+from crawl_speed import arguments, titled_pages
 from measuring import compare, served
+from peers import plain_scrapy
 
 SET_UPS = {
     "in memory": (),
