@@ -19,6 +19,9 @@ ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 MAX_CODINGS = 5
 MAX_MEMBERS = 10_000
 
+# A stream that ends copies all the input that it has left, so it is given only this much at a time.
+_PIECE = 65_536
+
 #: Takes the packed bytes and the most to unpack; gives the bytes, and whether the stream came to its end.
 Unpacker = Callable[[bytes, int], tuple[bytes, bool]]
 
@@ -27,12 +30,14 @@ def _members(start: Callable[[], "zlib._Decompress | zstd.ZstdDecompressor"], ma
     """For formats whose streams may be joined end to end. Other trailing bytes are ignored, as browsers do."""
 
     def unpack(data: bytes, most: int) -> tuple[bytes, bool]:
-        parts = []
+        parts, at = [], 0
         for _ in range(MAX_MEMBERS):
             stream = start()
-            parts.append(stream.decompress(data, most))
-            most, data = most - len(parts[-1]), stream.unused_data
-            if not (stream.eof and most and data.startswith(magic)):
+            while most and at < len(data) and not stream.eof:
+                piece = data[at : at + _PIECE]
+                parts.append(stream.decompress(piece, most))
+                most, at = most - len(parts[-1]), at + len(piece) - len(stream.unused_data)
+            if not (stream.eof and most and data.startswith(magic, at)):
                 return b"".join(parts), stream.eof
         raise BadEncodingError(f"the body is compressed in more than {MAX_MEMBERS:,} parts")
 

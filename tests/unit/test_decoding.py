@@ -80,6 +80,14 @@ def test_layers_members_and_trailing_bytes():
     assert decompress(b"", "gzip", 100) == b""
 
 
+@pytest.mark.parametrize("coding", ["gzip", "zstd"])
+def test_many_members_before_a_long_one(coding):
+    pack, long = PACKERS[coding], random.Random(1).randbytes(200_000)
+    body = pack(b"a") * 2000 + pack(long) + pack(b"z") + bytes(10**7)
+    assert decompress(body, coding, 202_001) == b"a" * 2000 + long + b"z"
+    assert decompress(body, coding, 150_000, truncate=True) == b"a" * 2000 + long[:148_000]
+
+
 @pytest.mark.parametrize("text", ["The lamp costs £5.", "Café lamps, £5 or 6 €, © 2026", "Only ½ left at £20"])
 def test_undeclared_signs_are_not_taken_for_letters(text):
     body = text.encode("cp1252")
