@@ -17,7 +17,7 @@ from syndscrapy.extract.sitemap_text import (
     text_of,
     without_sections,
 )
-from syndscrapy.policy.urls import WEB, origin_of, resolve
+from syndscrapy.policy.urls import MAX_URL_LENGTH, WEB, origin_of, resolve
 
 __all__ = ["MAX_SITEMAP_BYTES", "MAX_SITEMAP_URLS", "Listed", "NotASitemapError", "SitemapError", "read_sitemap"]
 
@@ -192,9 +192,10 @@ def _attributes(source: str) -> dict[str, str]:
 
 
 def _base(attributes: str, outer: str) -> str:
-    return (
-        "xml:base" in attributes and _resolved(_unescaped(_attributes(attributes).get("xml:base", "")), outer)
-    ) or outer
+    base = "xml:base" in attributes and _resolved(_unescaped(_attributes(attributes).get("xml:base", "")), outer)
+    if base and len(base) > MAX_URL_LENGTH:  # every entry would repeat it
+        raise SitemapError(f"its xml:base is over {MAX_URL_LENGTH:,} characters")
+    return base or outer
 
 
 def _character(reference: re.Match[str]) -> str:

@@ -76,7 +76,10 @@ def text_of(body: bytes) -> Iterator[str]:
     first = next(pieces, b"")
     encoding = _encoding(first)
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == "utf-8" else "replace")
-    return map(decoder.decode, chain([first], pieces))
+    try:
+        yield from map(decoder.decode, chain([first], pieces))
+    except UnicodeError:  # even "replace" gives up on a long unfinished escape sequence
+        raise SitemapError(f"it is not valid {encoding}") from None
 
 
 def without_sections(pieces: Iterable[str]) -> Iterator[str]:

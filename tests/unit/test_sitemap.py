@@ -120,6 +120,16 @@ def test_a_dtd_is_refused():
     assert until_error(body.encode()) == ([], "it declares a DTD or entities")
 
 
+def test_an_unfinished_escape_sequence_is_refused():
+    body = b'<?xml encoding="iso-2022-jp"?><urlset>\x1b' + b"(" * 10
+    assert until_error(body) == ([], "it is not valid iso2022_jp")
+
+
+def test_a_base_longer_than_any_url_is_refused():
+    body = f"<urlset><loc>{A}</loc><url xml:base='/{'a' * 8000}/'><loc>b</loc></url></urlset>"
+    assert until_error(body.encode()) == ([A], "its xml:base is over 8,000 characters")
+
+
 def test_half_a_url_is_not_listed():
     assert until_error(PLAIN[: PLAIN.index("copy")].encode()) == ([A], "it is cut off")
     assert until_error(gzip.compress(PLAIN.encode())[:-6]) == ([A, B], "its gzip data is cut off")
