@@ -105,14 +105,14 @@ def _rows(text: str) -> list[Row]:
     lines = ["" if _COMMENT.match(line) else line for line in text.split("\n")]
     if re.fullmatch("sep=.", lines[0]):  # Excel's hint
         return _table(["", *lines[1:]], lines[0][-1])
-    plain = [line if '"' in line else re.sub(r"\s+#(?![,;|\t]).*", "", line) for line in lines]
+    plain = [line if '"' in line else re.sub(r"(?<!\s)\s++#(?![,;|\t]).*", "", line) for line in lines]
     for delimiter in sorted(_DELIMITERS, key=lambda delimiter: _evidence(plain[:1000], delimiter), reverse=True):
         if _is_table(plain[:1000], delimiter) and _has_clean_url(table := _table(lines, delimiter)):
             return table
     rows = []
     for number, line in enumerate(plain, 1):
         if line := line.strip(_PADDING + "\"'<>“”"):
-            rows.append((number, re.split(r"\s+(?=https?://)", line) if _is_url(line) else [line]))
+            rows.append((number, re.split(r"(?<!\s)\s++(?=https?://)", line) if _is_url(line) else [line]))
     return rows
 
 

@@ -28,6 +28,10 @@ def test_layouts(text):
     assert read_seed_file(text.encode()) == [A, B]
 
 
+def test_a_long_run_of_spaces():
+    assert read_seed_file(f"{A}{' ' * 200_000}{B}".encode()) == [A, B]
+
+
 def test_commas_inside_urls_stay():
     urls = ["https://a.example/Paris,_Texas", "https://a.example/Rome"]
     assert read_seed_file("\n".join(urls).encode()) == urls
