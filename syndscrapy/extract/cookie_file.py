@@ -106,15 +106,15 @@ def _cookie(fields: Fields) -> Cookie:
     if not (isinstance(name, str | int) and isinstance(value, str | int | float) and isinstance(given, str)):
         raise ValueError("a cookie needs a name, a value and a domain")
     name, value = (part if isinstance(part, str) else json.dumps(part) for part in (name, value))
-    if CONTROL.search(name + value):
-        raise ValueError("its name or value holds a control character")
+    path = str(fields.get("path") or "").strip()
+    if CONTROL.search(name + value + path):
+        raise ValueError("its name, value or path holds a control character")
     given = re.sub(r"^https?://", "", given.strip())
     bare = given.removeprefix(".")
     if not (url := resolve(f"http://[{bare}]" if bare.count(":") > 1 and "[" not in bare else f"http://{bare}")):
         raise ValueError("its domain is not a host name")
     host = hostname_of(url)
     is_wide = given.startswith(".") or not _is_true(fields.get("hostonly", True))
-    path = str(fields.get("path") or "").strip()
     return Cookie(
         name.strip(),
         value.strip(),

@@ -74,6 +74,7 @@ def test_a_cookie_file_however_it_was_saved(form, encoding):
         ("\nsid=sesame; b=2", "line 2 is not a cookie"),
         ('[{"name": "sid", "value": "sesame"}]', "cookie 1: a cookie needs"),
         ('[{"name": "sid", "value": "sesame\\r\\nX: y", "domain": "a.example"}]', "control character"),
+        ('[{"name": "sid", "value": "sesame", "domain": "a.example", "path": "/\\ud800"}]', "control character"),
         ('[{"name": "sid", "value": "sesame"', "not valid JSON"),
     ],
 )
