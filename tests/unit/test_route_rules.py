@@ -31,6 +31,12 @@ def test_a_bad_line_is_named_but_not_shown():
     assert "sesame" not in str(caught.value) + repr(CrawlConfig(proxy="ann:sesame@a.example:1"))
 
 
+def test_brackets_hold_only_an_ipv6_address():
+    assert read_proxy_file(b"[::1]:1") == ["http://[::1]:1"]
+    with pytest.raises(UsageError, match="a proxy must look like"):
+        read_proxy_file(b"[.]:1")
+
+
 def test_whatever_is_accepted_is_stored_in_a_form_that_reads_the_same():
     chance = random.Random(4)
     for _ in range(2000):
