@@ -28,6 +28,8 @@ def _load_yaml(text: str) -> Any:
         raise ValueError(f"bad YAML{line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"bad YAML: {str(error).splitlines()[0]}") from None
+    except (AttributeError, LookupError, OverflowError, TypeError):  # PyYAML does not check these itself
+        raise ValueError("bad YAML: a value does not suit its !!tag, or an escape is out of range") from None
 
 
 def _options(schema: Any) -> dict[str, Any]:
@@ -36,7 +38,7 @@ def _options(schema: Any) -> dict[str, Any]:
     if not isinstance(fields, dict) or (fields.keys() & {"selector", *KINDS} and "each" not in schema):
         return {"fields": checked_fields({} if schema is None else schema)}
     if others := schema.keys() - {"fields", "each"}:
-        raise ValueError(f"only 'each' may stand beside 'fields', not {min(others)!r:.80}")
+        raise ValueError(f"only 'each' may stand beside 'fields', not {min(others, key=str)!r:.80}")
     if not isinstance(schema.get("each", ""), str):
         raise ValueError("each must be a selector, in quotes")
     return {**schema, "fields": checked_fields(fields)}

@@ -192,7 +192,15 @@ def test_schema_files(encoding, newline):
 
 @pytest.mark.parametrize(
     ("text", "problem"),
-    [("a: #b", "quote a selector"), ("a: b\na: i", "twice"), ("a: b\n c: d", "line 2"), ("", "map")],
+    [
+        ("a: #b", "quote a selector"),
+        ("a: b\na: i", "twice"),
+        ("a: b\n c: d", "line 2"),
+        ("", "map"),
+        *((f"a: !!{value}", "does not suit its !!tag") for value in ("bool x", "timestamp x", "int ''", "set [b]")),
+        (r'a: "\UFFFFFFFF"', "escape is out of range"),
+        ("fields: {a: b}\n<<: {1: c}\nd: e", "only 'each' may stand beside 'fields', not 1"),
+    ],
 )
 def test_mistakes_in_a_file_are_named(text, problem):
     Path("s.yml").write_text(text)
