@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -12,6 +13,9 @@ from syndscrapy.settings.schema import FieldSpec
 
 if TYPE_CHECKING:
     from syndscrapy.extract.xpath import Mirror
+
+#: For each step of a path. References repeat what they name, so a small page can hold billions.
+MAX_JSON_LD_VALUES = 100_000
 
 
 class Match(NamedTuple):
@@ -62,7 +66,10 @@ def _follow(json_ld: list[Any], path: str) -> list[Any]:
         if step.startswith("["):
             values = values[int(step[1:-1]) :][:1]
             continue
-        values = [member for value in values if isinstance(value, dict) for member in _listed(value.get(step))]
+        members = (member for value in values if isinstance(value, dict) for member in _listed(value.get(step)))
+        values = list(islice(members, MAX_JSON_LD_VALUES + 1))
+        if len(values) > MAX_JSON_LD_VALUES:
+            raise ValueError(f"the JSON-LD path leads to over {MAX_JSON_LD_VALUES:,} values")
         for place, value in enumerate(values):
             if isinstance(value, dict):
                 values[place] = defined.get(str(value.get("@id")), value) if len(value) == 1 else value
@@ -86,7 +93,7 @@ class Matcher:
         return Mirror(self.root)
 
     def find(self, spec: FieldSpec, container: LexborNode | None = None) -> list[Match]:
-        """Raises ValueError for an XPath that fails only on meeting elements."""
+        """Raises ValueError for an XPath that fails only on meeting elements, and for too many JSON-LD values."""
         if spec.kind == "json_ld":
             return [Match(None, None, value) for value in _follow(self.document.json_ld, spec.selector)]
         if spec.kind == "css":

@@ -208,6 +208,13 @@ def test_mistakes_in_a_file_are_named(text, problem):
         read_schema("s.yml")
 
 
+def test_references_cannot_multiply_without_end():
+    graph = [{"@type": "Product", "offers": [{"@id": "o"}] * 400}, {"@id": "o", "price": [1] * 400}]
+    page = f'<script type="application/ld+json">{json.dumps(graph)}</script>'
+    values, (problem,) = read(page, "p=jsonld:Product.offers.price")
+    assert (values, problem["message"]) == ({"p": None}, "the JSON-LD path leads to over 100,000 values")
+
+
 def test_unmatched_fields():
     def names(*schema):
         return [spec.selector for spec in unmatched_fields(*parsed(SHOP, *schema))]
