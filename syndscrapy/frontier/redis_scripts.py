@@ -14,7 +14,7 @@ from syndscrapy.store.servers import REDIS_FORMAT, Servers
 @cache
 def script_source(*parts: str) -> str:
     folder = resources.files("syndscrapy.frontier").joinpath("lua")
-    return "".join(folder.joinpath(f"{part}.lua").read_text("utf-8") for part in ("common", *parts))
+    return "".join(folder.joinpath(f"{part}.lua").read_text("utf-8") for part in parts)
 
 
 @cache
@@ -24,7 +24,7 @@ def _name(source: str) -> str:
 
 def run_script(servers: Servers, *parts: str, **call: Any) -> Any:
     """Arguments that are None are left out."""
-    source = script_source(*parts)
+    source = script_source("common", *parts)
     call["now"] = servers.clock and servers.clock()
     argument = json.dumps({key: value for key, value in call.items() if value is not None}, separators=(",", ":"))
     with servers.redis() as client:

@@ -1,4 +1,4 @@
--- Stands before each of the other scripts. ARGV[1] is the call, as JSON, and ARGV[2] the caller's format.
+-- Stands before each of the frontier's scripts. ARGV[1] is the call, as JSON, and ARGV[2] the caller's format.
 local call = cjson.decode(ARGV[1])
 local R = redis.call
 local format = tonumber(R('GET', 'syndscrapy:format'))

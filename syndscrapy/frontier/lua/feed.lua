@@ -1,5 +1,7 @@
 -- Move a batch of pushed messages aside under IDs, where they stay until they are acknowledged. An unacknowledged
--- batch is given out again first.
+-- batch is given out again first. The keys are the user's, in any Redis, so the fleet's format has no say here.
+local call = cjson.decode(ARGV[1])
+local R = redis.call
 local taken = call.key .. ':taken'
 if R('EXISTS', taken) == 0 then
     local kind, messages = R('TYPE', call.key).ok, {}
