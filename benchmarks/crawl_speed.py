@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from measuring import CONNECTIONS, compare, served
-from peers import FLOOR, SCRAPY, peer_commands, plain_scrapy
+from peers import FLOOR, USUAL, peer_commands, plain_scrapy
 
 
 def titled_pages(folder: Path) -> int:
@@ -40,7 +40,7 @@ def main() -> None:
     for folder in given.folders:
         with served(folder) as origin:
             seed = f"{origin}/index.html"
-            peers = peer_commands(seed, given.peers) if given.peers else {SCRAPY: plain_scrapy(seed)}
+            peers = peer_commands(seed, given.peers) if given.peers else {"Scrapy": plain_scrapy(seed, set_up=USUAL)}
             print(folder)
             times = compare({**peers, "syndscrapy": syndscrapy(seed)}, titled_pages, given.rounds)
         for name in peers:

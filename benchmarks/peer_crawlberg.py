@@ -1,4 +1,4 @@
-"""crawlberg at its fastest, with no browser and no conversion to Markdown. Takes SEED CONNECTIONS."""
+"""crawlberg with no browser; when tuned, with no conversion to Markdown either. Takes SEED CONNECTIONS SET_UP."""
 
 import asyncio
 import json
@@ -13,11 +13,12 @@ LOOPBACK = ip_network("127.0.0.0/8")
 ELSEWHERE = [*ip_network("0.0.0.0/0").address_exclude(LOOPBACK), ip_network("::/0")]
 
 
-async def write_pages(seed: str, connections: int, pages: TextIO) -> None:
+async def write_pages(seed: str, connections: int, is_tuned: bool, pages: TextIO) -> None:
+    # The converter has no switch, but it stops at this depth. Titles and links are read apart from it.
+    least = ContentConfig(max_depth=1, include_document_structure=False, extract_metadata=False)
     config = CrawlConfig(
         browser=BrowserConfig(mode="never"),
-        # The converter has no switch, but it stops at this depth. Titles and links are read apart from it.
-        content=ContentConfig(max_depth=1, include_document_structure=False, extract_metadata=False),
+        content=least if is_tuned else ContentConfig(),
         download_documents=False,
         max_concurrent=connections,
         rate_limit_ms=0,
@@ -35,4 +36,4 @@ async def write_pages(seed: str, connections: int, pages: TextIO) -> None:
 
 if __name__ == "__main__":
     with Path("pages.jsonl").open("w") as output:
-        asyncio.run(write_pages(sys.argv[1], int(sys.argv[2]), output))
+        asyncio.run(write_pages(sys.argv[1], int(sys.argv[2]), sys.argv[3] == "tuned", output))

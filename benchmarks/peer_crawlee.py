@@ -1,14 +1,15 @@
-"""Crawlee at its fastest: its guide's route for a selectolax parser, with storage in memory. Takes SEED CONNECTIONS."""
+"""Crawlee with storage in memory: ParselCrawler, or when tuned a selectolax parser. Takes SEED CONNECTIONS SET_UP."""
 
 import asyncio
 import json
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 from crawlee import ConcurrencySettings
 from crawlee.configuration import Configuration
-from crawlee.crawlers import AbstractHttpCrawler, AbstractHttpParser, ParsedHttpCrawlingContext
+from crawlee.crawlers import AbstractHttpCrawler, AbstractHttpParser, ParsedHttpCrawlingContext, ParselCrawler
 from crawlee.http_clients import HttpResponse
 from crawlee.storage_clients import MemoryStorageClient
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -28,13 +29,14 @@ class Lexbor(AbstractHttpParser[LexborHTMLParser, LexborNode]):
         return parsed_content.css_matches(selector)
 
     def find_links(self, parsed_content: LexborHTMLParser, selector: str, attribute: str) -> Iterable[str]:
-        """Each page once, however many of its anchors are linked, as in the plain spider."""
+        """Each page once, however many of its anchors are linked, as in the tuned spider."""
         links = ((node.attrs.get(attribute) or "").partition("#")[0].strip() for node in parsed_content.css(selector))
         return dict.fromkeys(filter(None, links))
 
 
-async def crawl(seed: str, connections: int) -> None:
-    crawler = AbstractHttpCrawler.create_parsed_http_crawler_class(Lexbor())(
+async def crawl(seed: str, connections: int, is_tuned: bool) -> None:
+    kind = AbstractHttpCrawler.create_parsed_http_crawler_class(Lexbor()) if is_tuned else ParselCrawler
+    crawler = kind(
         concurrency_settings=ConcurrencySettings(
             min_concurrency=connections, desired_concurrency=connections, max_concurrency=connections
         ),
@@ -46,10 +48,13 @@ async def crawl(seed: str, connections: int) -> None:
     )
 
     @crawler.router.default_handler
-    async def read(context: ParsedHttpCrawlingContext[LexborHTMLParser]) -> None:
+    async def read(context: ParsedHttpCrawlingContext[Any]) -> None:
         if context.http_response.headers.get("content-type", "").startswith("text/html"):
-            title = context.parsed_content.css_first("title")
-            await context.push_data({"url": context.request.url, "title": title.text() if title else None})
+            if is_tuned:
+                title = (node := context.parsed_content.css_first("title")) and node.text()
+            else:
+                title = context.parsed_content.css("title::text").get()
+            await context.push_data({"url": context.request.url, "title": title})
             # Only the "same-domain" strategy would download the public suffix list.
             await context.enqueue_links(strategy="same-origin")
 
@@ -60,4 +65,4 @@ async def crawl(seed: str, connections: int) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(crawl(sys.argv[1], int(sys.argv[2])))
+    asyncio.run(crawl(sys.argv[1], int(sys.argv[2]), sys.argv[3] == "tuned"))

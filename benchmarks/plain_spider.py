@@ -21,9 +21,9 @@ class PlainSpider(scrapy.Spider):
         "TELNETCONSOLE_ENABLED": False,
     }
 
-    def __init__(self, seed: str, **arguments: Any) -> None:
+    def __init__(self, seed: str, set_up: str = "tuned", **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.seed = seed
+        self.seed, self.is_tuned = seed, set_up == "tuned"
         self.allowed_domains = [urlsplit(seed).hostname]
         self.links = LinkExtractor(allow="^" + re.escape(urljoin(seed, "/")))
 
@@ -33,6 +33,8 @@ class PlainSpider(scrapy.Spider):
     def parse(self, response: Response) -> Iterator[Any]:
         if isinstance(response, HtmlResponse):
             yield {"url": response.url, "title": response.css("title::text").get()}
-            # Each page once, however many of its anchors are linked: this spider's fastest form.
-            for url in dict.fromkeys(link.url.partition("#")[0] for link in self.links.extract_links(response)):
-                yield scrapy.Request(url)
+            links = self.links.extract_links(response)
+            if self.is_tuned:  # one request for a page, however many of its anchors are linked
+                yield from map(scrapy.Request, dict.fromkeys(link.url.partition("#")[0] for link in links))
+            else:
+                yield from response.follow_all(links)
