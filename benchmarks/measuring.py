@@ -49,7 +49,7 @@ def served(site: Path | str, more_hosts: Sequence[str] = ()) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as prefix:
         listen = "".join(f"listen {host}:{port};\n" for host in (*more_hosts, "127.0.0.1"))
         directives = site if isinstance(site, str) else f'root "{site.resolve()}";'
-        files = 1024 + 3 * len(more_hosts)
+        files = 2048 + len(more_hosts)
         Path(prefix, "nginx.conf").write_text(_NGINX.format(files=files, listen=listen, site=directives))
         with subprocess.Popen(with_files(files, nginx, "-p", prefix, "-c", "nginx.conf", "-e", "stderr")) as server:
             try:
