@@ -43,6 +43,7 @@ make_environment() {
         "$python" -m venv --clear "$directory"
     fi
     echo "Installing into $directory ..." >&2
-    "$directory/bin/python" -m pip install --quiet --disable-pip-version-check "$@"
+    # Python compiles modules as it imports them, and most of these never are.
+    "$directory/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile "$@"
     PATH="$(cd "$directory/bin" && pwd):$PATH"
 }
