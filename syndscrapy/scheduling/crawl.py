@@ -1,5 +1,6 @@
 """An open crawl: its store, options and scope. Starting and resuming are written here once, for every front end."""
 
+import logging
 import re
 import secrets
 import time
@@ -23,6 +24,8 @@ from syndscrapy.scheduling.gate import Turnstile, gate_for
 from syndscrapy.scheduling.supplied import read_supplied
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
+
+logger = logging.getLogger("syndscrapy")
 
 #: The options that decide which URLs are skipped.
 _JUDGING = {
@@ -187,6 +190,16 @@ async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
     return await resume_crawl(store, plan, supplied=supplied)
 
 
+async def _warn_of_older_records(store: Store, stored: CrawlConfig, config: CrawlConfig) -> None:
+    if (config.fields, config.each) != (stored.fields, stored.each) and (await store.stats()).done:
+        logger.warning(
+            "The pages that crawl %r already has were read with other fields or none, and their records stay so. "
+            "'syndscrapy recrawl %s --force' reads them again; or choose another crawl ID.",
+            store.crawl_id,
+            store.crawl_id,
+        )
+
+
 async def resume_crawl(
     store: Store, plan: Plan, *, retry_failed: bool = False, reopen: bool = True, supplied: list[Note] | None = None
 ) -> Crawl:
@@ -208,6 +221,7 @@ async def resume_crawl(
             await store.put_notes(supplied)
             await store.revise(config.given())
         if reopen:
+            await _warn_of_older_records(store, stored, config)
             await store.set_state("active", only_from=("paused", "completed", "failed"))
         await crawl.join()
     async with _closed_on_error(crawl):

@@ -43,6 +43,16 @@ def test_a_schema_file_is_stored_by_value_and_text_comes_from_stored_bodies(site
     assert "markdown" not in record
 
 
+def test_new_fields_for_a_crawl_with_pages_are_warned_of(site, shell):
+    web, advice = site({"/": answer("<h1>Wiring</h1>")}), "'syndscrapy recrawl t --force' reads them again"
+    shell("crawl", web.origin, "--crawl-id", "t")
+    assert advice in shell("crawl", web.origin, "--crawl-id", "t", "--fields", "title=h1").stderr
+    assert advice not in shell("resume", "t", "--fields", "title=h1").stderr
+    shell("recrawl", "t", "--force")
+    assert [record["fields"] for record in shell.rows("export", "t")] == [{"title": "Wiring"}]
+    assert advice not in shell("recrawl", "t", "--fields", "heading=h1").stderr
+
+
 def test_scrape_formats(site, shell):
     web = site({"/": answer(ARTICLE), "/notes": answer("a *b*", kind="text/plain")})
     shell("scrape", web.origin, "--format", "markdown", "-o", "page.md")
