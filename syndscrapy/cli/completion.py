@@ -1,11 +1,23 @@
 """The command that sets up shell completion."""
 
+from itertools import pairwise
+
 import click
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from syndscrapy.cli.terminal import emit
 
-_SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+
+class Bash(BashComplete):
+    """Bash splits `--flag=value` into three words, of which click would take the '=' for the value."""
+
+    def get_completion_args(self) -> tuple[list[str], str]:
+        words, incomplete = super().get_completion_args()
+        kept = [word for before, word in pairwise(["", *words]) if not (word == "=" and before.startswith("--"))]
+        return kept, incomplete
+
+
+_SHELLS = {"bash": Bash, "zsh": ZshComplete, "fish": FishComplete}
 
 
 @click.command("completion")

@@ -5,8 +5,9 @@ from importlib import import_module
 from typing import Any
 
 import click
-from click.shell_completion import CompletionItem
+from click.shell_completion import CompletionItem, add_completion_class
 
+from syndscrapy.cli.completion import Bash
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import STATE_DIR_HELP, option
 from syndscrapy.cli.process import loading
@@ -90,6 +91,7 @@ def commands(context: click.Context, /, **shared: Any) -> None:
 
 
 def run() -> int:
+    add_completion_class(Bash)
     try:
         return int(commands.main(prog_name="syndscrapy", standalone_mode=False) or Exit.DONE)
     except click.exceptions.NoArgsIsHelpError as error:

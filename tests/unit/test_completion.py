@@ -66,15 +66,24 @@ def test_it_prints_a_script_for_the_shell(name, shell):
     assert f"_SYNDSCRAPY_COMPLETE={name}_complete" in shell("completion", name).stdout
 
 
-def test_the_script_works_in_bash(tmp_path):
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("status s", "shop"),
+        ("crawl --scope = pre", "prefix"),  # how bash splits --scope=pre
+        ("crawl --proxy-mode =", "direct required auto"),
+        ("status --state-dir = kept s", "store"),
+    ],
+)
+def test_the_script_works_in_bash(tmp_path, words, expected):
     program = tmp_path / "syndscrapy"
     program.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m syndscrapy "$@"\n')
     program.chmod(0o755)
-    script = """
+    script = f"""
         eval "$(syndscrapy completion bash)"
-        COMP_WORDS=(syndscrapy status s) COMP_CWORD=2
+        COMP_WORDS=(syndscrapy {words}) COMP_CWORD={len(words.split())}
         $(complete -p syndscrapy | grep -o '_[a-z_]*') syndscrapy
-        echo "${COMPREPLY[@]}"
+        echo "${{COMPREPLY[@]}}"
     """
     environment = os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"}
-    assert subprocess.check_output(["bash", "-c", script], env=environment, text=True, timeout=100) == "shop\n"
+    assert subprocess.check_output(["bash", "-c", script], env=environment, text=True, timeout=100) == f"{expected}\n"
