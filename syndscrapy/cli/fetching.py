@@ -10,8 +10,9 @@ from syndscrapy.cli.detaching import check_detach, detach_switch, submit
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import crawl_id_argument, option, switch
 from syndscrapy.cli.process import load_aiohttp, loading
-from syndscrapy.cli.terminal import emit
+from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import OptionError, UsageError
+from syndscrapy.records import to_json
 from syndscrapy.reports.output import Output
 from syndscrapy.settings.groups import ALL_OPTIONS, SCRAPE_OPTIONS
 
@@ -173,4 +174,6 @@ async def demo(call: Call) -> None:
     """Take an offline tour, on a small bundled site."""
     with loading():
         from syndscrapy.cli.tour import tour
-    await tour(emit)
+    status = await tour(say if call.json else emit)
+    if call.json:
+        emit_json(to_json(status))

@@ -11,7 +11,7 @@ from syndscrapy.cli.monitoring import recrawl_lines
 from syndscrapy.cli.reading import explanation_lines
 from syndscrapy.cli.summary import status_lines
 from syndscrapy.demo import serve_site
-from syndscrapy.records import Page
+from syndscrapy.records import Page, Status
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.history import read_changes
 from syndscrapy.reports.status import read_status
@@ -29,7 +29,7 @@ async def _run(job: Job, show: Callable[..., None]) -> None:
         show(*status_lines(await read_status(job.crawl.store)))
 
 
-async def tour(show: Callable[..., None]) -> None:
+async def tour(show: Callable[..., None]) -> Status:
     with serve_site() as shop, TemporaryDirectory() as state_dir:
         catalog, site = SqliteCatalog(Path(state_dir)), shop.origin
         show(f"A small lamp shop is being served at {site}. Nothing leaves this machine.")
@@ -60,4 +60,6 @@ async def tour(show: Callable[..., None]) -> None:
         async with await catalog.open("demo") as store:
             async for change in read_changes(store):
                 show(*map(click.unstyle, change_lines(change, diff=True)))
+            status = await read_status(store)
     show("", "Now try a site of your own: syndscrapy crawl example.com --max-pages 100 -o pages.jsonl")
+    return status

@@ -138,6 +138,11 @@ def test_the_demo_leaves_nothing_behind(shell, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_demo_prints_only_json_when_asked_to(shell):
+    status = shell.json("demo")
+    assert (status["crawl_id"], status["stats"]["checks"]["semantic_changed"]) == ("demo", 1)
+
+
 @pytest.mark.parametrize("command", ["crawl", "scrape"])
 def test_a_run_that_fetches_nothing_leaves_the_output_file_alone(shell, site, tmp_path, command):
     (tmp_path / "out.jsonl").write_text("yesterday")
