@@ -2,6 +2,7 @@ import asyncio
 import inspect
 import json
 import os
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -14,6 +15,11 @@ from syndscrapy.reports.explain import explain
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.opening import open_crawl, open_resume
 from syndscrapy.store import open_catalog
+
+
+def pytest_configure():
+    """A shell's background job ignores Ctrl-C, and the processes that the tests interrupt would inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
