@@ -17,6 +17,7 @@ from syndscrapy.reports.status import counted
 _COLOURS = {"removed": "red", "added": "green", "note": "cyan", "same": None}
 _MARKS = {"removed": "[-{}-]", "added": "{{+{}+}}"}
 _CURSOR = click.IntRange(0, 2**62)
+_CURSOR.name = "cursor: give the number that a listed change has as its `cursor`"
 
 
 def _word_lines(diff: str) -> Iterator[str]:

@@ -53,6 +53,8 @@ class Exporter:
     @property
     def remarks(self) -> list[str]:
         """What was left out, or may surprise."""
+        if self._items and not self._tally.count:
+            return ["The crawl has no items, which only an adapter or a spider yields. Its page records are separate."]
         return [f"{text[0].upper()}{text[1:]}: {count:,}" for text, count in self._tally.remarks.items()]
 
     async def chunks(self, *, compressed: bool = False) -> AsyncIterator[bytes]:

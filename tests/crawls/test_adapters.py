@@ -149,6 +149,12 @@ def test_an_adapter_may_close_the_crawl(adapt, site):
     assert (result.titles, result.status.stats.queued, result.status.state) == (["/"], 2, "active")
 
 
+def test_an_export_of_no_items_says_why(shell, site):
+    shell("crawl", site(ladder(1)) / "", "--crawl-id", "t")
+    done = shell("export", "t", "--items")
+    assert done.stdout == "" and "has no items" in done.stderr
+
+
 def test_resume_finds_the_adapter_and_its_arguments_again(shell, site):
     web = site(ladder(7))
     Path("shop.py").write_text(SHOP)
