@@ -21,6 +21,12 @@ def _load_yaml(text: str) -> Any:
                 name.tag = "tag:yaml.org,2002:str"
             return super().construct_mapping(node, deep)
 
+        def scan_flow_scalar(self, style: str) -> Any:
+            try:
+                return super().scan_flow_scalar(style)
+            except (OverflowError, ValueError):
+                raise ValueError(f"bad YAML at line {self.line + 1}: an escape is out of range") from None
+
     try:
         return yaml.load(text, Loader)
     except yaml.MarkedYAMLError as error:
@@ -29,7 +35,7 @@ def _load_yaml(text: str) -> Any:
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(f"bad YAML: {str(error).splitlines()[0]}") from None
     except (AttributeError, LookupError, OverflowError, TypeError):  # PyYAML does not check these itself
-        raise ValueError("bad YAML: a value does not suit its !!tag, or an escape is out of range") from None
+        raise ValueError("bad YAML: a value does not suit its !!tag") from None
 
 
 def _options(schema: Any) -> dict[str, Any]:

@@ -198,7 +198,7 @@ def test_schema_files(encoding, newline):
         ("a: b\n c: d", "line 2"),
         ("", "map"),
         *((f"a: !!{value}", "does not suit its !!tag") for value in ("bool x", "timestamp x", "int ''", "set [b]")),
-        (r'a: "\UFFFFFFFF"', "escape is out of range"),
+        *((rf'a: "\U{code}"', "line 1: an escape is out of range") for code in ("FFFFFFFF", "00110000")),
         ("fields: {a: b}\n<<: {1: c}\nd: e", "only 'each' may stand beside 'fields', not 1"),
     ],
 )
