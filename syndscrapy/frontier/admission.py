@@ -15,6 +15,9 @@ from syndscrapy.store.tables import Tables, UrlRow
 REMEMBERED_KEYS = 50_000
 REACHED = "already_reached"
 
+#: By origin, those that one transaction has looked up.
+_Queues = dict[str, int | str]
+
 
 class Admission:
     def __init__(self, tables: Tables, config: Callable[[], CrawlConfig]) -> None:
@@ -45,17 +48,20 @@ class Admission:
     def admit(self, entries: Iterable[Entry], depth: int, parent: UrlRow | None, *, wake: bool = False) -> int:
         """Return how many were new."""
         parent_id, late = (parent["id"], self._finds_late(parent)) if parent else (None, False)
-        added = 0
-        for entry in self.news(entries, depth):
+        added, entries, queues = 0, list(self.news(entries, depth)), _Queues()
+        unknown = self.tables.unknown([entry.key for entry in entries])
+        for entry in self.news(entries, depth):  # again, as some may repeat others
             key, priority, doubted = entry.key, entry.priority, entry.doubted
-            if row := self.tables.by_key(key):
+            if key not in unknown and (row := self.tables.by_key(key)):
                 self._depths[key] = min(depth, row["depth"])
                 priority, doubted = self._promote(row, entry, wake)
                 self.shorten(row, depth, parent_id)
             else:
                 added += 1
                 self._depths[key] = depth
-                self._insert(entry, depth, parent_id, late)
+                owner = None if key in unknown or entry.skip else self.tables.claimant(key)
+                self._insert(entry, depth, parent_id, late, owner, queues)
+                unknown.discard(key)
             is_lowly = entry.request is None and (doubted or priority < LINKED)
             (self._lowly.add if is_lowly else self._lowly.discard)(key)
         return added
@@ -63,9 +69,11 @@ class Admission:
     def _finds_late(self, row: UrlRow) -> bool:
         return bool(row["late"] or (row["role"] and self.tables.resource(row["id"])))
 
-    def _insert(self, entry: Entry, depth: int, parent: int | None, late: bool) -> None:
+    def _insert(
+        self, entry: Entry, depth: int, parent: int | None, late: bool, owner: UrlRow | None, queues: _Queues
+    ) -> None:
         skip = entry.skip or (None if entry.listing else self._too_deep(depth))
-        if not entry.skip and (owner := self.tables.claimant(entry.key)) and owner["stage"] == "done":
+        if owner and owner["stage"] == "done":
             skip = _reached_by(owner)
             self.shorten(owner, depth, parent)
         self.tables.insert(
@@ -80,7 +88,7 @@ class Admission:
             late=late,
             depth=depth,
             parent=parent,
-            **self._placing(entry.url, skip),
+            **self._placing(entry.url, skip, queues),
         )
 
     def _promote(self, row: UrlRow, entry: Entry, wake: bool) -> tuple[int, bool]:
@@ -98,14 +106,16 @@ class Admission:
                 self.tables.wake(row["id"])
         return after[:2]
 
-    def _placing(self, url: str, skip: Skip | None) -> dict[str, Any]:
+    def _placing(self, url: str, skip: Skip | None, queues: _Queues) -> dict[str, Any]:
         if skip:
             return {"stage": "skipped", "queue": None, "reason": skip.reason, "detail": skip.detail}
-        return {"stage": "queued", "queue": self.tables.queue_for(origin_of(url)), "reason": None, "detail": None}
+        if (origin := origin_of(url)) not in queues:
+            queues[origin] = self.tables.queue_for(origin)
+        return {"stage": "queued", "queue": queues[origin], "reason": None, "detail": None}
 
     def place(self, row: UrlRow, skip: Skip | None) -> None:
         """Skip a URL, or queue it as not yet begun."""
-        self.tables.update(row, charged=False, worker=None, **self._placing(row["url"], skip))
+        self.tables.update(row, charged=False, worker=None, **self._placing(row["url"], skip, {}))
 
     def mark_reached(self, row: UrlRow, owner: UrlRow) -> None:
         self.place(row, _reached_by(owner))

@@ -49,6 +49,7 @@ def _escaped(character: str, encoding: str) -> str:
     return quote(character.encode(encoding, "xmlcharrefreplace"), safe="")
 
 
+@lru_cache(maxsize=4096)
 def split(url: str) -> tuple[str, str, str, str]:
     """Scheme with `://`, host with any port, path and query. Credentials and the fragment are left out."""
     match = _PARTS.match(url)

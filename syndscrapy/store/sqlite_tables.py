@@ -13,6 +13,13 @@ from syndscrapy.store.tables import Tables, UrlRow
 _UNUSED = (
     "NOT EXISTS (SELECT 1 FROM pages WHERE body = sha256) AND NOT EXISTS (SELECT 1 FROM versions WHERE body = sha256)"
 )
+_KEYS_AT_ONCE = 256
+
+
+@cache
+def _known(size: int) -> str:
+    keys = ", ".join(f"?{number + 1}" for number in range(size))
+    return " UNION ALL ".join(f"SELECT key FROM {table} WHERE key IN ({keys})" for table in ("urls", "claims"))
 
 
 @cache
@@ -45,6 +52,15 @@ class SqliteTables(Tables):
 
     def _urls(self, condition: str, *parameters: object) -> list[UrlRow]:
         return self._file.execute("SELECT * FROM urls WHERE " + condition, parameters).fetchall()
+
+    def unknown(self, keys: Sequence[bytes]) -> set[bytes]:
+        unknown = set(keys)
+        for start in range(0, len(keys), _KEYS_AT_ONCE):
+            some = keys[start : start + _KEYS_AT_ONCE]
+            size = 1 << (len(some) - 1).bit_length()  # a few sizes, whose statements stay compiled
+            rows = self._file.execute(_known(size), [*some, *some][:size])
+            unknown.difference_update(row[0] for row in rows)
+        return unknown
 
     def by_key(self, key: bytes) -> UrlRow | None:
         row: UrlRow | None = self._file.execute("SELECT * FROM urls WHERE key = ?", (key,)).fetchone()
@@ -88,6 +104,8 @@ class SqliteTables(Tables):
         return int(queue)
 
     def insert(self, **columns: Any) -> None:
+        # These are the defaults, and sqlite3 binds them slowly, as it searches for an adapter each time.
+        columns = {name: value for name, value in columns.items() if value is not None and value is not False}
         self._file.execute(_insertion("urls", *columns), (*columns.values(),))
 
     def update(self, row: UrlRow, **columns: Any) -> None:

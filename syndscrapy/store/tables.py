@@ -20,6 +20,10 @@ class Tables(ABC):
     def preload(self, keys: Iterable[bytes]) -> None:  # noqa: B027
         """A hint that these are about to be looked up."""
 
+    def unknown(self, keys: Sequence[bytes]) -> set[bytes]:
+        """Some or all of the keys that have neither a row nor a claimant, so that these need no look-up."""
+        return set()
+
     @abstractmethod
     def now(self) -> float: ...
 

@@ -18,6 +18,14 @@ async def test_a_key_enters_once(backend):
     assert (await store.stats()).repeated_links == 3
 
 
+async def test_known_keys_are_found_in_a_long_batch(backend):
+    store, first = await backend.join()
+    await first.add(entries(*(f"a/{number}" for number in range(0, 600, 7))))
+    _, second = await backend.join()
+    await second.add(entries(*(f"a/{number % 600}" for number in range(650))))
+    assert (await store.stats()).queued == 600
+
+
 async def test_higher_priorities_come_first_and_then_older_entries(backend):
     _, frontier = await backend.join()
     await frontier.add([*entries("a/low", priority=-1), *entries("a/1", "a/2"), *entries("a/high", priority=5)])
