@@ -10,11 +10,11 @@ import sys
 import time
 from pathlib import Path
 
-from syndscrapy.extract.challenge import find_challenge
-from syndscrapy.extract.charset import find_encoding
-from syndscrapy.extract.document import Document
+from syndscrapy.extract.html.challenge import find_challenge
+from syndscrapy.extract.html.charset import find_encoding
+from syndscrapy.extract.html.document import Document
 from syndscrapy.pipelines.traps import sighting
-from syndscrapy.policy.traps import Traps
+from syndscrapy.policy.traps.detector import Traps
 
 
 def main(folder: Path) -> int:

@@ -13,19 +13,19 @@ from typing import Any, NamedTuple
 import brotli
 
 from syndscrapy.errors import BadEncodingError, OptionError, TooLargeError, UsageError
-from syndscrapy.extract import sitemap_text
-from syndscrapy.extract.charset import decode, find_encoding
 from syndscrapy.extract.codings import decompress, zstd
-from syndscrapy.extract.cookie_file import read_cookie_file
-from syndscrapy.extract.document import Document
-from syndscrapy.extract.field_types import convert
-from syndscrapy.extract.fields import read_fields
-from syndscrapy.extract.json_ld import read_json_ld
-from syndscrapy.extract.matching import Match
-from syndscrapy.extract.proxy_file import read_proxy_file
-from syndscrapy.extract.schema_file import read_schema
-from syndscrapy.extract.seed_file import read_seed_file
-from syndscrapy.extract.sitemap import SitemapError, read_sitemap
+from syndscrapy.extract.fields.matching import Match
+from syndscrapy.extract.fields.reader import read_fields
+from syndscrapy.extract.fields.types import convert
+from syndscrapy.extract.html.charset import decode, find_encoding
+from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.json_ld import read_json_ld
+from syndscrapy.extract.sitemaps import text as sitemap_text
+from syndscrapy.extract.sitemaps.reader import SitemapError, read_sitemap
+from syndscrapy.inputs.cookie_file import read_cookie_file
+from syndscrapy.inputs.proxy_file import read_proxy_file
+from syndscrapy.inputs.schema_file import read_schema
+from syndscrapy.inputs.seed_file import read_seed_file
 from syndscrapy.policy.cookies import CONTROL
 from syndscrapy.policy.seeds import parse_seeds, seed_url, split_seeds
 from syndscrapy.policy.urls import WEB, resolve

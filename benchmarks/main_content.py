@@ -21,8 +21,8 @@ def extractor(name: str):
         import trafilatura
 
         return lambda body, url: trafilatura.extract(body, url=url) or ""
-    from syndscrapy.extract.charset import find_encoding
-    from syndscrapy.extract.readable import to_text
+    from syndscrapy.extract.content.readable import to_text
+    from syndscrapy.extract.html.charset import find_encoding
 
     return lambda body, url: to_text(body, url, find_encoding(body))
 

@@ -12,8 +12,8 @@ from unicodedata import normalize
 from lxml import html
 from markdown_it import MarkdownIt
 
-from syndscrapy.extract.charset import find_encoding
-from syndscrapy.extract.readable import to_markdown
+from syndscrapy.extract.content.readable import to_markdown
+from syndscrapy.extract.html.charset import find_encoding
 
 READER = MarkdownIt("commonmark", {"maxNesting": 200}).enable("table")
 

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from lxml import etree, html
 
-from syndscrapy.extract.charset import decode, find_encoding
-from syndscrapy.extract.document import Document
-from syndscrapy.extract.fields import read_fields
-from syndscrapy.extract.relocation import relocate_fields
+from syndscrapy.extract.fields.reader import read_fields
+from syndscrapy.extract.fields.relocation import relocate_fields
+from syndscrapy.extract.html.charset import decode, find_encoding
+from syndscrapy.extract.html.document import Document
 from syndscrapy.records import Page
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.schema import schema_of

@@ -22,7 +22,7 @@ from measuring import ENVIRONMENT, served
 
 from syndscrapy.frontier.base import Settlement
 from syndscrapy.records import Page
-from syndscrapy.runtime.opening import open_crawl
+from syndscrapy.runtime.operations.opening import open_crawl
 from syndscrapy.store import open_catalog
 from syndscrapy.store.base import Capture
 

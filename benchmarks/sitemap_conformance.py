@@ -12,7 +12,7 @@ import time
 import tracemalloc
 from pathlib import Path
 
-from syndscrapy.extract.sitemap import SitemapError, read_sitemap
+from syndscrapy.extract.sitemaps.reader import SitemapError, read_sitemap
 
 ADDRESS = "https://example.com/sitemap.xml"
 

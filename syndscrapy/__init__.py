@@ -10,9 +10,9 @@ __all__ = ["Addon", "CrawlConfig", "Page", "SyndscrapyError", "__version__", "cr
 
 if TYPE_CHECKING:
     from syndscrapy.addon import Addon
-    from syndscrapy.extract.schema_file import read_schema
+    from syndscrapy.inputs.schema_file import read_schema
     from syndscrapy.records import Page
-    from syndscrapy.runtime.blocking import crawl, scrape
+    from syndscrapy.runtime.api.blocking import crawl, scrape
     from syndscrapy.settings.config import CrawlConfig
 else:
     __getattr__, __dir__ = lazy_names(
@@ -20,7 +20,7 @@ else:
         Addon="addon",
         CrawlConfig="settings.config",
         Page="records",
-        crawl="runtime.blocking",
-        read_schema="extract.schema_file",
-        scrape="runtime.blocking",
+        crawl="runtime.api.blocking",
+        read_schema="inputs.schema_file",
+        scrape="runtime.api.blocking",
     )

@@ -2,8 +2,8 @@
 
 from scrapy.settings import Settings
 
-from syndscrapy.scheduling.handlers import foreign_schemes
-from syndscrapy.scheduling.options import is_explicit
+from syndscrapy.core.handlers import foreign_schemes
+from syndscrapy.core.options import is_explicit
 
 _OURS = "syndscrapy.middlewares."
 _SCRAPYS = "scrapy.downloadermiddlewares."

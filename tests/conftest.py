@@ -13,7 +13,7 @@ from web import LOCAL, OTHER, Site
 from syndscrapy.records import Page, Status
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.status import read_status
-from syndscrapy.runtime.opening import open_crawl, open_resume
+from syndscrapy.runtime.operations.opening import open_crawl, open_resume
 from syndscrapy.store import open_catalog
 
 

@@ -14,7 +14,7 @@ import tempfile
 from pathlib import Path
 
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["pytest", "scrapy.cmdline", "syndscrapy.cli", "syndscrapy.runtime.crawlers"])
+_CONTEXT.set_forkserver_preload(["pytest", "scrapy.cmdline", "syndscrapy.cli", "syndscrapy.runtime.api.crawlers"])
 
 
 class _Terminal(io.TextIOWrapper):

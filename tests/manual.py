@@ -16,7 +16,7 @@ NOT_RUN = {
     r"docker |cp \.env\.example ": "it needs Docker; see scripts/test-deploy",
     r"deploy/local-fleet |source ~/": "it takes fixed ports, and writes in the home folder",
     r"(pg_dump|pg_restore|psql) |redis[( ]": "it is PostgreSQL's or Redis's own",
-    r"curl localhost:6800/": "it needs Scrapyd; see tests/crawls/test_examples.py",
+    r"curl localhost:6800/": "it needs Scrapyd; see tests/docs/test_examples.py",
     r"syndscrapy doctor .*--browser": "it starts Chromium; see tests/browser/test_doctor.py",
 }
 

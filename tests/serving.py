@@ -8,8 +8,8 @@ import threading
 import httpx2
 from web import LOCAL, until
 
+from syndscrapy.runtime.daemon.worker import Worker
 from syndscrapy.runtime.service import Service
-from syndscrapy.runtime.worker import Worker
 from syndscrapy.server.app import HttpServer
 from syndscrapy.settings.sources import from_environment
 

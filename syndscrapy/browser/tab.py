@@ -11,8 +11,8 @@ from syndscrapy.browser.process import CLOSE_SECONDS, NO_BYPASS, Process
 from syndscrapy.browser.protocol import Rendered, RenderJob
 from syndscrapy.browser.tunnel import Tunnel
 from syndscrapy.browser.visit import Visit
+from syndscrapy.core.failures import TimedOutError
 from syndscrapy.errors import RenderError, TooLargeError
-from syndscrapy.scheduling.failures import TimedOutError
 from syndscrapy.settings.config import CrawlConfig
 
 if TYPE_CHECKING:

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from syndscrapy.browser.protocol import Trouble
 from syndscrapy.change.fingerprint import html_fingerprint
+from syndscrapy.core.analysis import Analysis
+from syndscrapy.core.failures import TimedOutError
 from syndscrapy.errors import FetchError, RenderError
-from syndscrapy.extract.render import is_blank, is_slight
+from syndscrapy.extract.html.render import is_blank, is_slight
 from syndscrapy.policy.domains import domain_splitter
 from syndscrapy.policy.urls import hostname_of
-from syndscrapy.scheduling.failures import TimedOutError
-from syndscrapy.scheduling.studies import Study
 
 
-def has_gained(before: Study, after: Study) -> bool:
+def has_gained(before: Analysis, after: Analysis) -> bool:
     old, new = before.document, after.document
     assert old and new
     return (
@@ -26,7 +26,7 @@ def _site(url: str) -> str:
     return domain_splitter()(host := hostname_of(url)).top_domain_under_public_suffix or host
 
 
-def failure_of(url: str, after: Study, troubles: Sequence[Trouble], *, gained: bool) -> FetchError | None:
+def failure_of(url: str, after: Analysis, troubles: Sequence[Trouble], *, gained: bool) -> FetchError | None:
     """Most pages have some script that fails, so a trouble counts only if the page has stayed a shell."""
     assert after.document
     if not is_slight(after.document):

@@ -17,7 +17,7 @@ from syndscrapy.browser.traffic import Traffic
 from syndscrapy.browser.tunnel import Tunnel
 from syndscrapy.errors import RenderError
 from syndscrapy.extract.codings import too_large
-from syndscrapy.extract.render import ROOTS, is_placeholder
+from syndscrapy.extract.html.render import ROOTS, is_placeholder
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.policy.waiting import Look, Wait
 from syndscrapy.settings.config import CrawlConfig

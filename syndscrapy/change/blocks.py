@@ -8,10 +8,10 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.change.noise import masked, spelt
 from syndscrapy.change.targets import target
-from syndscrapy.extract.content import BLOCK_TAGS, BOUNDARY, UNSEEN
-from syndscrapy.extract.links import LinkResolver
-from syndscrapy.extract.marks import MARKED_TAGS, reference_of, state_of
-from syndscrapy.extract.signs import Sign, sign_of
+from syndscrapy.extract.content.marks import MARKED_TAGS, reference_of, state_of
+from syndscrapy.extract.content.page_content import BLOCK_TAGS, BOUNDARY, UNSEEN
+from syndscrapy.extract.content.signs import Sign, sign_of
+from syndscrapy.extract.html.links import LinkResolver
 
 _BREAKS = frozenset(
     [
@@ -112,7 +112,7 @@ class _Reader:
         self._flush()
 
     def _is_advert(self, node: LexborNode, tag: str) -> bool:
-        """Containers were judged with the furniture. To look at every other element would slow the fingerprint."""
+        """Containers were judged with the boilerplate. To look at every other element would slow the fingerprint."""
         if not self._mask or tag in BLOCK_TAGS or tag in ("body", "html") or self._code:
             return False
         return sign_of(node.attrs.get("class") or "") is Sign.ADVERT and len(node.text()) < _LONGEST_ADVERT

@@ -23,7 +23,7 @@ class Comparison:
     semantic: bool
     #: Unified, one block a line. Empty unless the change is semantic.
     diff: str
-    #: Each edit to the template or the furniture, worded alike for all the pages that share it.
+    #: Each edit to the template or the boilerplate, worded alike for all the pages that share it.
     template_edits: list[str]
     #: The share of the two versions' words that is the same, from 0 to 1.
     similarity: float
@@ -96,7 +96,9 @@ def _is_layout(old: Sequence[Block], new: Sequence[Block], edit: Edit) -> bool:
 
 
 def compare(old: Meaning, new: Meaning, template: Template) -> Comparison:
-    notes = list(_described(old.furniture, new.furniture, find_edits(_keys(old.furniture), _keys(new.furniture))))
+    notes = list(
+        _described(old.boilerplate, new.boilerplate, find_edits(_keys(old.boilerplate), _keys(new.boilerplate)))
+    )
     semantic, diff, similarity = False, "", 1.0
     if old.fingerprint != new.fingerprint:
         before, after = old.blocks, new.blocks

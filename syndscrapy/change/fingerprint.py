@@ -10,7 +10,7 @@ from syndscrapy.change.noise import spelt, steady
 from syndscrapy.change.page_text import steady_bytes
 from syndscrapy.change.structured import structured_facts
 from syndscrapy.change.targets import each_target
-from syndscrapy.extract.document import Document
+from syndscrapy.extract.html.document import Document
 
 #: Stored with each page, as fingerprints made by different rules cannot be compared.
 FINGERPRINT_VERSION = 1

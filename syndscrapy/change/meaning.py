@@ -14,13 +14,13 @@ from syndscrapy.change.fingerprint import hash_of, html_fingerprint, json_finger
 from syndscrapy.change.noise import LABEL_LENGTH, spelt, steady
 from syndscrapy.change.structured import structured_facts
 from syndscrapy.errors import TooCostlyError, TooDeepError
-from syndscrapy.extract.charset import decode, find_encoding
-from syndscrapy.extract.costs import check_selectors
-from syndscrapy.extract.document import Document
-from syndscrapy.extract.lineage import ancestors
+from syndscrapy.extract.fields.costs import check_selectors
+from syndscrapy.extract.html.charset import decode, find_encoding
+from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.lineage import ancestors
 from syndscrapy.policy.media import HTML, is_json, is_text
+from syndscrapy.sandbox.patterns import compile_pattern
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.settings.patterns import compile_pattern
 
 
 @dataclass(frozen=True)
@@ -67,9 +67,9 @@ class Meaning:
         return self._rules.applied(self._read())
 
     @cached_property
-    def furniture(self) -> list[Block]:
+    def boilerplate(self) -> list[Block]:
         """The blocks that were left out as navigation and the like."""
-        return self._rules.applied(self._read_furniture())
+        return self._rules.applied(self._read_boilerplate())
 
     @property
     def by_bytes(self) -> bool:
@@ -79,7 +79,7 @@ class Meaning:
     def _read(self) -> Iterable[Block]:
         raise NotImplementedError
 
-    def _read_furniture(self) -> Iterable[Block]:
+    def _read_boilerplate(self) -> Iterable[Block]:
         return ()
 
     def _hash_blocks(self) -> str:
@@ -177,7 +177,7 @@ class _Page(Meaning):
             yield from read_blocks(document.tree.body, document.resolve, mains)
         yield from map(plain_block, structured_facts(document))
 
-    def _read_furniture(self) -> Iterable[Block]:
+    def _read_boilerplate(self) -> Iterable[Block]:
         for node in () if self._watched else self._document.content.removed:
             yield from read_blocks(node, self._document.resolve)
 

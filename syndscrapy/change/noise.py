@@ -8,7 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from syndscrapy.change import phrases
-from syndscrapy.extract.content import BOUNDARY
+from syndscrapy.extract.content.page_content import BOUNDARY
 
 #: The longest run of text that is a label rather than prose.
 LABEL_LENGTH = 80

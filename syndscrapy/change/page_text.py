@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from syndscrapy.change import phrases
 from syndscrapy.change.noise import INVISIBLE, SIGN, compiled, has_phrase, spelt, steady
-from syndscrapy.extract.content import Content
+from syndscrapy.extract.content.page_content import Content
 
 _ASCII = bytes(range(128))
 _NEEDS_SPELLING = re.compile(rf"[\s\u0300-\u036f\u1161-\u11ff{INVISIBLE}]")

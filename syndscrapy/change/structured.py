@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from syndscrapy.change.targets import steady_url
-from syndscrapy.extract.document import Document
+from syndscrapy.extract.html.document import Document
 from syndscrapy.policy.urls import WEB
 
 _FACTS = frozenset({"offers", "price", "availability", "startDate", "endDate", "eventStatus", "baseSalary"})

@@ -4,8 +4,8 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from syndscrapy.extract.links import MAX_LINKS, LinkResolver
-from syndscrapy.extract.marks import HIDDEN_EMAIL
+from syndscrapy.extract.content.marks import HIDDEN_EMAIL
+from syndscrapy.extract.html.links import MAX_LINKS, LinkResolver
 from syndscrapy.policy.urls import canonical
 
 _VOLATILE = re.compile(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, get_args, get_origin
 
 from syndscrapy.cli.options import Option
-from syndscrapy.extract.schema_file import with_schema_file
+from syndscrapy.inputs.schema_file import with_schema_file
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import about
 from syndscrapy.settings.sources import is_list

@@ -11,7 +11,7 @@ from syndscrapy.records import to_json
 from syndscrapy.settings.fleet import required_fleet
 
 if TYPE_CHECKING:
-    from syndscrapy.runtime.job import Job
+    from syndscrapy.runtime.operations.job import Job
 
 detach_switch = switch("detach", "In a fleet, only submit it: the workers do the rest.")
 
@@ -24,7 +24,7 @@ def check_detach(detach: bool, output: str | None, strict: bool) -> None:
 
 
 async def submit(call: Call, job: "Job") -> Exit:
-    from syndscrapy.runtime.opening import detach
+    from syndscrapy.runtime.operations.opening import detach
 
     status = await detach(job)
     if call.json:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click.shell_completion import CompletionItem, add_completion_class
 
-from syndscrapy.cli.completion import Bash
+from syndscrapy.cli.commands.completion import Bash
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import STATE_DIR_HELP, option
 from syndscrapy.cli.process import loading
@@ -17,31 +17,31 @@ from syndscrapy.version import __version__
 
 #: Each command's module, and its line in the help. A module is imported only when one of its commands is named.
 INDEX = {
-    "cancel": ("managing", "Stop a crawl for good, and keep its results."),
+    "cancel": ("status", "Stop a crawl for good, and keep its results."),
     "changes": ("changes", "List the pages that are new, changed or gone."),
     "completion": ("completion", "Print the script that completes commands in a shell."),
-    "crawl": ("fetching", "Crawl a site, and record every page."),
-    "delete": ("managing", "Remove a crawl and all that it stored."),
-    "demo": ("fetching", "Take an offline tour, on a small bundled site."),
+    "crawl": ("crawl", "Crawl a site, and record every page."),
+    "delete": ("status", "Remove a crawl and all that it stored."),
+    "demo": ("crawl", "Take an offline tour, on a small bundled site."),
     "diff": ("changes", "Compare two stored versions of a page."),
     "doctor": ("doctor", "Check the browser, Redis, PostgreSQL and the state directory."),
-    "explain": ("reading", "Say why a URL was fetched, is queued, or was skipped."),
-    "export": ("reading", "Write out a crawl's results."),
-    "links": ("auditing", "List a crawl's links and their problems."),
-    "list": ("managing", "List all crawls."),
-    "map": ("mapping", "List a site's URLs."),
-    "mcp": ("serving", "Serve MCP over standard input and output, for an AI agent."),
-    "pause": ("managing", "Stop a crawl until it is resumed."),
+    "explain": ("export", "Say why a URL was fetched, is queued, or was skipped."),
+    "export": ("export", "Write out a crawl's results."),
+    "links": ("links", "List a crawl's links and their problems."),
+    "list": ("status", "List all crawls."),
+    "map": ("map", "List a site's URLs."),
+    "mcp": ("serve", "Serve MCP over standard input and output, for an AI agent."),
+    "pause": ("status", "Stop a crawl until it is resumed."),
     "prune": ("changes", "Drop old versions of pages."),
-    "recrawl": ("monitoring", "Check the pages that are due, and fetch new ones."),
-    "report": ("reading", "Write one HTML page about a crawl."),
-    "resume": ("fetching", "Carry on with a crawl."),
+    "recrawl": ("watch", "Check the pages that are due, and fetch new ones."),
+    "report": ("export", "Write one HTML page about a crawl."),
+    "resume": ("crawl", "Carry on with a crawl."),
     "routes": ("routes", "Show how each proxy has served each origin."),
-    "scrape": ("fetching", "Fetch just these URLs, and store nothing."),
-    "search": ("searching", "Search the web."),
-    "serve": ("serving", "Serve the REST API, the dashboard and MCP."),
-    "status": ("managing", "Show where a crawl stands, and what is incomplete."),
-    "watch": ("monitoring", "Keep checking each page when it is due, and print each change."),
+    "scrape": ("crawl", "Fetch just these URLs, and store nothing."),
+    "search": ("search", "Search the web."),
+    "serve": ("serve", "Serve the REST API, the dashboard and MCP."),
+    "status": ("status", "Show where a crawl stands, and what is incomplete."),
+    "watch": ("watch", "Keep checking each page when it is due, and print each change."),
     "worker": ("worker", "Serve the fleet's crawls, rechecks and webhooks."),
 }
 
@@ -49,7 +49,7 @@ INDEX = {
 class _Commands(Mapping[str, click.Command]):
     def __getitem__(self, name: str) -> click.Command:
         with loading():
-            module = import_module(f"syndscrapy.cli.{INDEX[name][0]}")
+            module = import_module(f"syndscrapy.cli.commands.{INDEX[name][0]}")
         return next(each for each in vars(module).values() if isinstance(each, click.Command) and each.name == name)
 
     def __iter__(self) -> Iterator[str]:
@@ -79,7 +79,7 @@ class _Group(click.Group):
 @click.version_option(__version__, prog_name="syndscrapy")
 @option("--state-dir", metavar="DIR", help=STATE_DIR_HELP)
 @click.pass_context
-def commands(context: click.Context, /, **shared: Any) -> None:
+def group(context: click.Context, /, **shared: Any) -> None:
     """Crawl a whole site politely, survive any crash, and say what is incomplete.
 
     \b
@@ -93,7 +93,7 @@ def commands(context: click.Context, /, **shared: Any) -> None:
 def run() -> int:
     add_completion_class(Bash)
     try:
-        return int(commands.main(prog_name="syndscrapy", standalone_mode=False) or Exit.DONE)
+        return int(group.main(prog_name="syndscrapy", standalone_mode=False) or Exit.DONE)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return Exit.USAGE

@@ -53,7 +53,7 @@ def serve_metrics(host: str, port: int) -> None:
     with needing("server"):
         from prometheus_client import start_http_server
 
-        from syndscrapy.runtime.metrics import REGISTRY
+        from syndscrapy.runtime.daemon.metrics import REGISTRY
     try:
         start_http_server(port, host, REGISTRY)
     except OSError as error:

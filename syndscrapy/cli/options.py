@@ -22,7 +22,7 @@ def _crawl_ids(context: click.Context, _: click.Parameter, incomplete: str) -> l
     import asyncio
 
     from syndscrapy.settings.fleet import fleet_address
-    from syndscrapy.store.sqlite_catalog import SqliteCatalog
+    from syndscrapy.store.sqlite.catalog import SqliteCatalog
 
     given = context.params.get("state_dir") or context.find_root().params.get("state_dir")
     with suppress(UsageError, OSError):

@@ -1,8 +1,8 @@
 """`scrape --format`: one part of each record, on its own."""
 
 from syndscrapy.cli.terminal import printable, say
-from syndscrapy.reports.export import with_extras
-from syndscrapy.reports.output import Output
+from syndscrapy.reports.exports.output import Output
+from syndscrapy.reports.exports.records import with_extras
 from syndscrapy.store.base import Store
 
 

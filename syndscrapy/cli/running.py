@@ -13,14 +13,14 @@ from syndscrapy.cli.summary import next_command, shortfall_lines, status_lines
 from syndscrapy.cli.terminal import complain, emit, emit_json, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
-from syndscrapy.reports.export import lines_of
-from syndscrapy.reports.exporter import Exporter
+from syndscrapy.reports.exports.exporter import Exporter
+from syndscrapy.reports.exports.formats import FROM_BODIES
+from syndscrapy.reports.exports.output import Output
+from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.fields import field_shortfalls, fill_rate_lines
-from syndscrapy.reports.formats import FROM_BODIES
-from syndscrapy.reports.output import Output
 from syndscrapy.reports.status import counted, read_status, render_lines
-from syndscrapy.runtime.job import Job
-from syndscrapy.runtime.seeds import seed_problems
+from syndscrapy.runtime.operations.job import Job
+from syndscrapy.runtime.operations.seeds import seed_problems
 from syndscrapy.store.base import Note
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import click
 
-from syndscrapy.reports.output import Output
+from syndscrapy.reports.exports.output import Output
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

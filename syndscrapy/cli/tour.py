@@ -6,19 +6,19 @@ from tempfile import TemporaryDirectory
 
 import click
 
-from syndscrapy.cli.changes import change_lines
-from syndscrapy.cli.monitoring import recrawl_lines
-from syndscrapy.cli.reading import explanation_lines
+from syndscrapy.cli.commands.changes import change_lines
+from syndscrapy.cli.commands.export import explanation_lines
+from syndscrapy.cli.commands.watch import recrawl_lines
 from syndscrapy.cli.summary import status_lines
 from syndscrapy.demo import serve_site
 from syndscrapy.records import Page, Status
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.history import read_changes
 from syndscrapy.reports.status import read_status
-from syndscrapy.runtime.job import Job
-from syndscrapy.runtime.monitoring import recrawl
-from syndscrapy.runtime.opening import open_crawl, open_resume
-from syndscrapy.store.sqlite_catalog import SqliteCatalog
+from syndscrapy.runtime.operations.job import Job
+from syndscrapy.runtime.operations.opening import open_crawl, open_resume
+from syndscrapy.runtime.operations.recheck import recrawl
+from syndscrapy.store.sqlite.catalog import SqliteCatalog
 
 _LOOPBACK = ["127.0.0.1/32"]
 

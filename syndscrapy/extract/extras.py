@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from syndscrapy.extract.charset import decode
+from syndscrapy.extract.html.charset import decode
 from syndscrapy.policy.media import HTML, is_text
 from syndscrapy.records import Page
 
@@ -22,13 +22,13 @@ def read_extras(page: Page, body: bytes, encoding: str, names: Collection[str]) 
     url, media = page.final_url, page.content_type
     parts: dict[str, Any] = {"content": decode(body, encoding)} if "content" in names else {}
     if media in HTML:
-        from syndscrapy.extract.readable import to_markdown, to_text
+        from syndscrapy.extract.content.readable import to_markdown, to_text
 
         for name, read in (("text", to_text), ("markdown", to_markdown)):
             if name in names:
                 parts[name] = read(body, url, encoding, xhtml=media != "text/html")
         if "structured" in names:
-            from syndscrapy.extract.structured import read_structured
+            from syndscrapy.extract.html.structured import read_structured
 
             parts["structured"] = read_structured(body, url, encoding)
     elif is_text(media):

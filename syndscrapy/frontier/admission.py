@@ -9,7 +9,7 @@ from syndscrapy.frontier.base import LINKED, TRAP, Entry
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Page, Skip
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.counters import LISTING, PAGE
+from syndscrapy.store.counters import PAGE, SITEMAP
 from syndscrapy.store.tables import Tables, UrlRow
 
 REMEMBERED_KEYS = 50_000
@@ -72,7 +72,7 @@ class Admission:
     def _insert(
         self, entry: Entry, depth: int, parent: int | None, late: bool, owner: UrlRow | None, queues: _Queues
     ) -> None:
-        skip = entry.skip or (None if entry.listing else self._too_deep(depth))
+        skip = entry.skip or (None if entry.sitemap_level else self._too_deep(depth))
         if owner and owner["stage"] == "done":
             skip = _reached_by(owner)
             self.shorten(owner, depth, parent)
@@ -82,9 +82,9 @@ class Admission:
             request=entry.request,
             priority=entry.priority,
             doubted=entry.doubted,
-            listing=entry.listing,
+            listing=entry.sitemap_level,
             listed_date=entry.listed_date,
-            role=LISTING if entry.listing else PAGE,
+            role=SITEMAP if entry.sitemap_level else PAGE,
             late=late,
             depth=depth,
             parent=parent,

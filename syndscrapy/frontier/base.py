@@ -15,7 +15,7 @@ CRASHES_TO_RUN_ALONE = 2
 CRASHES_TO_FAIL = 4
 
 #: Priorities: of seeds and links, of pages that only a sitemap or feed names, of further sitemaps, and of likely traps.
-LINKED, LISTED, LISTINGS, LAST = 0, -1, -2, -3
+LINKED, LISTED, SITEMAPS, LAST = 0, -1, -2, -3
 #: The skip reason that an undoubted entry undoes.
 TRAP = "trap"
 
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
     #: It is known only from pages that may be a trap.
     doubted: bool = False
     #: For a sitemap or feed, 1 plus the number of indexes above it. These have no record, and cost no budget.
-    listing: int = 0
+    sitemap_level: int = 0
     #: The date that a sitemap or feed gives for it.
     listed_date: str | None = None
 
@@ -68,7 +68,7 @@ class Lease:
     #: The least gap between its origin's requests at the time.
     gap: float = 0
     doubted: bool = False
-    listing: int = 0
+    sitemap_level: int = 0
     listed_date: str | None = None
     #: It was found by a recheck, or through a URL that was.
     late: bool = False

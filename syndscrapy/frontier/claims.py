@@ -71,7 +71,7 @@ class Claims:
             duplicate_status=duplicate_status,
             gap=gap,
             doubted=bool(row["doubted"]),
-            listing=row["listing"],
+            sitemap_level=row["listing"],
             listed_date=row["listed_date"],
             late=bool(row["late"]),
             resource=Resource(**json.loads(state)) if state else None,

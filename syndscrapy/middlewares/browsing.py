@@ -7,18 +7,18 @@ from scrapy.http import Response, TextResponse
 from scrapy.http.request import NO_CALLBACK
 
 from syndscrapy.browser.protocol import Frame, RenderJob, Stream
+from syndscrapy.core.attempt import header_list, header_text
+from syndscrapy.core.challenges import challenge_in, parse
+from syndscrapy.core.requests import OwnRequest
+from syndscrapy.core.services import Services
 from syndscrapy.errors import FetchError
-from syndscrapy.extract.document import Document
-from syndscrapy.extract.wanted import read_wanted
+from syndscrapy.extract.fields.wanted import read_wanted
+from syndscrapy.extract.html.document import Document
+from syndscrapy.hosts.cookie_jars import Jars
+from syndscrapy.hosts.proxy_routes import Routes
 from syndscrapy.policy.cookies import Cookie, domains_of
 from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.urls import WEB, hostname_of, origin_of
-from syndscrapy.scheduling.challenges import challenge_in, parse
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.jars import Jars
-from syndscrapy.scheduling.requests import OwnRequest
-from syndscrapy.scheduling.routes import Routes
-from syndscrapy.scheduling.ticket import header_list, header_text
 from syndscrapy.transport.streams import Streams
 
 _INHERITED = ("proxy", "cookiejar", "dont_merge_cookies")
@@ -34,13 +34,13 @@ def _frame_of(response: Response) -> Frame:
 
 
 class Browsing:
-    def __init__(self, context: Context, request: Request) -> None:
-        self._context = context
+    def __init__(self, services: Services, request: Request) -> None:
+        self._services = services
         self._request = request
-        self._jars = context.service(Jars) if context.crawler.settings.getbool("COOKIES_ENABLED") else None
+        self._jars = services.service(Jars) if services.crawler.settings.getbool("COOKIES_ENABLED") else None
 
     def job(self, response: Response, *, fresh: bool) -> RenderJob:
-        config = self._context.config
+        config = self._services.config
         return RenderJob(
             url=response.url,
             document=_frame_of(response),
@@ -59,8 +59,8 @@ class Browsing:
 
     def _users_headers(self) -> dict[str, dict[str, str]]:
         """Those that the page's own request was trusted with."""
-        crawl, origin = self._context.crawl, origin_of(self._request.url)
-        given = (line.partition(":") for line in self._context.config.header)
+        crawl, origin = self._services.crawl, origin_of(self._request.url)
+        given = (line.partition(":") for line in self._services.config.header)
         sent = {name.title(): value.strip() for name, _, value in given if value.strip() in self._sent(name)}
         sent |= {"Authorization": login} if (login := self._sent("Authorization")) else {}
         if not sent:
@@ -71,23 +71,23 @@ class Browsing:
 
     def _is_complete(self, html: str) -> bool:
         document = Document(html.encode(), self._request.url, "utf-8")
-        return not read_wanted(document, self._context.config)[1]
+        return not read_wanted(document, self._services.config)[1]
 
     async def _connect(self, host: str, port: int) -> Stream:
-        proxy = await self._context.service(Routes).of(self._request)
-        return await self._context.service(Streams).open(host, port, proxy)
+        proxy = await self._services.service(Routes).of(self._request)
+        return await self._services.service(Streams).open(host, port, proxy)
 
     async def _fetch_frame(self, url: str) -> Frame | None:
         """A redirect goes back to the browser, and so comes here again."""
-        context, crawl = self._context, self._context.crawl
-        scope = crawl.scope if crawl and crawl.seed_origins else Scope(context.config, [self._request.url])
+        services, crawl = self._services, self._services.crawl
+        scope = crawl.scope if crawl and crawl.seed_origins else Scope(services.config, [self._request.url])
         if not url.startswith(WEB) or scope.refusal(url):
             return None
         request = OwnRequest.to(url, callback=NO_CALLBACK)
         request.meta.update({key: value for key, value in self._request.meta.items() if key in _INHERITED})
         request.meta["dont_retry"] = True
         try:
-            response = await context.crawler.engine.download_async(request)
+            response = await services.crawler.engine.download_async(request)
             return None if challenge_in(response, parse(response)) else _frame_of(response)
         except FetchError:
             return None

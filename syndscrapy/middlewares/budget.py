@@ -5,26 +5,26 @@ import asyncio
 from scrapy import Request
 from scrapy.exceptions import NotConfigured
 
+from syndscrapy.core.attempt import attempt_of
+from syndscrapy.core.services import Component, Services
 from syndscrapy.monitoring.meter import Meter
-from syndscrapy.scheduling.context import Component, Context
-from syndscrapy.scheduling.ticket import ticket_of
 
 POLL_SECONDS = 0.2
 
 
 class BudgetMiddleware(Component):
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._meter = context.service(Meter)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._meter = services.service(Meter)
         if not self._meter.budget:
             raise NotConfigured
-        context.ration = self._meter.allowance
+        services.ration = self._meter.allowance
 
     async def process_request(self, request: Request) -> Request | None:
-        ticket = ticket_of(request)
+        attempt = attempt_of(request)
         # A lease is given back, as it would hold up a recrawl. What a lease waits for has to be sent, if the run ends.
-        while not await self._meter.take(on_credit=bool(self.context.stop_reason and not ticket)):
-            if ticket:
-                return ticket.postpone(request)
+        while not await self._meter.take(on_credit=bool(self.services.stop_reason and not attempt)):
+            if attempt:
+                return attempt.postpone(request)
             await asyncio.sleep(POLL_SECONDS)
         return None

@@ -5,8 +5,8 @@ from contextlib import suppress
 from scrapy import Request
 from scrapy.http import Response
 
+from syndscrapy.core.challenges import challenge_in, parse
 from syndscrapy.errors import FetchError
-from syndscrapy.scheduling.challenges import challenge_in, parse
 
 
 class ChallengeMiddleware:

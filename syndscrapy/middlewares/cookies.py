@@ -10,15 +10,15 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
+from syndscrapy.core.attempt import header_text
+from syndscrapy.core.failures import ProxyError
+from syndscrapy.core.requests import OwnRequest, PageRequest
+from syndscrapy.core.services import Component, Services, logger
 from syndscrapy.errors import FetchError
+from syndscrapy.hosts.cookie_jars import Jars
 from syndscrapy.policy.cookies import MAX_COOKIE_BYTES, cookie_header, parse_set_cookie, received_text
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.urls import split
-from syndscrapy.scheduling.context import Component, Context, logger
-from syndscrapy.scheduling.failures import ProxyError
-from syndscrapy.scheduling.jars import Jars
-from syndscrapy.scheduling.requests import OwnRequest, PageRequest
-from syndscrapy.scheduling.ticket import header_text
 
 _LOGIN = re.compile(r"(?:^|[/._-])(?:log[_-]?[io]n|sign[_-]?in|sso)(?:$|[/.?#])", re.IGNORECASE)
 
@@ -52,12 +52,12 @@ def _rejection(request: Request, response: Response) -> str | None:
 
 
 class CookiesMiddleware(Component):
-    def __init__(self, context: Context) -> None:
-        if not context.crawler.settings.getbool("COOKIES_ENABLED"):
+    def __init__(self, services: Services) -> None:
+        if not services.crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
-        super().__init__(context)
-        self._jars = context.service(Jars)
-        self._debug = context.crawler.settings.getbool("COOKIES_DEBUG")
+        super().__init__(services)
+        self._jars = services.service(Jars)
+        self._debug = services.crawler.settings.getbool("COOKIES_DEBUG")
         #: For a page that was sent cookies, the generation of its jar; None if the user's were among them.
         self._sent: WeakKeyDictionary[Request, int | None] = WeakKeyDictionary()
 

@@ -4,24 +4,24 @@ from collections.abc import Awaitable
 
 from scrapy import Request
 
+from syndscrapy.core.failures import EgressDeniedError
+from syndscrapy.core.handlers import chosen_schemes, foreign_schemes
+from syndscrapy.core.requests import PageRequest
+from syndscrapy.core.services import Component, Services
 from syndscrapy.policy.urls import WEB, hostname_of, resolve
-from syndscrapy.scheduling.context import Component, Context
-from syndscrapy.scheduling.failures import EgressDeniedError
-from syndscrapy.scheduling.handlers import chosen_schemes, foreign_schemes
-from syndscrapy.scheduling.requests import PageRequest
 
 
 class EgressMiddleware(Component):
     """The addresses behind a name are checked by the guarded download handler, as it connects to them."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._chosen = chosen_schemes(context.crawler.settings)
-        self._foreign = foreign_schemes(context.crawler.settings)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._chosen = chosen_schemes(services.crawler.settings)
+        self._foreign = foreign_schemes(services.crawler.settings)
         if self._foreign:
             from syndscrapy.middlewares.foreign import AddressCheck
 
-            self._look_up = AddressCheck(context)
+            self._look_up = AddressCheck(services)
 
     def process_request(self, request: Request) -> Awaitable[None] | None:
         if request.url.startswith(self._chosen):
@@ -30,8 +30,8 @@ class EgressMiddleware(Component):
         if not url or not url.startswith(WEB):
             refusal: str | None = "only valid http and https URLs are fetched"
         else:
-            refusal = self.context.egress.refusal(hostname_of(url))
+            refusal = self.services.egress.refusal(hostname_of(url))
         if refusal:
-            self.context.count("egress/denied")
+            self.services.count("egress/denied")
             raise EgressDeniedError(refusal)
         return self._look_up(request) if request.url.startswith(self._foreign) else None

@@ -6,11 +6,11 @@ from functools import lru_cache
 from scrapy import Request
 from scrapy.settings.default_settings import DEFAULT_REQUEST_HEADERS
 
+from syndscrapy.core.attempt import attempt_of
+from syndscrapy.core.requests import PageRequest
+from syndscrapy.core.services import Component, Services
 from syndscrapy.policy.profiles import DEFAULT_LOCALE, accept_language, profile_headers
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.scheduling.context import Component, Context
-from syndscrapy.scheduling.requests import PageRequest
-from syndscrapy.scheduling.ticket import ticket_of
 
 
 @lru_cache(maxsize=64)
@@ -20,13 +20,13 @@ def _parsed(lines: Sequence[str]) -> dict[str, bytes]:
 
 
 class HeadersMiddleware(Component):
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         #: For a spider with no seeds, the origins of its start requests stand in.
         self._start_origins: set[str] = set()
 
     def process_request(self, request: Request) -> None:
-        config, crawl, headers = self.context.config, self.context.crawl, request.headers
+        config, crawl, headers = self.services.config, self.services.crawl, request.headers
         if config.header_profile or config.locale:
             self._apply_profile(request)
         if config.header or (crawl and crawl.logins):
@@ -35,10 +35,10 @@ class HeadersMiddleware(Component):
 
     def _apply_profile(self, request: Request) -> None:
         """It replaces Scrapy's stock values, and gives way to whatever the user or the spider has set."""
-        config, headers, wanted = self.context.config, request.headers, {}
+        config, headers, wanted = self.services.config, request.headers, {}
         if config.header_profile:
-            ticket = ticket_of(request) if isinstance(request, PageRequest) else None
-            source = ticket.lease.parent_url if ticket else (headers.get(b"Referer") or b"").decode("latin-1")
+            attempt = attempt_of(request) if isinstance(request, PageRequest) else None
+            source = attempt.lease.parent_url if attempt else (headers.get(b"Referer") or b"").decode("latin-1")
             wanted = profile_headers(config.header_profile, request.url, source)
             own = _parsed(config.header).get("User-Agent") or headers.get(b"User-Agent")
             if "user_agent" in config.model_fields_set or (own and own != wanted["User-Agent"].encode()):
@@ -52,13 +52,13 @@ class HeadersMiddleware(Component):
             headers[name] = value if is_stock else present
 
     def _apply_users_headers(self, request: Request) -> None:
-        crawl, origin, headers = self.context.crawl, origin_of(request.url), request.headers
+        crawl, origin, headers = self.services.crawl, origin_of(request.url), request.headers
         if request.meta.get("is_start_request") and not request.meta.get("redirect_times"):
             self._start_origins.add(origin)
         trusted = origin in self._start_origins or (crawl is not None and origin in crawl.seed_origins)
         if crawl and (login := crawl.logins.get(origin) or crawl.logins.get(origin.replace("https:", "http:", 1))):
             headers["Authorization"] = login
-        for name, value in _parsed(self.context.config.header).items():
+        for name, value in _parsed(self.services.config.header).items():
             present = headers.get(name)
             if not trusted:
                 if present == value:  # copied along by a redirect

@@ -5,32 +5,32 @@ import time
 from scrapy import Request
 from scrapy.http import Response
 
+from syndscrapy.core.attempt import attempt_of
+from syndscrapy.core.requests import RobotsRequest
+from syndscrapy.core.services import Component, Services
+from syndscrapy.frontier.host_limiter import HostLimiter, shared_limiter
 from syndscrapy.policy.urls import host_of, origin_of
-from syndscrapy.scheduling.context import Component, Context
-from syndscrapy.scheduling.gate import Turnstile, shared_gate
-from syndscrapy.scheduling.requests import RobotsRequest
-from syndscrapy.scheduling.ticket import ticket_of
 
 
 class PacingMiddleware(Component):
     """Stands nearest the downloader, so that it sees the end of every request that it lets through."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
         self._inside: dict[Request, tuple[str, int]] = {}
 
-    def _gate(self) -> Turnstile:
-        return self.context.crawl.gate if self.context.crawl else shared_gate()
+    def _limiter(self) -> HostLimiter:
+        return self.services.crawl.host_limiter if self.services.crawl else shared_limiter()
 
     async def process_request(self, request: Request) -> None:
-        config, host = self.context.config, host_of(request.url)
+        config, host = self.services.config, host_of(request.url)
         gap = config.delay
-        if self.context.crawl_delays and not isinstance(request, RobotsRequest):
-            gap = max(gap, self.context.crawl_delays.get(origin_of(request.url), 0))
-        await self._gate().enter(host, slots=config.per_host_concurrency, gap_before=config.delay, gap_after=gap)
+        if self.services.crawl_delays and not isinstance(request, RobotsRequest):
+            gap = max(gap, self.services.crawl_delays.get(origin_of(request.url), 0))
+        await self._limiter().enter(host, slots=config.per_host_concurrency, gap_before=config.delay, gap_after=gap)
         self._inside[request] = host, config.per_host_concurrency
-        if ticket := ticket_of(request):
-            ticket.requested, ticket.started = True, time.monotonic()
+        if attempt := attempt_of(request):
+            attempt.requested, attempt.started = True, time.monotonic()
 
     def process_response(self, request: Request, response: Response) -> Response:
         self._leave(request)
@@ -41,4 +41,4 @@ class PacingMiddleware(Component):
 
     def _leave(self, request: Request) -> None:
         if turn := self._inside.pop(request, None):
-            self._gate().leave(*turn)
+            self._limiter().leave(*turn)

@@ -7,17 +7,17 @@ from contextlib import suppress
 from scrapy import Request
 from scrapy.http import Response
 
+from syndscrapy.core.attempt import attempt_of
+from syndscrapy.core.challenges import challenge_in, parse
+from syndscrapy.core.failures import BadResponseError, ProxyError, ProxyLoginError
+from syndscrapy.core.requests import RobotsRequest
+from syndscrapy.core.services import Component, Services
 from syndscrapy.errors import FetchError
 from syndscrapy.frontier.base import HostOrder
+from syndscrapy.hosts.proxy_routes import NoRouteError, Routes, lender
+from syndscrapy.policy.proxy_routes import BANS, DIRECT, FAILURES_TO_REST
 from syndscrapy.policy.retry import is_retryable
-from syndscrapy.policy.routes import BANS, DIRECT, FAILURES_TO_REST
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.scheduling.challenges import challenge_in, parse
-from syndscrapy.scheduling.context import Component, Context
-from syndscrapy.scheduling.failures import BadResponseError, ProxyError, ProxyLoginError
-from syndscrapy.scheduling.requests import RobotsRequest
-from syndscrapy.scheduling.routes import NoRouteError, Routes, lender
-from syndscrapy.scheduling.ticket import ticket_of
 
 #: How many other routes a URL gets for free, when its failure may be either the route's or the site's.
 SECOND_OPINIONS = 2
@@ -44,13 +44,13 @@ class LendingMiddleware:
 class ProxyMiddleware(Component):
     """Stands nearer the downloader than retry. A request that changes route waits for its host's turn again."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._routes = context.service(Routes)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._routes = services.service(Routes)
 
     async def process_request(self, request: Request) -> None:
-        if (proxy := await self._routes.of(request)) and (ticket := ticket_of(request)):
-            ticket.route = str(proxy)
+        if (proxy := await self._routes.of(request)) and (attempt := attempt_of(request)):
+            attempt.route = str(proxy)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if not self._routes.pool or not (route := self._routes.chosen.get(request)) or "cached" in response.flags:
@@ -69,15 +69,15 @@ class ProxyMiddleware(Component):
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if not self._routes.pool:
             return None
-        ticket, route = ticket_of(request), self._routes.chosen.get(request)
+        attempt, route = attempt_of(request), self._routes.chosen.get(request)
         if isinstance(exception, NoRouteError):
-            if not ticket:
+            if not attempt:
                 return None
-            self.context.order(HostOrder(origin_of(request.url), hold=True, reason=str(exception)))
-            return ticket.postpone(request)
+            self.services.order(HostOrder(origin_of(request.url), hold=True, reason=str(exception)))
+            return attempt.postpone(request)
         if not route:
-            if ticket and not request.meta.get("proxy"):  # refused unsent, as after a redirect
-                ticket.route = await self._routes.usual(ticket.lease.url)
+            if attempt and not request.meta.get("proxy"):  # refused unsent, as after a redirect
+                attempt.route = await self._routes.usual(attempt.lease.url)
             return None
         if isinstance(exception, ProxyError):
             return await self._after_fault(request, exception)
@@ -108,9 +108,9 @@ class ProxyMiddleware(Component):
         return await self._again(request, cause, 0) if await self._routes.has_fresh_route(request) else None
 
     async def _again(self, request: Request, cause: str, wait: float) -> Request:
-        self.context.count("proxies/rerouted")
-        self.context.log(logging.INFO, f"{request.url}: {cause}; choosing its route again", request.url)
-        if ticket := ticket_of(request):
-            return ticket.postpone(request, wait)
+        self.services.count("proxies/rerouted")
+        self.services.log(logging.INFO, f"{request.url}: {cause}; choosing its route again", request.url)
+        if attempt := attempt_of(request):
+            return attempt.postpone(request, wait)
         await asyncio.sleep(wait)
         return request.replace(dont_filter=True)

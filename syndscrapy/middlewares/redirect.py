@@ -3,15 +3,15 @@
 from scrapy import Request
 from scrapy.http import Response
 
+from syndscrapy.core.attempt import attempt_of
+from syndscrapy.core.failures import EgressDeniedError
+from syndscrapy.core.requests import SCRIPTED_REDIRECT, PageRequest, SitemapRequest
+from syndscrapy.core.services import Component
 from syndscrapy.errors import OutOfScopeError
 from syndscrapy.frontier.base import Hop
 from syndscrapy.policy.redirects import REDIRECTS, redirect_target
 from syndscrapy.policy.urls import hostname_of, route_of
 from syndscrapy.records import Redirect
-from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.failures import EgressDeniedError
-from syndscrapy.scheduling.requests import SCRIPTED_REDIRECT, ListingRequest, PageRequest
-from syndscrapy.scheduling.ticket import ticket_of
 
 
 class PageRedirectMiddleware(Component):
@@ -19,23 +19,23 @@ class PageRedirectMiddleware(Component):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         is_scripted = SCRIPTED_REDIRECT in response.flags
-        if not (is_scripted or response.status in REDIRECTS) or not isinstance(request, PageRequest | ListingRequest):
+        if not (is_scripted or response.status in REDIRECTS) or not isinstance(request, PageRequest | SitemapRequest):
             return response
-        ticket, crawl, locations = ticket_of(request), self.context.crawl, response.headers.getlist(b"Location")
-        if not (ticket and crawl and locations):
+        attempt, crawl, locations = attempt_of(request), self.services.crawl, response.headers.getlist(b"Location")
+        if not (attempt and crawl and locations):
             return response
         hop = Redirect(request.url, response.status)
-        redirects = [*ticket.lease.redirects, hop]
-        ticket.last_hop = hop, request.url
+        redirects = [*attempt.lease.redirects, hop]
+        attempt.last_hop = hop, request.url
         target = redirect_target(locations[0], [earlier.url for earlier in redirects])
         # A script names its hash route itself. Over HTTP the request's own carries on, as in a browser.
         target += route_of(locations[0].decode() if is_scripted else request.url)
-        ticket.last_hop = hop, target
-        if ticket.lease.listing:
-            return ticket.postpone(request, hop=Hop(target, None, redirects))
-        if ticket.lease.depth > 0 and (skip := crawl.scope.refusal(target)):  # a seed may lead anywhere
-            if refusal := self.context.egress.refusal(hostname_of(target)):
+        attempt.last_hop = hop, target
+        if attempt.lease.sitemap_level:
+            return attempt.postpone(request, hop=Hop(target, None, redirects))
+        if attempt.lease.depth > 0 and (skip := crawl.scope.refusal(target)):  # a seed may lead anywhere
+            if refusal := self.services.egress.refusal(hostname_of(target)):
                 raise EgressDeniedError(refusal)
             raise OutOfScopeError(f"redirects to {target}, and {skip.detail}")
-        self.context.count("redirects")
-        return ticket.postpone(request, hop=Hop(target, crawl.key(target) if crawl.follows_links else None, redirects))
+        self.services.count("redirects")
+        return attempt.postpone(request, hop=Hop(target, crawl.key(target) if crawl.follows_links else None, redirects))

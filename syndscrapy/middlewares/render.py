@@ -13,20 +13,20 @@ from scrapy.http.request import NO_CALLBACK
 from syndscrapy.browser.loading import SETTING, load_renderer
 from syndscrapy.browser.protocol import Rendered, Renderer
 from syndscrapy.browser.verdicts import failure_of, has_gained
+from syndscrapy.core.analysis import Analysis, handed_on, study
+from syndscrapy.core.attempt import Attempt, attempt_of
+from syndscrapy.core.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
+from syndscrapy.core.services import Component, Services, logger, retries_of
 from syndscrapy.errors import BrowserError, FetchError, RenderError
 from syndscrapy.extract.codings import too_large
-from syndscrapy.extract.render import is_blank, is_slight
+from syndscrapy.extract.html.render import is_blank, is_slight
+from syndscrapy.hosts.render_statistics import RenderStatistics
 from syndscrapy.middlewares.browsing import Browsing
 from syndscrapy.policy.rendering import NEVER_MATCHED, SPARED, STAYED_BLANK, url_pattern
 from syndscrapy.policy.retry import backoff
 from syndscrapy.policy.urls import resolve, route_of
 from syndscrapy.records import Page, Render
-from syndscrapy.scheduling.context import Component, Context, logger, retries_of
 from syndscrapy.scheduling.engine import DROPPING
-from syndscrapy.scheduling.lessons import Lessons
-from syndscrapy.scheduling.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
-from syndscrapy.scheduling.studies import Study, handed_on, study
-from syndscrapy.scheduling.ticket import Ticket, ticket_of
 
 ASKED_FOR = "the crawl asks for that"
 
@@ -52,27 +52,27 @@ def _redirect(request: Request, response: Response, target: str) -> Response:
 class RenderMiddleware(Component):
     """Sees a response after its cookies are kept, and before redirects are followed."""
 
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._lessons = Lessons(context)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._statistics = RenderStatistics(services)
         self._renderer: Renderer | None = None
-        context.crawler.signals.connect(self._opened, signals.spider_opened)
-        context.crawler.signals.connect(self._closed, signals.spider_closed)
-        context.crawler.signals.connect(self._closed, DROPPING)
+        services.crawler.signals.connect(self._opened, signals.spider_opened)
+        services.crawler.signals.connect(self._closed, signals.spider_closed)
+        services.crawler.signals.connect(self._closed, DROPPING)
 
     @cached_property
     def _slots(self) -> asyncio.Semaphore:
-        return asyncio.Semaphore(self.context.config.browser_tabs)
+        return asyncio.Semaphore(self.services.config.browser_tabs)
 
     def _loaded(self) -> Renderer:
-        config, settings = self.context.config, self.context.crawler.settings
+        config, settings = self.services.config, self.services.crawler.settings
         self._renderer = self._renderer or load_renderer(config, settings.get(SETTING))
         return self._renderer
 
     def _opened(self) -> None:
         """A browser that is missing is better named now than at the first page that needs it."""
         try:
-            if not self.context.failure and self.context.config.rendering != "never":
+            if not self.services.failure and self.services.config.rendering != "never":
                 self._loaded()
         except BrowserError as error:
             self._stop(error)
@@ -83,61 +83,61 @@ class RenderMiddleware(Component):
             await renderer.close()
 
     def _stop(self, error: BrowserError) -> None:
-        if not self.context.failure:
+        if not self.services.failure:
             logger.error("Stopping: %s", error, extra={"ends_run": True})
-        self.context.stop("browser_error", error)
+        self.services.stop("browser_error", error)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
-        config = self.context.config
+        config = self.services.config
         if config.rendering == "never" or request.callback is NO_CALLBACK or response.status not in (200, 203):
             return response
-        ticket = ticket_of(request)
-        if ticket and ticket.lease.listing:
+        attempt = attempt_of(request)
+        if attempt and attempt.lease.sitemap_level:
             return response
         try:
             before = handed_on[response] = study(response, config)
             if not before.document or before.challenge:  # to run a challenge's script would be to solve it
                 return response
-            earlier = await self._rendered_copy(ticket)
+            earlier = await self._rendered_copy(attempt)
             must = config.rendering == "always" or earlier
             if not (must or before.render.needed):
                 return response
             async with self._slots:
-                if ticket and self.context.stop_reason:
-                    return ticket.postpone(request)
+                if attempt and self.services.stop_reason:
+                    return attempt.postpone(request)
                 if not must and await self._spares(response, before):
                     return response
                 return await self._render(request, response, before, earlier)
         except BrowserError as error:
             self._stop(error)
-            if ticket:
-                return ticket.postpone(request)
+            if attempt:
+                return attempt.postpone(request)
             raise
         except FetchError as error:
             return self._retry(request, response, error)
 
-    async def _rendered_copy(self, ticket: Ticket | None) -> Page | None:
+    async def _rendered_copy(self, attempt: Attempt | None) -> Page | None:
         """For a recheck, the record that it will be compared with, if that was rendered."""
-        if not (ticket and ticket.lease.resource and self.context.crawl):
+        if not (attempt and attempt.lease.resource and self.services.crawl):
             return None
-        known = await self.context.crawl.store.lookup(ticket.lease.key)
+        known = await self.services.crawl.store.lookup(attempt.lease.key)
         return known.page if known and known.page and known.page.engine == "browser" else None
 
-    async def _spares(self, response: Response, before: Study) -> bool:
+    async def _spares(self, response: Response, before: Analysis) -> bool:
         reasons = before.render.reasons
-        lesson, renders = (await self._lessons.of(response.url, reasons)).next_page()
+        lesson, renders = (await self._statistics.of(response.url, reasons)).next_page()
         if lesson.is_futile:
-            await self._lessons.put(response.url, reasons, lesson)
+            await self._statistics.put(response.url, reasons, lesson)
         if not renders:
-            self.context.count("render/spared")
+            self.services.count("render/spared")
             why = f"the last {lesson.idle:,} renders of such pages at {url_pattern(response.url)} {SPARED}"
             handed_on[response] = before._replace(render=Render(False, [*reasons, why]))
         return not renders
 
-    async def _render(self, request: Request, response: Response, before: Study, earlier: Page | None) -> Response:
-        config, browsing, ticket = self.context.config, Browsing(self.context, request), ticket_of(request)
-        self.context.count("render/pages")
-        rendered = await self._loaded().render(browsing.job(response, fresh=bool(ticket and ticket.lease.resource)))
+    async def _render(self, request: Request, response: Response, before: Analysis, earlier: Page | None) -> Response:
+        config, browsing, attempt = self.services.config, Browsing(self.services, request), attempt_of(request)
+        self.services.count("render/pages")
+        rendered = await self._loaded().render(browsing.job(response, fresh=bool(attempt and attempt.lease.resource)))
         result = _rendered_response(response, rendered.html, config.max_body_bytes)
         after = study(result, config)
         assert after.document
@@ -162,21 +162,21 @@ class RenderMiddleware(Component):
         handed_on[result] = after._replace(render=Render(before.render.needed, reasons), screenshot=_picture(rendered))
         return result
 
-    async def _learn(self, response: Response, before: Study, *, gained: bool) -> None:
+    async def _learn(self, response: Response, before: Analysis, *, gained: bool) -> None:
         if reasons := before.render.reasons:
-            lesson = await self._lessons.of(response.url, reasons)
-            await self._lessons.put(response.url, reasons, lesson.after(gained=gained))
+            lesson = await self._statistics.of(response.url, reasons)
+            await self._statistics.put(response.url, reasons, lesson.after(gained=gained))
 
     def _retry(self, request: Request, response: Response, error: FetchError) -> Request:
         """Scrapy shows no middleware an error that was raised over a response, so the retry middleware cannot."""
         retries = retries_of(request)
-        if not (ticket := ticket_of(request)):
+        if not (attempt := attempt_of(request)):
             raise error
-        if not error.retryable or retries >= self.context.config.retries or request.meta.get("dont_retry"):
-            ticket.error, ticket.response = error, response
+        if not error.retryable or retries >= self.services.config.retries or request.meta.get("dont_retry"):
+            attempt.error, attempt.response = error, response
             raise error
-        self.context.log(logging.INFO, f"{request.url}: {error}; trying again", request.url, retries)
-        return ticket.postpone(request, backoff(retries, random.random()), retry=True)
+        self.services.log(logging.INFO, f"{request.url}: {error}; trying again", request.url, retries)
+        return attempt.postpone(request, backoff(retries, random.random()), retry=True)
 
 
 def _picture(rendered: Rendered) -> str | None:

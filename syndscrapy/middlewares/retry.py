@@ -9,17 +9,17 @@ from collections import Counter
 from scrapy import Request
 from scrapy.http import Response
 
+from syndscrapy.core.attempt import Attempt, attempt_of
+from syndscrapy.core.failures import as_fetch_error
+from syndscrapy.core.options import is_explicit
+from syndscrapy.core.requests import PageRequest, RobotsRequest
+from syndscrapy.core.services import Component, Services, retries_of
 from syndscrapy.errors import StoreError
 from syndscrapy.frontier.base import HostOrder
+from syndscrapy.hosts.robots_cache import RobotsCache, requested_rest
 from syndscrapy.middlewares.robots import wait_out
-from syndscrapy.middlewares.robots_cache import RobotsCache, requested_rest
 from syndscrapy.policy.retry import PATIENCE, UNAVAILABLE, backoff, is_retryable, slowed_gap
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.scheduling.context import Component, Context, retries_of
-from syndscrapy.scheduling.failures import as_fetch_error
-from syndscrapy.scheduling.options import is_explicit
-from syndscrapy.scheduling.requests import PageRequest, RobotsRequest
-from syndscrapy.scheduling.ticket import Ticket, ticket_of
 
 #: Requests in a row without any answer, after which the host itself is suspected.
 SILENCES_BEFORE_PROBE = 3
@@ -28,12 +28,12 @@ FAILURES_BEFORE_PAGE_PROBE = 10
 
 
 class RetryMiddleware(Component):
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self._hosts = context.service(RobotsCache)
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._hosts = services.service(RobotsCache)
         self._silences = Counter[str]()
         self._failures = Counter[str]()
-        settings = context.crawler.settings
+        settings = services.crawler.settings
         codes = set(map(int, settings.getlist("RETRY_HTTP_CODES")))
         self._is_retryable = codes.__contains__ if is_explicit(settings, "RETRY_HTTP_CODES") else is_retryable
 
@@ -51,66 +51,66 @@ class RetryMiddleware(Component):
         rest = requested_rest(response) if is_retryable(response.status) else 0
         if rest:
             reason = f"it answered HTTP {response.status} and asked for a rest of {rest:.0f} seconds"
-            self.context.order(HostOrder(origin, rest=rest, reason=reason))
-            self.context.log(logging.WARNING if rest >= 30 else logging.INFO, f"{origin}: {reason}", origin)
+            self.services.order(HostOrder(origin, rest=rest, reason=reason))
+            self.services.log(logging.WARNING if rest >= 30 else logging.INFO, f"{origin}: {reason}", origin)
         if not is_retryable(response.status) and not self._is_retryable(response.status):
             return response
-        if ticket := ticket_of(request):
-            self._slow_down(origin, ticket, response.status)
+        if attempt := attempt_of(request):
+            self._slow_down(origin, attempt, response.status)
         if not self._is_retryable(response.status) or request.meta.get("dont_retry"):
             return response
         if rest > PATIENCE:
-            return ticket.postpone(request) if ticket else response
-        if ticket and response.status in UNAVAILABLE and not self._may_retry(request):
+            return attempt.postpone(request) if attempt else response
+        if attempt and response.status in UNAVAILABLE and not self._may_retry(request):
             by_page = self._failures[origin] >= FAILURES_BEFORE_PAGE_PROBE
-            if by_page or not self.context.config.ignore_robots:
-                return await self._wait_if_down(origin, ticket, request, by_page=by_page) or response
+            if by_page or not self.services.config.ignore_robots:
+                return await self._wait_if_down(origin, attempt, request, by_page=by_page) or response
         return await self._retry(request, f"HTTP {response.status}", rest) or response
 
-    def _slow_down(self, origin: str, ticket: Ticket, status: int) -> None:
+    def _slow_down(self, origin: str, attempt: Attempt, status: int) -> None:
         """Requests that were leased together had the same gap, so their refusals halve the rate only once."""
-        latency, slots = time.monotonic() - ticket.started, self.context.config.per_host_concurrency
-        gap = slowed_gap(status, ticket.lease.gap, latency, slots)
-        if gap > ticket.lease.gap and (status == 429 or not ticket.lease.retries):
-            self.context.order(HostOrder(origin, pace=gap))
-            self.context.count("backoffs")
-            self.context.log(
+        latency, slots = time.monotonic() - attempt.started, self.services.config.per_host_concurrency
+        gap = slowed_gap(status, attempt.lease.gap, latency, slots)
+        if gap > attempt.lease.gap and (status == 429 or not attempt.lease.retries):
+            self.services.order(HostOrder(origin, pace=gap))
+            self.services.count("backoffs")
+            self.services.log(
                 logging.INFO, f"{origin} answered HTTP {status}; slowing to one request in {gap:.2g} s", origin
             )
 
-    async def _wait_if_down(self, origin: str, ticket: Ticket, request: Request, *, by_page: bool) -> Request | None:
+    async def _wait_if_down(self, origin: str, attempt: Attempt, request: Request, *, by_page: bool) -> Request | None:
         outage = await self._hosts.probe(origin, by_page=by_page)
         if not outage and by_page:
             self._failures.pop(origin, None)
-        return wait_out(self.context, outage, origin, ticket, request) if outage and outage.holds(ticket) else None
+        return wait_out(self.services, outage, origin, attempt, request) if outage and outage.holds(attempt) else None
 
     async def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(request, RobotsRequest) or isinstance(exception, StoreError) or request.meta.get("dont_retry"):
             return None
         error, origin = as_fetch_error(exception), origin_of(request.url)
-        if error.unanswered and (ticket := ticket_of(request)):
+        if error.unanswered and (attempt := attempt_of(request)):
             self._silences[origin] += 1
             self._failures[origin] += 1
             is_last = not (error.retryable and self._may_retry(request))
             if is_last or self._silences[origin] >= SILENCES_BEFORE_PROBE:
                 del self._silences[origin]
-                by_page = self.context.config.ignore_robots or self._failures[origin] >= FAILURES_BEFORE_PAGE_PROBE
-                if waiting := await self._wait_if_down(origin, ticket, request, by_page=by_page):
+                by_page = self.services.config.ignore_robots or self._failures[origin] >= FAILURES_BEFORE_PAGE_PROBE
+                if waiting := await self._wait_if_down(origin, attempt, request, by_page=by_page):
                     return waiting
         return await self._retry(request, str(error), 0) if error.retryable else None
 
     def _may_retry(self, request: Request) -> bool:
-        return retries_of(request) < int(request.meta.get("max_retry_times", self.context.config.retries))
+        return retries_of(request) < int(request.meta.get("max_retry_times", self.services.config.retries))
 
     async def _retry(self, request: Request, cause: str, rest: float) -> Request | None:
         if not self._may_retry(request):
-            self.context.crawler.stats.inc_value("retry/max_reached")
+            self.services.crawler.stats.inc_value("retry/max_reached")
             return None
         retries = retries_of(request)
         wait = max(backoff(retries, random.random()), rest)
-        self.context.crawler.stats.inc_value("retry/count")
-        self.context.log(logging.INFO, f"{request.url}: {cause}; trying again in {wait:.0f} s", request.url, retries)
-        if ticket := ticket_of(request):
-            return ticket.postpone(request, wait, retry=True)
+        self.services.crawler.stats.inc_value("retry/count")
+        self.services.log(logging.INFO, f"{request.url}: {cause}; trying again in {wait:.0f} s", request.url, retries)
+        if attempt := attempt_of(request):
+            return attempt.postpone(request, wait, retry=True)
         await asyncio.sleep(wait)
         return request.replace(dont_filter=True, meta={**request.meta, "retry_times": retries + 1})

@@ -2,14 +2,14 @@
 
 from scrapy import Request
 
-from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.ticket import ticket_of
-from syndscrapy.scheduling.traps import TrapRecord
+from syndscrapy.core.attempt import attempt_of
+from syndscrapy.core.services import Component
+from syndscrapy.hosts.traps import TrapRecord
 
 
 class TrapMiddleware(Component):
     async def process_request(self, request: Request) -> None:
-        ticket = ticket_of(request)
+        attempt = attempt_of(request)
         # A URL that has been redirected or retried is seen through to its record, and one with a record is rechecked.
-        if ticket and (lease := ticket.lease).doubted and not (lease.redirects or lease.retries or lease.resource):
-            await self.context.service(TrapRecord).check(lease.url)
+        if attempt and (lease := attempt.lease).doubted and not (lease.redirects or lease.retries or lease.resource):
+            await self.services.service(TrapRecord).check(lease.url)

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
+from syndscrapy.core.attempt import Attempt
 from syndscrapy.errors import TooCostlyError
-from syndscrapy.extract.costs import check_costs
-from syndscrapy.extract.document import Document
-from syndscrapy.extract.fields import field_changes, read_fields
-from syndscrapy.extract.relocation import relocate_fields
+from syndscrapy.extract.fields.costs import check_costs
+from syndscrapy.extract.fields.reader import field_changes, read_fields
+from syndscrapy.extract.fields.relocation import relocate_fields
+from syndscrapy.extract.html.document import Document
 from syndscrapy.monitoring.verdicts import Verdict
 from syndscrapy.policy.media import HTML
 from syndscrapy.records import Page
-from syndscrapy.scheduling.ticket import Ticket
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.schema import schema_of
 from syndscrapy.store.base import Capture
@@ -30,11 +30,11 @@ def _by_todays_schema(config: CrawlConfig, old: Capture) -> object:
 
 
 def with_fields(
-    config: CrawlConfig, ticket: Ticket, old: Capture, page: Page, verdict: Verdict, *, is_outdated: bool = False
+    config: CrawlConfig, attempt: Attempt, old: Capture, page: Page, verdict: Verdict, *, is_outdated: bool = False
 ) -> tuple[Page, Verdict]:
     """A new value of a wanted field is a change wherever it stands, unless a watch selector decides."""
-    assert ticket.response
-    new = Capture(page, body=ticket.response.body, encoding=getattr(ticket.response, "encoding", None))
+    assert attempt.response
+    new = Capture(page, body=attempt.response.body, encoding=getattr(attempt.response, "encoding", None))
     page = relocate_fields(config, old, new)
     if verdict.change == "unchanged":
         return page, verdict

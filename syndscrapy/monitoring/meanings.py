@@ -6,11 +6,11 @@ from scrapy import Request
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from syndscrapy.change.meaning import Meaning, Rules, read_meaning
-from syndscrapy.extract.document import Document
+from syndscrapy.core.failures import describe
+from syndscrapy.core.services import Services
+from syndscrapy.extract.html.document import Document
 from syndscrapy.policy.media import HTML
 from syndscrapy.records import Page
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.failures import describe
 from syndscrapy.store.base import Capture, Note
 
 
@@ -24,15 +24,15 @@ def _response(capture: Capture) -> Response:
 
 
 class Meanings:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._rules = Rules.of(context.config)
-        self._hook = getattr(context.crawler.spider, "content_hook", None)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._rules = Rules.of(services.config)
+        self._hook = getattr(services.crawler.spider, "content_hook", None)
 
     def fresh(self, page: Page, response: Response, document: Document | None = None) -> Meaning:
         meaning = self._read(page, response, document)
         if meaning.warning and page.outcome == "ok":
-            self._context.remember(Note("shortfall", f"on some pages {meaning.warning}", True))
+            self._services.remember(Note("shortfall", f"on some pages {meaning.warning}", True))
         return meaning
 
     def stored(self, capture: Capture) -> Meaning | None:
@@ -53,6 +53,6 @@ class Meanings:
             raise TypeError(f"it must return text or None, not a {type(text).__name__}")
         except Exception as error:
             if page.content_type in HTML:
-                self._context.log(logging.ERROR, f"page_content failed on {page.url}: {describe(error)}", page.url)
-                self._context.remember(Note("shortfall", "page_content failed on some pages, which count whole", True))
+                self._services.log(logging.ERROR, f"page_content failed on {page.url}: {describe(error)}", page.url)
+                self._services.remember(Note("shortfall", "page_content failed on some pages, which count whole", True))
             return None

@@ -3,7 +3,7 @@
 import time
 
 from syndscrapy.change.budget import Budget
-from syndscrapy.scheduling.context import Context
+from syndscrapy.core.services import Services
 from syndscrapy.store.base import Store
 
 
@@ -14,8 +14,8 @@ async def stored_budget(store: Store, per_day: int) -> Budget:
 class Meter:
     """It is off, unless the run was started by a schedule."""
 
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self.budget: Budget | None = None
 
     def allowance(self) -> int:
@@ -25,7 +25,7 @@ class Meter:
 
     async def take(self, *, on_credit: bool = False) -> bool:
         """A request is paid for in the store before it is sent, so neither a crash nor a second process adds any."""
-        assert self.budget and self._context.crawl
+        assert self.budget and self._services.crawl
         if not (on_credit or self.allowance()):
             return False
         per_day = self.budget.per_day
@@ -34,6 +34,6 @@ class Meter:
             budget, now = Budget(per_day, full_at or 0.0), time.time()
             return (budget.spend(now) if on_credit or budget.allowance(now) else budget).full_at
 
-        before, after = await self._context.crawl.store.change_note("budget", "full_at", spend)
+        before, after = await self._services.crawl.store.change_note("budget", "full_at", spend)
         self.budget = Budget(per_day, max(after, self.budget.full_at))
         return bool(after != before)

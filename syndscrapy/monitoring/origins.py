@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from syndscrapy.change.trust import LastmodTrust, ValidatorTrust
+from syndscrapy.core.services import Services
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.scheduling.context import Context
 from syndscrapy.store.base import Note
 
 ORIGINS_IN_MEMORY = 5000
@@ -16,13 +16,13 @@ class Trust(NamedTuple):
 
 
 class Origins:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._known: dict[str, Trust] = {}
 
     async def trust(self, url: str) -> Trust:
         if (origin := origin_of(url)) not in self._known:
-            stored = await self._context.recall("trust", origin)
+            stored = await self._services.recall("trust", origin)
             if len(self._known) >= ORIGINS_IN_MEMORY:
                 self._known.clear()
             self._known.setdefault(
@@ -33,4 +33,4 @@ class Origins:
     def revise(self, url: str, trust: Trust) -> None:
         if self._known.get(origin := origin_of(url)) != trust:
             self._known[origin] = trust
-            self._context.remember(Note("trust", origin, trust))
+            self._services.remember(Note("trust", origin, trust))

@@ -11,8 +11,8 @@ from scrapy.http import Response
 from syndscrapy.change import schedule
 from syndscrapy.change.schedule import History, Limits, Share
 from syndscrapy.change.trust import Validators
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.ticket import Ticket, header_text
+from syndscrapy.core.attempt import Attempt, header_text
+from syndscrapy.core.services import Services
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Resource
 
@@ -45,31 +45,31 @@ def validators_of(response: Response) -> Validators:
     return Validators(header_text(response, b"Etag"), header_text(response, b"Last-Modified"))
 
 
-def was_conditional(ticket: Ticket) -> bool:
-    headers = ticket.request.headers if ticket.request else {}
+def was_conditional(attempt: Attempt) -> bool:
+    headers = attempt.request.headers if attempt.request else {}
     return b"If-None-Match" in headers or b"If-Modified-Since" in headers
 
 
 class Planner:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self.limits = Limits.of(context.config)
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.limits = Limits.of(services.config)
         self._first_weight = schedule.weight(History(), self.limits)
         self._share: Share | None = None
-        self._reading = reading_of(context.config)
+        self._reading = reading_of(services.config)
 
-    def is_outdated(self, ticket: Ticket) -> bool:
+    def is_outdated(self, attempt: Attempt) -> bool:
         """Its record was made by other options, so even the same bytes have to be read again."""
-        old = ticket.lease.resource
+        old = attempt.lease.resource
         return old is not None and Memory.of(old).reading != self._reading
 
-    def first(self, ticket: Ticket, **facts: Any) -> Resource:
+    def first(self, attempt: Attempt, **facts: Any) -> Resource:
         now, seconds = time.time(), self.limits.first
         return Resource(
             first_seen=now,
             last_seen=now if facts["standing"] == "present" else None,
             checked_at=now,
-            listed_date=ticket.lease.listed_date,
+            listed_date=attempt.lease.listed_date,
             history=list(Memory(fetched_at=now, reading=self._reading)),
             weight=self._first_weight,
             interval=seconds,
@@ -78,14 +78,14 @@ class Planner:
         )
 
     async def share(self) -> Share | None:
-        budget, crawl = self._context.config.budget, self._context.crawl
+        budget, crawl = self._services.config.budget, self._services.crawl
         if budget and crawl and not self._share:
             self._share = Share(budget, (await crawl.store.outlook()).total_weight)
         return self._share
 
     async def next(
         self,
-        ticket: Ticket,
+        attempt: Attempt,
         *,
         changed: bool,
         full: bool,
@@ -95,7 +95,7 @@ class Planner:
         **facts: Any,
     ) -> Resource:
         """After a check with an answer. `full` says that the answer was no 304."""
-        old, now = ticket.lease.resource, time.time()
+        old, now = attempt.lease.resource, time.time()
         assert old
         before = Memory.of(old)
         is_present = facts.get("standing", old.standing) == "present"
@@ -111,7 +111,7 @@ class Planner:
             checked_at=now,
             checks=old.checks + 1,
             changes=old.changes + changed,
-            listed_date=ticket.lease.listed_date,
+            listed_date=attempt.lease.listed_date,
             history=list(
                 Memory(*history, streak, fetched_at, float(unannounced), self._reading if full else before.reading)
             ),

@@ -7,9 +7,9 @@ from collections import defaultdict
 from syndscrapy.change.compare import Comparison, compare
 from syndscrapy.change.meaning import Meaning
 from syndscrapy.change.template import Template, learn_template
+from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.scheduling.context import Context
 from syndscrapy.store.base import Note
 
 SCANNED_RECORDS, SAMPLED_PAGES = 20_000, 60
@@ -21,10 +21,10 @@ _GOOD_RECORD = re.compile(r'\{"url":"([^"\\]+)","final_url":"\1","redirects":\[\
 
 
 class Samples:
-    def __init__(self, context: Context) -> None:
-        assert context.crawl
-        self._context = context
-        self._crawl = context.crawl
+    def __init__(self, services: Services) -> None:
+        assert services.crawl
+        self._services = services
+        self._crawl = services.crawl
         self._pages: dict[str, list[str]] | None = None
         self._learned: set[str] = set()
         self._turn = asyncio.Lock()
@@ -47,12 +47,12 @@ class Samples:
         if not comparison.semantic or old.by_bytes or new.by_bytes:
             return comparison
         async with self._turn:
-            templates = await self._context.recall("templates", origin) or []
+            templates = await self._services.recall("templates", origin) or []
             if origin not in self._learned:
                 self._learned.add(origin)
                 if (learned := await self._learn(origin)) and learned.to_json() not in templates:
                     templates = [learned.to_json(), *templates][:KEPT_TEMPLATES]
-                    self._context.remember(Note("templates", origin, templates))
+                    self._services.remember(Note("templates", origin, templates))
         for template in templates:
             other = compare(old, new, Template.from_json(template))
             if not other.semantic:
@@ -64,7 +64,7 @@ class Samples:
         urls, meanings = await self.pages(origin), []
         for url in urls[:: max(len(urls) // SAMPLED_PAGES, 1)][:SAMPLED_PAGES]:
             capture = await self._crawl.store.version(self._crawl.key(url))
-            if capture and capture.encoding and (meaning := self._context.service(Meanings).stored(capture)):
+            if capture and capture.encoding and (meaning := self._services.service(Meanings).stored(capture)):
                 meanings.append(meaning)
             await asyncio.sleep(0)
         return learn_template(meanings)

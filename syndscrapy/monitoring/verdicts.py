@@ -7,14 +7,14 @@ from typing import Any
 from syndscrapy.change.compare import Comparison, compare
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.change.template import Template
+from syndscrapy.core.attempt import Attempt, header_text
+from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
 from syndscrapy.monitoring.samples import Samples
 from syndscrapy.policy.media import HTML
 from syndscrapy.policy.urls import split
 from syndscrapy.records import DONE, ChangeClass, Page
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.ticket import Ticket, header_text
 from syndscrapy.store.base import Capture
 
 #: A page with a new title, and less than this share of its words left, may have given way to a notice.
@@ -41,65 +41,65 @@ def _facts(comparison: Comparison) -> dict[str, Any]:
 
 
 def _is_sent_to_sign_in(page: Page) -> bool:
-    """As when a session has expired. The site's public pages go on working, so no witness can tell."""
+    """As when a session has expired. The site's public pages go on working, so no probe can tell."""
     here, there = (bool(_SIGN_IN.search("".join(split(url)[1:3]))) for url in (page.url, page.final_url))
     return there and not here and any(hop.status not in (301, 308) for hop in page.redirects)
 
 
 class Judge:
-    def __init__(self, context: Context) -> None:
-        assert context.crawl
-        self._store = context.crawl.store
-        self._meanings = context.service(Meanings)
-        self._outages = context.service(Outages)
-        self._samples = context.service(Samples)
+    def __init__(self, services: Services) -> None:
+        assert services.crawl
+        self._store = services.crawl.store
+        self._meanings = services.service(Meanings)
+        self._outages = services.service(Outages)
+        self._samples = services.service(Samples)
 
-    async def verdict(self, ticket: Ticket, page: Page) -> Verdict:
-        assert ticket.lease.resource
-        standing = ticket.lease.resource.standing
+    async def verdict(self, attempt: Attempt, page: Page) -> Verdict:
+        assert attempt.lease.resource
+        standing = attempt.lease.resource.standing
         if page.outcome == "http_error" and page.status in (404, 410):
             if standing != "present":
                 return Verdict("gone" if standing == "gone" else "unchanged", False)
-            if page.status == 404 and await self._outages.all_missing(ticket):
+            if page.status == 404 and await self._outages.all_missing(attempt):
                 return _failed("it answers HTTP 404, as the site's other pages do")
             return Verdict("gone", facts={"note": f"it answers HTTP {page.status}"})
         if page.outcome not in DONE:
             return _failed(page.error.message if page.error else f"it answers HTTP {page.status}")
-        has_moved = page.redirects and page.final_url != ticket.lease.resource.final_url
+        has_moved = page.redirects and page.final_url != attempt.lease.resource.final_url
         if has_moved and _is_sent_to_sign_in(page):
             return _failed(f"it redirects to the sign-in page {page.final_url}")
-        if has_moved and await self._outages.all_redirect(ticket, page.final_url):
+        if has_moved and await self._outages.all_redirect(attempt, page.final_url):
             return _failed(f"it redirects to {page.final_url}, as the site's other pages do")
         if standing != "present":
-            return await self._arrival(ticket, page, is_back=standing == "gone")
-        old = await self._store.version(ticket.lease.key)
+            return await self._arrival(attempt, page, is_back=standing == "gone")
+        old = await self._store.version(attempt.lease.key)
         assert old
-        return await self._difference(ticket, page, old)
+        return await self._difference(attempt, page, old)
 
-    async def _arrival(self, ticket: Ticket, page: Page, *, is_back: bool) -> Verdict:
-        if page.semantic_sha256 and await self._outages.all_show(ticket, page.semantic_sha256, page.title):
+    async def _arrival(self, attempt: Attempt, page: Page, *, is_back: bool) -> Verdict:
+        if page.semantic_sha256 and await self._outages.all_show(attempt, page.semantic_sha256, page.title):
             return _failed("it shows what all the site's other pages now show")
         if not is_back:
             return Verdict("new" if page.outcome == "ok" else "unchanged")
         facts: dict[str, Any] = {"note": "it is back"}
-        last = await self._store.version(ticket.lease.key, 1)
-        if last and ticket.meaning and (before := self._meanings.stored(last)):
-            facts["diff"] = compare(before, ticket.meaning, Template()).diff or None
+        last = await self._store.version(attempt.lease.key, 1)
+        if last and attempt.meaning and (before := self._meanings.stored(last)):
+            facts["diff"] = compare(before, attempt.meaning, Template()).diff or None
         return Verdict("new", facts=facts)
 
-    async def _difference(self, ticket: Ticket, page: Page, old: Capture) -> Verdict:
+    async def _difference(self, attempt: Attempt, page: Page, old: Capture) -> Verdict:
         moved = page.final_url != old.page.final_url
         note = {"note": f"it now leads to {page.final_url}, not {old.page.final_url}"} if moved else {}
         if "duplicate" in (page.outcome, old.page.outcome):
             if moved:
                 return Verdict("semantic_changed", facts=note)
             return Verdict("unchanged", page.outcome != old.page.outcome)
-        if not (ticket.meaning and old.page.raw_sha256):
-            return _by_headers(ticket, page, old)
+        if not (attempt.meaning and old.page.raw_sha256):
+            return _by_headers(attempt, page, old)
         if page.raw_sha256 == old.page.raw_sha256:
             return Verdict("representation_changed" if moved else "unchanged", moved, note)
-        assert ticket.response and ticket.lease.resource
-        if page.content_type in HTML and not ticket.response.body.strip() and not ticket.lease.resource.failing:
+        assert attempt.response and attempt.lease.resource
+        if page.content_type in HTML and not attempt.response.body.strip() and not attempt.lease.resource.failing:
             return _failed("its answer is empty")
         if not (before := self._meanings.stored(old)):
             # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
@@ -108,22 +108,22 @@ class Judge:
             )
             comparison = Comparison(differs, "", [], 0)
         else:
-            comparison = await self._samples.compare(page.url, before, ticket.meaning)
-            if before.warning != ticket.meaning.warning:  # a part was compared with a whole page
+            comparison = await self._samples.compare(page.url, before, attempt.meaning)
+            if before.warning != attempt.meaning.warning:  # a part was compared with a whole page
                 comparison = replace(comparison, template_edits=[])
-                note = note or {"note": ticket.meaning.warning or "the watch selector matches again"}
+                note = note or {"note": attempt.meaning.warning or "the watch selector matches again"}
         if not comparison.semantic:
             return Verdict("representation_changed", facts=_facts(comparison) | note)
         is_replaced = comparison.similarity < REPLACED_BELOW and page.title != old.page.title
-        if is_replaced and await self._outages.all_show(ticket, ticket.meaning.fingerprint, page.title):
+        if is_replaced and await self._outages.all_show(attempt, attempt.meaning.fingerprint, page.title):
             return _failed("it shows what all the site's other pages now show")
         return Verdict("semantic_changed", facts=_facts(comparison) | note)
 
 
-def _by_headers(ticket: Ticket, page: Page, old: Capture) -> Verdict:
+def _by_headers(attempt: Attempt, page: Page, old: Capture) -> Verdict:
     """For a file whose body was not read, this time or last."""
-    assert ticket.response
-    sizes = dict(old.headers).get("Content-Length"), header_text(ticket.response, b"Content-Length")
+    assert attempt.response
+    sizes = dict(old.headers).get("Content-Length"), header_text(attempt.response, b"Content-Length")
     if page.content_type != old.page.content_type:
         return Verdict("semantic_changed", facts={"note": f"it is now {page.content_type}"})
     if page.raw_sha256 or old.page.raw_sha256:

@@ -2,23 +2,23 @@
 
 from typing import Any
 
+from syndscrapy.core.attempt import current_attempt
+from syndscrapy.core.services import Component
 from syndscrapy.errors import StoreError
 from syndscrapy.monitoring.pages import PageMonitor
 from syndscrapy.records import Page
-from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.ticket import current_ticket
 
 
 class ChangePipeline(Component):
     async def process_item(self, item: Any) -> Any:
-        if not (isinstance(item, Page) and (ticket := current_ticket())) or ticket.lease.request is not None:
+        if not (isinstance(item, Page) and (attempt := current_attempt())) or attempt.lease.request is not None:
             return item
-        monitor = self.context.service(PageMonitor)
-        if not ticket.lease.resource:
-            monitor.first_sight(ticket, item)
+        monitor = self.services.service(PageMonitor)
+        if not attempt.lease.resource:
+            monitor.first_sight(attempt, item)
             return item
         try:
-            item = await monitor.recheck(ticket, item)
+            item = await monitor.recheck(attempt, item)
         except StoreError as error:
-            ticket.error = error
+            attempt.error = error
         return item

@@ -2,15 +2,15 @@
 
 from typing import Any
 
+from syndscrapy.core.attempt import current_attempt
+from syndscrapy.core.services import Component
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.records import Page, with_fingerprint
-from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.ticket import current_ticket
 
 
 class FingerprintPipeline(Component):
     def process_item(self, item: Any) -> Any:
-        if not (isinstance(item, Page) and item.raw_sha256 and (ticket := current_ticket()) and ticket.response):
+        if not (isinstance(item, Page) and item.raw_sha256 and (attempt := current_attempt()) and attempt.response):
             return item
-        ticket.meaning = self.context.service(Meanings).fresh(item, ticket.response, ticket.document)
-        return with_fingerprint(item, ticket.meaning.fingerprint)
+        attempt.meaning = self.services.service(Meanings).fresh(item, attempt.response, attempt.document)
+        return with_fingerprint(item, attempt.meaning.fingerprint)

@@ -3,22 +3,22 @@
 from typing import Any
 
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
+from syndscrapy.compat.items import item_is_page
+from syndscrapy.core.attempt import current_attempt, header_list
+from syndscrapy.core.requests import HEADERS_ONLY
+from syndscrapy.core.services import Component
 from syndscrapy.records import Page
-from syndscrapy.reports.export import with_extras
-from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.items import item_is_page
-from syndscrapy.scheduling.requests import HEADERS_ONLY
-from syndscrapy.scheduling.ticket import current_ticket, header_list
+from syndscrapy.reports.exports.records import with_extras
 from syndscrapy.store.base import Capture
 
 
 class RecordPipeline(Component):
     def process_item(self, item: Any) -> Any:
         item_is_page.set(isinstance(item, Page))
-        if not (isinstance(item, Page) and (ticket := current_ticket())):
+        if not (isinstance(item, Page) and (attempt := current_attempt())):
             return item
-        config = self.context.config
-        if (response := ticket.response) and not ticket.kept:
+        config = self.services.config
+        if (response := attempt.response) and not attempt.kept:
             capture = Capture(
                 item,
                 headers=header_list(response),
@@ -29,5 +29,5 @@ class RecordPipeline(Component):
             )
         else:
             capture = Capture(item)
-        ticket.capture, ticket.document, ticket.meaning = capture, None, None
-        return with_extras(capture, config.extras() if self.context.has_item_readers else ())
+        attempt.capture, attempt.document, attempt.meaning = capture, None, None
+        return with_extras(capture, config.extras() if self.services.has_item_readers else ())

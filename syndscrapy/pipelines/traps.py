@@ -3,28 +3,30 @@
 from collections.abc import Callable
 from typing import Any
 
-from syndscrapy.extract.document import Document
+from syndscrapy.core.attempt import current_attempt
+from syndscrapy.core.services import Component
+from syndscrapy.extract.html.document import Document
 from syndscrapy.frontier.base import LAST, Entry
-from syndscrapy.policy.traps import Sighting
+from syndscrapy.hosts.traps import TrapRecord
+from syndscrapy.policy.traps.detector import Sighting
 from syndscrapy.records import Page
-from syndscrapy.scheduling.context import Component
-from syndscrapy.scheduling.ticket import current_ticket
-from syndscrapy.scheduling.traps import TrapRecord
 
 _MEDIA = "img, video, audio, source"
 
 
 class TrapPipeline(Component):
     async def process_item(self, item: Any) -> Any:
-        if not (isinstance(item, Page) and item.outcome == "ok" and (ticket := current_ticket()) and ticket.document):
+        if not (
+            isinstance(item, Page) and item.outcome == "ok" and (attempt := current_attempt()) and attempt.document
+        ):
             return item
-        if not (traps := await self.context.service(TrapRecord).traps()):
+        if not (traps := await self.services.service(TrapRecord).traps()):
             return item
-        found, is_doubted = ticket.found, ticket.lease.doubted
+        found, is_doubted = attempt.found, attempt.lease.doubted
         # A doubted URL must answer for where it leads, or its own family would never close.
         url = item.url if is_doubted else item.final_url
         page = sighting(
-            url, ticket.document, lambda: [each.url for each in found if _is_link(each)], doubted=is_doubted
+            url, attempt.document, lambda: [each.url for each in found if _is_link(each)], doubted=is_doubted
         )
         if doubted := traps.observe(page):
             found[:] = [
@@ -35,7 +37,7 @@ class TrapPipeline(Component):
 
 
 def _is_link(entry: Entry) -> bool:
-    return not (entry.skip or entry.request or entry.listing)
+    return not (entry.skip or entry.request or entry.sitemap_level)
 
 
 def sighting(url: str, document: Document, links: Callable[[], list[str]], *, doubted: bool = False) -> Sighting:

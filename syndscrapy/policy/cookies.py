@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from syndscrapy.policy.domains import is_public_suffix
 from syndscrapy.policy.egress import parse_address
+from syndscrapy.policy.proxy_routes import BANS
 from syndscrapy.policy.retry import is_retryable
-from syndscrapy.policy.routes import BANS
 from syndscrapy.policy.urls import hostname_of, split
 
 MAX_COOKIE_BYTES = 4096

@@ -16,6 +16,6 @@ _LISTING_ROOT = re.compile(rb"<(?:\w+:)?(?:urlset|sitemapindex|rss|feed)[\s>]")
 _SITEMAP_NAME = re.compile(r"/[^/]*(?:\.xml\.gz|sitemap[^/]*\.(?:xml|txt|gz))$", re.IGNORECASE)
 
 
-def is_listing(path: str, body: bytes) -> bool:
+def is_sitemap_or_feed(path: str, body: bytes) -> bool:
     """Whether a file that is no HTML is a sitemap or feed. The name tells where the body is packed, or was not read."""
     return bool(_LISTING_ROOT.search(body[:2048]) or _SITEMAP_NAME.search(path[-200:]))

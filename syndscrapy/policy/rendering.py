@@ -31,7 +31,7 @@ def url_pattern(url: str) -> str:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class RenderCounts:
     """What the renders of one pattern's pages have shown. Pages with other reasons to render have their own."""
 
     renders: int = 0

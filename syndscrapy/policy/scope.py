@@ -9,8 +9,8 @@ from syndscrapy.errors import OptionError
 from syndscrapy.policy.domains import is_public_suffix
 from syndscrapy.policy.urls import MAX_URL_LENGTH, host_of, split
 from syndscrapy.records import Skip
+from syndscrapy.sandbox.patterns import compile_pattern
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.settings.patterns import compile_pattern
 
 _WORD = re.compile(r"[^\W_]+")
 _EXTENSION = re.compile(r"(?:/index)?\.[A-Za-z][A-Za-z0-9]{0,4}$")

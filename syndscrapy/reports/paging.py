@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from syndscrapy.records import DONE, NOTABLE, Change, Outcome
-from syndscrapy.reports.exporter import Exporter
+from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.store.base import Row, Store
 
 STRIDE = 1000

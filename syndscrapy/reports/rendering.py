@@ -1,6 +1,6 @@
 """Why a page was rendered, or was not."""
 
-from syndscrapy.policy.rendering import SAMPLE_EVERY, Lesson, url_pattern
+from syndscrapy.policy.rendering import SAMPLE_EVERY, RenderCounts, url_pattern
 from syndscrapy.records import Page
 from syndscrapy.store.base import Store
 
@@ -17,7 +17,7 @@ async def rendering_lines(store: Store, page: Page) -> list[str]:
         return []
     pattern = url_pattern(page.final_url)
     for signs, counts in (await store.notes("render", pattern)).get(pattern, {}).items():
-        lesson = Lesson(**counts)
+        lesson = RenderCounts(**counts)
         plan = f", so only one such page in {SAMPLE_EVERY} is rendered now" if lesson.is_futile else ""
         lines.append(f"{lesson.gains:,} of {lesson.renders:,} renders added something at {pattern} ({signs}){plan}")
     return lines

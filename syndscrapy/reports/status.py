@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Stats, Status
 from syndscrapy.reports.fields import field_shortfalls
-from syndscrapy.reports.routes import rejections
+from syndscrapy.reports.proxy_scores import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
 
 SHOWN_STALLS = SHOWN_PROBLEMS = 5
@@ -60,7 +60,7 @@ def waiting_lines(manifest: Manifest, stats: Stats, stalls: list[Stall]) -> Iter
 
 async def problem_lines(store: Store) -> list[str]:
     """Sitemaps and feeds that were not read whole, and what components have noted."""
-    problems = list((await store.listing_problems(SHOWN_PROBLEMS + 1)).items())
+    problems = list((await store.sitemap_problems(SHOWN_PROBLEMS + 1)).items())
     lines = [f"{url} was not read whole: {problem}" for url, problem in problems[:SHOWN_PROBLEMS]]
     if len(problems) > SHOWN_PROBLEMS:
         lines.append("further sitemaps or feeds were not read whole")

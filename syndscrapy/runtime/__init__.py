@@ -7,17 +7,17 @@ from syndscrapy.lazy import lazy_names
 __all__ = ["LocalCrawler", "Records", "ResumableCrawler", "Run", "ServerRuntime", "search"]
 
 if TYPE_CHECKING:
-    from syndscrapy.runtime.crawlers import LocalCrawler, ResumableCrawler
-    from syndscrapy.runtime.fleet import ServerRuntime
-    from syndscrapy.runtime.results import Records, Run
-    from syndscrapy.runtime.searching import search
+    from syndscrapy.runtime.api.crawlers import LocalCrawler, ResumableCrawler
+    from syndscrapy.runtime.api.fleet import ServerRuntime
+    from syndscrapy.runtime.api.results import Records, Run
+    from syndscrapy.runtime.operations.searching import search
 else:
     __getattr__, __dir__ = lazy_names(
         __name__,
-        LocalCrawler="crawlers",
-        Records="results",
-        ResumableCrawler="crawlers",
-        Run="results",
-        ServerRuntime="fleet",
-        search="searching",
+        LocalCrawler="api.crawlers",
+        Records="api.results",
+        ResumableCrawler="api.crawlers",
+        Run="api.results",
+        ServerRuntime="api.fleet",
+        search="operations.searching",
     )

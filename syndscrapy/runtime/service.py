@@ -12,16 +12,16 @@ from syndscrapy.errors import BusyError, OptionError, StoreError, SyndscrapyErro
 from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.policy.urls import digest
 from syndscrapy.records import Status, to_json
-from syndscrapy.runtime import lifecycle
-from syndscrapy.runtime.embedded import Embedded
-from syndscrapy.runtime.errands import Errands
-from syndscrapy.runtime.job import Job
-from syndscrapy.runtime.monitoring import adopt_reading, claim_rechecks, open_rechecks
-from syndscrapy.runtime.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
-from syndscrapy.runtime.supervision import cancel_hard
-from syndscrapy.runtime.terms import operator_terms
+from syndscrapy.runtime.daemon.embedded import Embedded
+from syndscrapy.runtime.daemon.supervision import cancel_hard
+from syndscrapy.runtime.one_off_jobs import OneOffJobs
+from syndscrapy.runtime.operations import lifecycle
+from syndscrapy.runtime.operations.effective_options import effective_options
+from syndscrapy.runtime.operations.job import Job
+from syndscrapy.runtime.operations.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
+from syndscrapy.runtime.operations.recheck import adopt_reading, claim_rechecks, open_rechecks
+from syndscrapy.sandbox.patterns import use_linear_patterns
 from syndscrapy.settings.fleet import fleet_address
-from syndscrapy.settings.patterns import use_linear_patterns
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.settings.state import state_directory
 from syndscrapy.spiders.loading import load_adapter
@@ -52,7 +52,7 @@ class Service:
         self._max_crawls = max_crawls
         self._admitting = asyncio.Lock()
         self.catalog = open_catalog(self._directory)
-        self.errands = Errands(self._ceiling)
+        self.one_off_jobs = OneOffJobs(self._ceiling)
         self.backend = "fleet" if self._fleet else "local"
         self._embedded = None if self._fleet else Embedded(self.catalog, self._ceiling, only_from)
 
@@ -171,7 +171,7 @@ class Service:
         async with await self.catalog.open(crawl_id) as store:
             adapter = await stored_adapter(store, installed_only=True)
             stored = (await store.manifest()).options
-            await operator_terms(self._ceiling, adapter, store, {**stored, **options})
+            await effective_options(self._ceiling, adapter, store, {**stored, **options})
         return stored
 
     async def _check_room(self, crawl_id: str | None) -> None:

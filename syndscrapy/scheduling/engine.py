@@ -1,7 +1,7 @@
 """The only module that touches the internals of Scrapy's engine.
 
 No public hook says that a request is finished, and the engine looks for new work only every five seconds.
-tests/test_engine_internals.py pins what is relied on here.
+tests/scheduling/test_engine_internals.py pins what is relied on here.
 """
 
 import asyncio

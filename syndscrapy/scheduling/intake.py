@@ -4,20 +4,20 @@ from typing import Any
 
 from scrapy import Request
 
+from syndscrapy.compat.dupefilter import Repeats
+from syndscrapy.compat.items import item_is_page, item_json
+from syndscrapy.compat.request_codec import RequestCodec
+from syndscrapy.compat.request_values import UnstorableError
+from syndscrapy.compat.shared_values import Sharing
+from syndscrapy.core.attempt import Attempt, Output, current_attempt, current_output
+from syndscrapy.core.crawl import Crawl
+from syndscrapy.core.requests import PageRequest
+from syndscrapy.core.services import Services, logger
 from syndscrapy.frontier.base import Entry, Hop, Item
 from syndscrapy.policy.urls import digest
 from syndscrapy.records import Page, Redirect
 from syndscrapy.scheduling import engine
-from syndscrapy.scheduling.codec import RequestCodec
-from syndscrapy.scheduling.context import Context, logger
-from syndscrapy.scheduling.crawl import Crawl
-from syndscrapy.scheduling.items import item_is_page, item_json
-from syndscrapy.scheduling.ledger import Ledger
-from syndscrapy.scheduling.repeats import Repeats
-from syndscrapy.scheduling.requests import PageRequest
-from syndscrapy.scheduling.sharing import Sharing
-from syndscrapy.scheduling.ticket import Output, Ticket, current_output, current_ticket
-from syndscrapy.scheduling.values import UnstorableError
+from syndscrapy.scheduling.leases import LeaseManager
 from syndscrapy.store.base import Note
 
 _PRIORITY_LIMIT = 2**62
@@ -29,10 +29,12 @@ _FIXES = {
 
 
 class Intake:
-    def __init__(self, context: Context, crawl: Crawl, ledger: Ledger, codec: RequestCodec, repeats: Repeats) -> None:
-        self._context = context
+    def __init__(
+        self, services: Services, crawl: Crawl, leases: LeaseManager, codec: RequestCodec, repeats: Repeats
+    ) -> None:
+        self._services = services
         self._frontier = crawl.frontier
-        self._ledger = ledger
+        self._leases = leases
         self._codec = codec
         self._repeats = repeats
         self._in_memory: set[bytes] = set()
@@ -46,10 +48,10 @@ class Intake:
     def take_request(self, request: Request) -> bool:
         """False for a request that is known to be a repeat."""
         output = self._open_output()
-        ticket = current_ticket()
-        old = ticket.request if ticket and ticket.response is None and ticket.error is None else None
-        if ticket and old and engine.is_between_stages(self._context.crawler.engine, old):
-            self._carry_on(ticket, old, request)
+        attempt = current_attempt()
+        old = attempt.request if attempt and attempt.response is None and attempt.error is None else None
+        if attempt and old and engine.is_between_stages(self._services.crawler.engine, old):
+            self._carry_on(attempt, old, request)
             return True
         if self._repeats.is_refused(request):
             return False
@@ -64,38 +66,38 @@ class Intake:
             self._in_memory.add(key)
             output = output or Output(key=key)
             output.notes.append(Note("ran", key.hex(), True))
-            self._ledger.keep_in_memory(request, output, key)
+            self._leases.keep_in_memory(request, output, key)
         else:
             priority = max(-_PRIORITY_LIMIT, min(request.priority, _PRIORITY_LIMIT))
             self._or_loose(output).found.append(Entry(key, request.url, None, priority, text))
-            self.sharing.stored(request, output or self._ledger.loose)
+            self.sharing.stored(request, output or self._leases.loose)
         return True
 
-    def _carry_on(self, ticket: Ticket, old: Request, new: Request) -> None:
+    def _carry_on(self, attempt: Attempt, old: Request, new: Request) -> None:
         """A downloader middleware has replaced the lease's request, as for a redirect. It keeps its one record."""
-        if ticket.postponement:
+        if attempt.postponement:
             return
         if isinstance(new, PageRequest) or (text := self._encode(new)) is None:
-            ticket.request = new if new is not old else old.copy()
-            self._ledger.keep_in_memory(ticket.request, ticket, None)
+            attempt.request = new if new is not old else old.copy()
+            self._leases.keep_in_memory(attempt.request, attempt, None)
             return
-        redirects = ticket.lease.redirects
+        redirects = attempt.lease.redirects
         if new.meta.get("redirect_times", 0) > old.meta.get("redirect_times", 0):
             reason = new.meta["redirect_reasons"][-1]  # a status, or "meta refresh"
             redirects = [*redirects, Redirect(old.url, reason if isinstance(reason, int) else 200)]
-        ticket.postpone(new, hop=Hop(new.url, self._repeats.shared_key(new), redirects, text))
+        attempt.postpone(new, hop=Hop(new.url, self._repeats.shared_key(new), redirects, text))
 
     def _encode(self, request: Request) -> str | None:
         try:
             return self._codec.encode(request)
         except UnstorableError as error:
-            self._context.count("requests_in_memory")
+            self._services.count("requests_in_memory")
             if error.where not in self._warned:
                 self._warned.add(error.where)
                 logger.warning(
                     "Spider %r made a request whose %s cannot be stored (%s). Such requests still run, but after a "
                     "crash the page that made them is fetched again. To avoid that, use %s.",
-                    getattr(self._context.crawler.spider, "name", None),
+                    getattr(self._services.crawler.spider, "name", None),
                     error.where,
                     request.url,
                     _FIXES.get(error.where, "text, numbers, dates, lists, dicts or items"),
@@ -111,5 +113,5 @@ class Intake:
 
     def _or_loose(self, output: Output | None) -> Output:
         if not output:
-            self._ledger.wake()
-        return output or self._ledger.loose
+            self._leases.wake()
+        return output or self._leases.loose

@@ -4,8 +4,8 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from syndscrapy.core.services import Services, logger
 from syndscrapy.errors import SyndscrapyError
-from syndscrapy.scheduling.context import Context, logger
 
 _REPORTED = "_syndscrapy_reported"
 
@@ -15,12 +15,12 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 @contextmanager
-def one_line_errors(context: Context) -> Iterator[None]:
+def one_line_errors(services: Services) -> Iterator[None]:
     """The error still ends the crawler, as only that makes the `scrapy` command exit with 1."""
     try:
         yield
     except SyndscrapyError as error:
-        if not context.crawl:  # otherwise the caller is syndscrapy itself
+        if not services.crawl:  # otherwise the caller is syndscrapy itself
             logger.error("%s", error)
             setattr(error, _REPORTED, True)
             for name in ("asyncio", "scrapy.crawler"):

@@ -5,36 +5,27 @@ import re
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date
-from typing import Any, Protocol, runtime_checkable
+from typing import Any
 
-from scrapy import Request, Spider
+from scrapy import Spider
 from scrapy.crawler import Crawler
 
+from syndscrapy.compat.redis_settings import fleet_of
+from syndscrapy.compat.warnings import warn_of_other_arguments, warn_of_unused_proxies
+from syndscrapy.core.crawl import Crawl, Plan, start_crawl
+from syndscrapy.core.handlers import foreign_schemes
+from syndscrapy.core.link_spider import LinkSpider
+from syndscrapy.core.options import crawler_options
+from syndscrapy.core.services import logger
 from syndscrapy.errors import OptionError, UsageError
-from syndscrapy.frontier.base import Lease
 from syndscrapy.policy.urls import digest
-from syndscrapy.scheduling.cautions import warn_of_other_arguments, warn_of_unused_proxies
-from syndscrapy.scheduling.context import logger
-from syndscrapy.scheduling.crawl import Crawl, Plan, start_crawl
-from syndscrapy.scheduling.handlers import foreign_schemes
-from syndscrapy.scheduling.options import crawler_options
-from syndscrapy.scheduling.server_settings import fleet_of
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import PREFIX
 from syndscrapy.store import open_catalog
 from syndscrapy.store.base import Catalog, check_crawl_id
-from syndscrapy.store.sqlite_catalog import SqliteCatalog
+from syndscrapy.store.sqlite.catalog import SqliteCatalog
 
 _ID_SETTING = PREFIX + "CRAWL_ID"
-
-
-@runtime_checkable
-class LinkSpider(Protocol):
-    """A spider whose links travel as strings, and become requests only when they are leased."""
-
-    def crawl_plan(self) -> Plan: ...
-
-    def page_request(self, lease: Lease) -> Request: ...
 
 
 def _placement(spider: Spider, name: str) -> str | None:

@@ -11,26 +11,27 @@ from scrapy.utils.defer import deferred_from_coro, ensure_awaitable
 from twisted.internet.defer import Deferred
 from twisted.python.failure import Failure
 
+from syndscrapy.compat.dupefilter import Repeats
+from syndscrapy.compat.feed_exports import FeedKeeper, warn_of_earlier_runs
+from syndscrapy.compat.items import item_is_page
+from syndscrapy.compat.redis_settings import feed_url
+from syndscrapy.compat.request_codec import RequestCodec
+from syndscrapy.core.attempt import current_attempt
+from syndscrapy.core.crawl import Crawl
+from syndscrapy.core.failures import describe
+from syndscrapy.core.link_spider import LinkSpider
+from syndscrapy.core.services import Services, logger
 from syndscrapy.errors import UsageError
 from syndscrapy.frontier.base import Lease
 from syndscrapy.reports.status import read_status
 from syndscrapy.scheduling import engine
-from syndscrapy.scheduling.codec import RequestCodec
-from syndscrapy.scheduling.context import Context, logger
-from syndscrapy.scheduling.crawl import Crawl
-from syndscrapy.scheduling.exporting import FeedKeeper, warn_of_earlier_runs
-from syndscrapy.scheduling.failures import describe
 from syndscrapy.scheduling.intake import Intake
-from syndscrapy.scheduling.items import item_is_page
-from syndscrapy.scheduling.ledger import Ledger
+from syndscrapy.scheduling.leases import LeaseManager
 from syndscrapy.scheduling.mistakes import one_line_errors
-from syndscrapy.scheduling.placing import LinkSpider, is_trial, place_crawl
-from syndscrapy.scheduling.repeats import Repeats
-from syndscrapy.scheduling.server_settings import feed_url
-from syndscrapy.scheduling.ticket import current_ticket
+from syndscrapy.scheduling.placing import is_trial, place_crawl
 
 #: The middlewares that stand nearest the engine and nearest the downloader, and tell a lease what became of it.
-_WITNESSES = ("syndscrapy.middlewares.lease.LeaseMiddleware", "syndscrapy.middlewares.pacing.PacingMiddleware")
+_OBSERVERS = ("syndscrapy.middlewares.lease.LeaseMiddleware", "syndscrapy.middlewares.pacing.PacingMiddleware")
 
 
 class Scheduler(BaseScheduler):
@@ -41,9 +42,9 @@ class Scheduler(BaseScheduler):
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._context = Context.of(crawler)
-        self._owns_crawl = self._context.crawl is None
-        self._ledger: Ledger | None = None
+        self._services = Services.of(crawler)
+        self._owns_crawl = self._services.crawl is None
+        self._leases: LeaseManager | None = None
         self._close_feed: Callable[[], Awaitable[None]] | None = None
 
     @classmethod
@@ -55,11 +56,11 @@ class Scheduler(BaseScheduler):
 
     async def _open(self, spider: Spider) -> None:
         try:
-            with one_line_errors(self._context):
+            with one_line_errors(self._services):
                 if not is_asyncio_available():
                     raise UsageError("syndscrapy needs asyncio: remove TWISTED_REACTOR from the settings")
                 self._repeats = Repeats(self._crawler)
-                self._context.crawl = self._crawl = self._context.crawl or await place_crawl(self._crawler, spider)
+                self._services.crawl = self._crawl = self._services.crawl or await place_crawl(self._crawler, spider)
         except Exception:
             engine.abandon_opening(self._crawler.engine)
             raise
@@ -68,11 +69,11 @@ class Scheduler(BaseScheduler):
         if self._crawler.settings.getdict("FEEDS") or self._crawler.settings["FEED_URI"]:
             self._feed_keeper = FeedKeeper(self._crawler)
             await warn_of_earlier_runs(self._crawl)
-        engine.surround_middlewares(self._crawler, *_WITNESSES)
+        engine.surround_middlewares(self._crawler, *_OBSERVERS)
         self._codec = RequestCodec(spider)
-        self._ledger = Ledger(self._context, self._crawl, self._build_request)
-        self._intake = Intake(self._context, self._crawl, self._ledger, self._codec, self._repeats)
-        if self._context.has_item_readers:  # otherwise the only items are page records
+        self._leases = LeaseManager(self._services, self._crawl, self._build_request)
+        self._intake = Intake(self._services, self._crawl, self._leases, self._codec, self._repeats)
+        if self._services.has_item_readers:  # otherwise the only items are page records
             self._crawler.signals.connect(self._item_scraped, signals.item_scraped)
         self._crawler.signals.connect(self._spider_error, signals.spider_error)
         self._crawler.signals.connect(self._item_error, signals.item_error)
@@ -81,9 +82,9 @@ class Scheduler(BaseScheduler):
             and not is_trial(self._crawler, spider)
             and (url := feed_url(self._crawler.settings, spider))
         ):
-            from syndscrapy.scheduling.feed import Feed
+            from syndscrapy.compat.redis_feed import Feed
 
-            self._close_feed = Feed(self._context, self._ledger, self._codec, self._repeats, url).close
+            self._close_feed = Feed(self._services, self._leases.wake, self._codec, self._repeats, url).close
 
     def _build_request(self, lease: Lease) -> Request | None:
         spider = self._crawler.spider
@@ -107,19 +108,19 @@ class Scheduler(BaseScheduler):
         return is_new
 
     def next_request(self) -> Request | None:
-        if request := self._ledger.next_request() if self._ledger else None:
+        if request := self._leases.next_request() if self._leases else None:
             self._crawler.stats.inc_value("scheduler/dequeued")
         return request
 
     def has_pending_requests(self) -> bool:
-        return self._ledger is not None and self._ledger.has_work()
+        return self._leases is not None and self._leases.has_work()
 
     def _item_scraped(self, item: Any) -> None:
         self._intake.take_item(item)
 
     def _spider_error(self, failure: Failure) -> None:
-        if (ticket := current_ticket()) and failure.value:
-            ticket.spider_error = ticket.spider_error or describe(failure.value)
+        if (attempt := current_attempt()) and failure.value:
+            attempt.spider_error = attempt.spider_error or describe(failure.value)
 
     def _item_error(self, failure: Failure) -> None:
         """A pipeline has lost an item. A page record is safe by then."""
@@ -130,12 +131,12 @@ class Scheduler(BaseScheduler):
         return deferred_from_coro(self._close(reason))
 
     async def _close(self, reason: str) -> None:
-        if not self._ledger:
+        if not self._leases:
             return
         self._intake.sharing.warn(getattr(self._crawler.spider, "name", ""))
         if self._close_feed:
             await self._close_feed()
-        await self._ledger.close(finished=reason == "finished")
+        await self._leases.close(finished=reason == "finished")
         if self._owns_crawl:
             try:
                 await self._crawl.frontier.close()

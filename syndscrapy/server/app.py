@@ -18,15 +18,15 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from syndscrapy.errors import SyndscrapyError
-from syndscrapy.runtime.metrics import REGISTRY, survey
+from syndscrapy.runtime.daemon.metrics import REGISTRY, survey
 from syndscrapy.runtime.service import Service
-from syndscrapy.server.answers import Health
 from syndscrapy.server.dashboard import FILES, dashboard_routes
-from syndscrapy.server.events import Streams
 from syndscrapy.server.guard import Guard
-from syndscrapy.server.mcp_server import mcp_server
+from syndscrapy.server.mcp.protocol import mcp_server
 from syndscrapy.server.problems import Failure, Problem, classify, failure, first_mistake
-from syndscrapy.server.routes import fetching_routes, managing_routes, reading_routes
+from syndscrapy.server.rest.crawls import fetching_routes, managing_routes, reading_routes
+from syndscrapy.server.rest.events import Streams
+from syndscrapy.server.rest.responses import Health
 from syndscrapy.version import __version__
 
 #: How long answers that are under way get when the server stops.

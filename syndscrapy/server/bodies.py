@@ -9,11 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import MAX_URL_LENGTH
 from syndscrapy.records import Outcome
-from syndscrapy.reports.formats import Format
+from syndscrapy.reports.exports.formats import Format
+from syndscrapy.sandbox.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import INCLUDE_OPTIONS, MAP_OPTIONS, SCRAPE_OPTIONS
-from syndscrapy.settings.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.settings.schema import schema_of
 
 MAX_BODY_BYTES = 4 * 2**20

@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from syndscrapy.policy.egress import parse_address
-from syndscrapy.runtime.metrics import REGISTRY, SECONDS
+from syndscrapy.runtime.daemon.metrics import REGISTRY, SECONDS
 from syndscrapy.server.bodies import MAX_BODY_BYTES
 from syndscrapy.server.problems import Problem, failure
 

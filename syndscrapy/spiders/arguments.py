@@ -6,10 +6,10 @@ from typing import Any
 from scrapy import Spider
 from scrapy.settings import BaseSettings
 
+from syndscrapy.core.options import from_settings
+from syndscrapy.core.services import logger
 from syndscrapy.errors import OptionError, UsageError
-from syndscrapy.extract.schema_file import with_schema_file
-from syndscrapy.scheduling.context import logger
-from syndscrapy.scheduling.options import from_settings
+from syndscrapy.inputs.schema_file import with_schema_file
 from syndscrapy.settings.config import CrawlConfig, check_name, nearest_name
 from syndscrapy.settings.sources import MISSPELT, PLACEMENT, from_text
 

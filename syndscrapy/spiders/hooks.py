@@ -13,11 +13,11 @@ from scrapy.link import Link
 from scrapy.utils.misc import arg_to_iter
 from twisted.python.failure import Failure
 
+from syndscrapy.core.failures import describe
+from syndscrapy.core.services import Services, logger
 from syndscrapy.policy.media import HTML
 from syndscrapy.policy.urls import WEB, resolve
 from syndscrapy.records import Page, PageError
-from syndscrapy.scheduling.context import Context, logger
-from syndscrapy.scheduling.failures import describe
 
 Hook = Callable[[Response, Page], Any]
 
@@ -77,7 +77,7 @@ class HookRun:
     def _fail(self, error: Exception) -> None:
         crawler = self._spider.crawler
         if isinstance(error, CloseSpider):
-            Context.of(crawler).stop(error.reason)
+            Services.of(crawler).stop(error.reason)
         elif not self._is_selector_refusal(error):
             message = describe(error)
             self.page = replace(self.page, error=self.page.error or PageError("spider_error", message))

@@ -16,9 +16,9 @@ from typing import Any, Self
 from scrapy import Spider
 from scrapy.settings import Settings
 
+from syndscrapy.core.failures import describe
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import digest
-from syndscrapy.scheduling.failures import describe
 from syndscrapy.spiders.arguments import ARGUMENTS, split_arguments
 from syndscrapy.spiders.site import SiteSpider
 

@@ -11,23 +11,23 @@ from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
+from syndscrapy.core.attempt import Attempt, attempt_of, current_attempt
+from syndscrapy.core.crawl import Plan
+from syndscrapy.core.requests import PageRequest, SitemapRequest
+from syndscrapy.core.services import Services
+from syndscrapy.core.sitemaps import report_bound
 from syndscrapy.errors import FetchError, StoreError, UsageError
-from syndscrapy.extract.links import MAX_LINKS
-from syndscrapy.extract.sitemap import MAX_SITEMAP_BYTES
+from syndscrapy.extract.html.links import MAX_LINKS
+from syndscrapy.extract.sitemaps.reader import MAX_SITEMAP_BYTES
 from syndscrapy.frontier.base import Lease
 from syndscrapy.monitoring.pages import PageMonitor
 from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.crawl import Plan
-from syndscrapy.scheduling.listings import report_bound
 from syndscrapy.scheduling.mistakes import one_line_errors
-from syndscrapy.scheduling.requests import ListingRequest, PageRequest
-from syndscrapy.scheduling.ticket import Ticket, current_ticket, ticket_of
 from syndscrapy.spiders.arguments import class_defaults, split_arguments
 from syndscrapy.spiders.hooks import Hook, HookRun, is_bare_link
-from syndscrapy.spiders.listings import ListingReader
 from syndscrapy.spiders.reading import read_page
+from syndscrapy.spiders.sitemaps import SitemapReader
 
 
 class SiteSpider(Spider):
@@ -75,7 +75,7 @@ class SiteSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         if not crawler.settings.frozen:  # in update_settings, the runner's own ADDONS would replace it
             crawler.settings.setdefault_in_component_priority_dict("ADDONS", load_object("syndscrapy.Addon"), 100)
-        with one_line_errors(Context.of(crawler)):
+        with one_line_errors(Services.of(crawler)):
             spider = super().from_crawler(crawler, *args, **kwargs)
             if not hasattr(spider, "_options"):
                 raise UsageError(f"{cls.__name__}.__init__ must call super().__init__(**kwargs)")
@@ -85,10 +85,10 @@ class SiteSpider(Spider):
                 )
             if hasattr(spider, "start_requests") and not spider._overrides("start"):
                 raise UsageError(f"{cls.__name__}.start_requests would never be called: write 'async def start(self)'")
-        spider._context = Context.of(crawler)
+        spider._services = Services.of(crawler)
         return spider
 
-    _context: Context
+    _services: Services
 
     @classmethod
     def own_seeds(cls) -> list[str]:
@@ -105,59 +105,59 @@ class SiteSpider(Spider):
         yield
 
     def page_request(self, lease: Lease) -> Request:
-        if lease.listing:
-            request = ListingRequest.to(lease.target, callback=self._on_listing, errback=self._on_listing_failure)
+        if lease.sitemap_level:
+            request = SitemapRequest.to(lease.target, callback=self._on_sitemap, errback=self._on_sitemap_failure)
             request.meta["download_maxsize"] = MAX_SITEMAP_BYTES
             return request
         callback = self._on_recheck if lease.resource else self._on_response
         return PageRequest.to(lease.target, callback=callback, errback=self._on_failure)
 
-    async def _on_listing(self, response: Response) -> None:
-        ticket = _ticket()
+    async def _on_sitemap(self, response: Response) -> None:
+        attempt = _attempt()
         try:
-            await self._context.service(ListingReader).read(ticket, response)
+            await self._services.service(SitemapReader).read(attempt, response)
         except StoreError as error:
-            ticket.error = error
+            attempt.error = error
 
-    async def _on_listing_failure(self, failure: Failure) -> None:
+    async def _on_sitemap_failure(self, failure: Failure) -> None:
         if failure.value and not isinstance(failure.value, StoreError):
-            await self._context.service(ListingReader).fail(_ticket(), failure.value)
+            await self._services.service(SitemapReader).fail(_attempt(), failure.value)
 
     async def _on_recheck(self, response: Response) -> AsyncIterator[Any]:
-        ticket, monitor = _ticket(), self._context.service(PageMonitor)
-        if monitor.is_as_before(ticket, response):
-            await monitor.confirm(ticket, response)
+        attempt, monitor = _attempt(), self._services.service(PageMonitor)
+        if monitor.is_as_before(attempt, response):
+            await monitor.confirm(attempt, response)
         else:
             async for value in as_async_generator(self._on_response(response)):
                 yield value
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
         """An adapter's own request that names no callback is read as a page."""
-        if not (response.request and ticket_of(response.request)):
+        if not (response.request and attempt_of(response.request)):
             raise TypeError("a request that cannot be stored needs a callback")
         return self._on_response(response)
 
     def _on_response(self, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
-        ticket = _ticket()
+        attempt = _attempt()
         try:
-            page = read_page(ticket, response, self._context.config)
+            page = read_page(attempt, response, self._services.config)
         except Exception as error:
             if not isinstance(error, FetchError):
                 self.logger.exception("Could not read %s", response.url)
-            ticket.error = error
-            page = ticket.unanswered_page()
+            attempt.error = error
+            page = attempt.unanswered_page()
         if self._is_adapter and page.outcome == "ok" and page.raw_sha256:
-            return self._adapt(ticket, response, page)
-        self._follow(ticket, page, page.links)
+            return self._adapt(attempt, response, page)
+        self._follow(attempt, page, page.links)
         return (page,)
 
-    async def _adapt(self, ticket: Ticket, response: Response, page: Page) -> AsyncIterator[Any]:
+    async def _adapt(self, attempt: Attempt, response: Response, page: Page) -> AsyncIterator[Any]:
         run = HookRun(self, response, page)
         links = await run.links(self.follow_links) if self._overrides("follow_links") else page.links
-        self._follow(ticket, page, links)
+        self._follow(attempt, page, links)
         async for value in run.output(self.parse_page):
             if is_bare_link(value) and not self._overrides("parse"):
-                self._follow(ticket, page, run.absolute([value.url]))
+                self._follow(attempt, page, run.absolute([value.url]))
             else:
                 yield value
         yield run.page
@@ -166,35 +166,35 @@ class SiteSpider(Spider):
         return getattr(type(self), method) is not getattr(SiteSpider, method)
 
     def _on_failure(self, failure: Failure) -> Iterator[Page]:
-        ticket = _ticket()
-        ticket.error = failure.value
-        if not ticket.skip and not isinstance(ticket.error, StoreError):
-            page = ticket.unanswered_page()
-            self._follow(ticket, page, page.links)
+        attempt = _attempt()
+        attempt.error = failure.value
+        if not attempt.skip and not isinstance(attempt.error, StoreError):
+            page = attempt.unanswered_page()
+            self._follow(attempt, page, page.links)
             yield page
 
-    def _follow(self, ticket: Ticket, page: Page, links: Iterable[str]) -> None:
-        crawl = self._context.crawl
+    def _follow(self, attempt: Attempt, page: Page, links: Iterable[str]) -> None:
+        crawl = self._services.crawl
         if not crawl or not crawl.follows_links or page.outcome not in ("ok", "duplicate"):
             return
         if page.depth == 0 and page.redirects and (note := crawl.widen(page.final_url)):
-            self._context.remember(note)
-        if page.depth == 0 and ticket.response and not ticket.document and crawl.discovers:
-            self._context.service(ListingReader).seed(ticket, ticket.response)
+            self._services.remember(note)
+        if page.depth == 0 and attempt.response and not attempt.document and crawl.discovers:
+            self._services.service(SitemapReader).seed(attempt, attempt.response)
         if crawl.on_listed:
             return
-        ticket.found += map(crawl.entry, links)
-        if ticket.document and ticket.document.resolve.is_cut_short:
-            report_bound(self._context, f"{page.url} has over {MAX_LINKS:,} links")
-        if ticket.document and ticket.document.feeds and crawl.discovers:
-            ticket.found += self._context.service(ListingReader).feeds(ticket.document.feeds)
+        attempt.found += map(crawl.entry, links)
+        if attempt.document and attempt.document.resolve.is_cut_short:
+            report_bound(self._services, f"{page.url} has over {MAX_LINKS:,} links")
+        if attempt.document and attempt.document.feeds and crawl.discovers:
+            attempt.found += self._services.service(SitemapReader).feeds(attempt.document.feeds)
 
 
 def _listed(seeds: str | Iterable[str]) -> list[str]:
     return split_seeds(seeds) if isinstance(seeds, str) else list(seeds)
 
 
-def _ticket() -> Ticket:
-    ticket = current_ticket()
-    assert ticket, "page requests are made only by syndscrapy's scheduler"
-    return ticket
+def _attempt() -> Attempt:
+    attempt = current_attempt()
+    assert attempt, "page requests are made only by syndscrapy's scheduler"
+    return attempt

@@ -9,10 +9,10 @@ from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import FleetAddress, fleet_address
 from syndscrapy.settings.state import state_directory
 from syndscrapy.store.base import Catalog
-from syndscrapy.store.sqlite_catalog import SqliteCatalog
+from syndscrapy.store.sqlite.catalog import SqliteCatalog
 
 if TYPE_CHECKING:
-    from syndscrapy.store.postgres_catalog import PostgresCatalog
+    from syndscrapy.store.postgres.catalog import PostgresCatalog
 
 
 def open_catalog(state_dir: str | os.PathLike[str] | None = None, fleet: FleetAddress | None = None) -> Catalog:
@@ -25,8 +25,8 @@ def open_catalog(state_dir: str | os.PathLike[str] | None = None, fleet: FleetAd
 def fleet_catalog(address: FleetAddress) -> "PostgresCatalog":
     """One for each process, so that its callers share connections."""
     with needing("server", "a fleet"):
-        from syndscrapy.store.postgres_catalog import PostgresCatalog
-        from syndscrapy.store.servers import Servers
+        from syndscrapy.store.postgres.catalog import PostgresCatalog
+        from syndscrapy.store.postgres.servers import Servers
     servers = Servers(address.redis_url, address.postgres_dsn)
     atexit.register(servers.close)
     return PostgresCatalog(servers)

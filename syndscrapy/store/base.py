@@ -192,7 +192,7 @@ class Store(ABC):
         """
 
     @abstractmethod
-    async def listing_problems(self, limit: int) -> dict[str, str]:
+    async def sitemap_problems(self, limit: int) -> dict[str, str]:
         """What is wrong with each sitemap or feed that was not read whole, by URL, oldest first."""
 
     @abstractmethod

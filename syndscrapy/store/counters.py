@@ -6,12 +6,12 @@ that `counts_as` gives; a recheck's verdict under `check:CLASS`.
 
 from collections.abc import Callable, Mapping
 
-from syndscrapy.extract.fill_rates import field_counters, field_stats
+from syndscrapy.extract.fields.fill_rates import field_counters, field_stats
 from syndscrapy.policy.rendering import NEVER_MATCHED, SPARED, STAYED_BLANK
 from syndscrapy.records import DONE, Stats
 from syndscrapy.store.base import Capture
 
-PAGE, LISTING, RECHECK = ROLES = ("", "listing ", "recheck ")
+PAGE, SITEMAP, RECHECK = ROLES = ("", "listing ", "recheck ")
 PENDING = ("queued", "ready", "delayed", "waiting")
 
 _PLAIN = (
@@ -61,8 +61,8 @@ def stats_from(counts: Mapping[str, int], in_flight: int) -> Stats:
         skipped=sum(skipped.values()),
         skipped_by_reason=skipped,
         failed_by_cause=failed,
-        sitemaps=counts.get(LISTING + "done", 0),
-        sitemaps_queued=unfinished(LISTING),
+        sitemaps=counts.get(SITEMAP + "done", 0),
+        sitemaps_queued=unfinished(SITEMAP),
         rechecks_queued=unfinished(RECHECK),
         checks=group("check:"),
         fields=field_stats(counts),

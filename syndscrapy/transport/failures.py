@@ -6,8 +6,7 @@ import ssl
 
 import aiohttp
 
-from syndscrapy.errors import FetchError
-from syndscrapy.scheduling.failures import (
+from syndscrapy.core.failures import (
     BadResponseError,
     CannotConnectError,
     ConnectionFailedError,
@@ -17,6 +16,7 @@ from syndscrapy.scheduling.failures import (
     TlsError,
     TruncatedError,
 )
+from syndscrapy.errors import FetchError
 from syndscrapy.transport.guard import RefusedAddressError
 
 

@@ -15,15 +15,15 @@ from scrapy.http import Headers, Response
 from twisted.python.failure import Failure
 from yarl import URL
 
+from syndscrapy.core.requests import HEADERS_ONLY, PageRequest, RobotsRequest
+from syndscrapy.core.services import Services
 from syndscrapy.extract.codings import ACCEPT_ENCODING, decompress, too_large
+from syndscrapy.hosts.proxy_routes import Routes
 from syndscrapy.policy.cookies import received_text
 from syndscrapy.policy.media import is_wanted
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.robots import MAX_ROBOTS_BYTES
 from syndscrapy.policy.urls import host_of
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.requests import HEADERS_ONLY, PageRequest, RobotsRequest
-from syndscrapy.scheduling.routes import Routes
 from syndscrapy.settings.proxies import Proxy
 from syndscrapy.transport.connector import GuardedConnector, RoutedRequest, current_proxy
 from syndscrapy.transport.failures import explain_failure
@@ -58,15 +58,15 @@ class GuardedHandler(BaseDownloadHandler):
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._context = Context.of(crawler)
+        self._services = Services.of(crawler)
         self._compression = crawler.settings.getbool("COMPRESSION_ENABLED")
         self._fail_on_dataloss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
         self._client: aiohttp.ClientSession | None = None
 
     def _session(self) -> aiohttp.ClientSession:
-        context = self._context
+        services = self._services
         self._client = self._client or aiohttp.ClientSession(
-            connector=GuardedConnector(lambda host: context.egress.refusal(host), context.service(Streams)),
+            connector=GuardedConnector(lambda host: services.egress.refusal(host), services.service(Streams)),
             request_class=RoutedRequest,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
@@ -81,8 +81,8 @@ class GuardedHandler(BaseDownloadHandler):
         return self._client
 
     async def download_request(self, request: Request) -> Response:
-        timeout = float(request.meta.get("download_timeout") or self._context.config.timeout)
-        proxy = await self._context.service(Routes).of(request)
+        timeout = float(request.meta.get("download_timeout") or self._services.config.timeout)
+        proxy = await self._services.service(Routes).of(request)
         started, answered = time.monotonic(), False
         try:
             async with asyncio.timeout(timeout), await self._send(request, proxy) as reply:
@@ -109,7 +109,7 @@ class GuardedHandler(BaseDownloadHandler):
             url = url.with_user(None)
         via = None
         if proxy and _is_forwarded(request, proxy):
-            url = url.with_host(await self._context.service(Streams).destination(url.raw_host or "", proxy))
+            url = url.with_host(await self._services.service(Streams).destination(url.raw_host or "", proxy))
             via = f"http://{proxy}"  # makes aiohttp send the whole URL; the connector decides where it goes
             if proxy.authorization:
                 headers.append(("Proxy-Authorization", proxy.authorization))
@@ -123,7 +123,7 @@ class GuardedHandler(BaseDownloadHandler):
             return reply.status >= 300
         return isinstance(request, PageRequest) and (
             (reply.status in REDIRECTS and "Location" in reply.headers)
-            or not is_wanted(reply.headers.get("Content-Type"), self._context.config.content_types)
+            or not is_wanted(reply.headers.get("Content-Type"), self._services.config.content_types)
         )
 
     async def _receive(self, request: Request, reply: aiohttp.ClientResponse) -> Response:
@@ -154,7 +154,7 @@ class GuardedHandler(BaseDownloadHandler):
         limit = (
             MAX_ROBOTS_BYTES
             if truncate
-            else int(request.meta.get("download_maxsize") or self._context.config.max_body_bytes)
+            else int(request.meta.get("download_maxsize") or self._services.config.max_body_bytes)
         )
         if (reply.content_length or 0) > limit and not truncate and request.method != "HEAD":
             raise too_large(limit)

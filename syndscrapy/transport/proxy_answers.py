@@ -4,8 +4,8 @@ import re
 from asyncio import StreamReader, StreamWriter
 from collections.abc import Mapping
 
+from syndscrapy.core.failures import CannotConnectError, ProxyError, ProxyLoginError
 from syndscrapy.policy.egress import parse_address
-from syndscrapy.scheduling.failures import CannotConnectError, ProxyError, ProxyLoginError
 from syndscrapy.settings.proxies import Proxy, authority
 
 #: The replies of RFC 1928, section 6.

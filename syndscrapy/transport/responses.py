@@ -6,7 +6,7 @@ from scrapy import Request
 from scrapy.http import Headers, HtmlResponse, Response, TextResponse
 from scrapy.responsetypes import responsetypes
 
-from syndscrapy.extract.charset import find_encoding
+from syndscrapy.extract.html.charset import find_encoding
 from syndscrapy.policy.media import HTML, media_type
 
 

@@ -1,4 +1,4 @@
-"""TCP streams under the egress policy: `await context.service(Streams).open(host, port, proxy)`."""
+"""TCP streams under the egress policy: `await services.service(Streams).open(host, port, proxy)`."""
 
 import asyncio
 import re
@@ -13,9 +13,9 @@ from functools import partial
 import aiohappyeyeballs
 from aiohttp import connector
 
+from syndscrapy.core.failures import CannotConnectError, DnsError, EgressDeniedError, ProxyError
+from syndscrapy.core.services import Services
 from syndscrapy.policy.egress import parse_address
-from syndscrapy.scheduling.context import Context
-from syndscrapy.scheduling.failures import CannotConnectError, DnsError, EgressDeniedError, ProxyError
 from syndscrapy.settings.proxies import Proxy, authority
 from syndscrapy.transport.failures import reason_of
 from syndscrapy.transport.guard import GuardedResolver, Refusal, RefusedAddressError, guarded_sockets
@@ -42,22 +42,22 @@ def _closed_on_error(writer: StreamWriter) -> Iterator[None]:
 
 
 class Streams:
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def __init__(self, services: Services) -> None:
+        self._services = services
         self._addresses: dict[str, list[str]] = {}
         self._forget_at = 0.0
 
     @property
     def tls(self) -> ssl.SSLContext:
         """aiohttp's own, whose certificates are loaded already."""
-        return connector._SSL_CONTEXT_UNVERIFIED if self._context.config.insecure else connector._SSL_CONTEXT_VERIFIED
+        return connector._SSL_CONTEXT_UNVERIFIED if self._services.config.insecure else connector._SSL_CONTEXT_VERIFIED
 
     async def open(self, host: str, port: int, proxy: Proxy | None) -> Stream:
         """A stream to `host`, through `proxy` unless that is None. Raises `FetchError`; the caller sets any timeout."""
         if proxy:
             return await self._tunnel(await self.destination(host, proxy), port, proxy)
         try:
-            return await self._connect(host, port, self._context.egress.refusal)
+            return await self._connect(host, port, self._services.egress.refusal)
         except RefusedAddressError as error:
             raise EgressDeniedError(str(error.strerror)) from None
         except OSError as error:
@@ -81,10 +81,10 @@ class Streams:
 
     async def to_proxy(self, proxy: Proxy) -> Stream:
         """The user chose the proxy, so it may stand on a private network."""
-        refusal = partial(self._context.egress.refusal, configured=True)
+        refusal = partial(self._services.egress.refusal, configured=True)
         tls = self.tls if proxy.scheme == "https" else None
         try:
-            async with asyncio.timeout(min(PROXY_SECONDS, self._context.config.timeout / 2)):
+            async with asyncio.timeout(min(PROXY_SECONDS, self._services.config.timeout / 2)):
                 reader, writer = await self._connect(proxy.host, proxy.port, refusal, tls)
                 with _closed_on_error(writer):
                     if not proxy.speaks_http:
@@ -109,7 +109,7 @@ class Streams:
 
     async def destination(self, host: str, proxy: Proxy) -> str:
         """What the proxy may be asked for: the host, or one of its addresses. Raises if the policy refuses it."""
-        config, refusal = self._context.config, self._context.egress.refusal
+        config, refusal = self._services.config, self._services.egress.refusal
         is_name = not parse_address(host)
         if reason := refusal(host) or (is_name and not _HOST_NAME.fullmatch(host) and "not a valid host name"):
             raise EgressDeniedError(reason)

@@ -3,7 +3,7 @@ import asyncio
 from apps import PROSE, app
 from web import answer
 
-from syndscrapy.runtime.monitoring import recrawl
+from syndscrapy.runtime.operations.recheck import recrawl
 from syndscrapy.store import open_catalog
 
 

@@ -2,7 +2,7 @@ import pytest
 from daemons import emptied_daemons
 from serving import Api
 
-from syndscrapy.settings import patterns
+from syndscrapy.sandbox import patterns
 
 
 @pytest.fixture

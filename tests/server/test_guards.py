@@ -12,8 +12,9 @@ from serving import AUTH, TOKEN
 from web import FORBIDDEN, LOCAL, answer, ladder, linking, robots, until
 
 from syndscrapy.errors import UsageError
-from syndscrapy.runtime import errands
-from syndscrapy.server import bodies, events
+from syndscrapy.runtime import one_off_jobs
+from syndscrapy.server import bodies
+from syndscrapy.server.rest import events
 from syndscrapy.settings.extras import needing
 
 
@@ -116,10 +117,10 @@ def test_a_search_ends_when_its_time_is_up(serve, site, monkeypatch):
     engine = site({"*": answer(f'{{"results": [{{"url": "{stuck / "stuck"}"}}]}}', kind="application/json")})
     api, body = serve(), {"query": "q", "provider": "searxng", "scrape": True, "limit": 1, "timeout": 1000}
     monkeypatch.setenv("SYNDSCRAPY_SEARXNG_URL", engine.origin)
-    monkeypatch.setattr(errands, "_until", lambda _, until=errands._until: until(0))
+    monkeypatch.setattr(one_off_jobs, "_until", lambda _, until=one_off_jobs._until: until(0))
     assert api("POST", "/v1/search", body)[0]["skipped"] == "it was not fetched"
     monkeypatch.setenv("SYNDSCRAPY_SEARXNG_URL", stuck.origin)
-    monkeypatch.setattr(errands, "SECONDS", 0.05)
+    monkeypatch.setattr(one_off_jobs, "SECONDS", 0.05)
     assert "ran out" in api.refusal("POST", "/v1/search", body, 424)["message"]
     gate.set()
 

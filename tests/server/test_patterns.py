@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from syndscrapy.settings.patterns import linear_pattern, unrolled_length
+from syndscrapy.sandbox.patterns import linear_pattern, unrolled_length
 
 ATOMS = [r"\w", r"\W", r"\d", r"\D", r"\s", r"\S", r"[\w.-]", r"[^\d\s]", r"[]a]", r"\u00e9", r"\€", r"\\", "a", "."]
 REPEATS = ["", "", "+", "*", "?", "+?", "{2}", "{,2}"]

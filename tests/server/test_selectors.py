@@ -5,9 +5,9 @@ from web import linking
 
 from syndscrapy.change.meaning import Rules, read_meaning
 from syndscrapy.errors import TooCostlyError
-from syndscrapy.extract import costs
-from syndscrapy.extract.document import Document
-from syndscrapy.settings import patterns
+from syndscrapy.extract.fields import costs
+from syndscrapy.extract.html.document import Document
+from syndscrapy.sandbox import patterns
 
 CSS, XPATH = "x" + " ~ *" * 8, "//*[//*[//*[//*[//x]]]]"
 LONG = "<p>A line.</p>" * 300
@@ -49,6 +49,6 @@ def test_selectors_that_keep_overrunning_get_less_time():
     for seconds in ("0.07", "0.07", "0.07", "0.01"):
         with pytest.raises(TooCostlyError, match=seconds):
             costs.check_selectors(long, [CSS])
-    costs._understudy.close()
+    costs._sandbox.close()
     costs._strikes.clear()
     costs.check_selectors(short, [CSS])

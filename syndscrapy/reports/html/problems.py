@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from syndscrapy.records import Page
 from syndscrapy.reports.html.markup import badge, link, note, table, text
-from syndscrapy.reports.links import Link, audit_links
+from syndscrapy.reports.links.audit import Link, audit_links
 from syndscrapy.store.base import Store
 
 #: For each kind of problem.

@@ -1,0 +1,1 @@
+"""Alerts: conditions, messages and their delivery, all from the change log."""

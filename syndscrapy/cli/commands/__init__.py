@@ -1,0 +1,1 @@
+"""The commands: one file for each command or family, named after it."""

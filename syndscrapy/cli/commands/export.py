@@ -1,0 +1,95 @@
+"""The commands that read a crawl's results. They make no request."""
+
+import sys
+from contextlib import suppress
+from typing import get_args
+
+import click
+
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.options import crawl_id_argument, option, switch
+from syndscrapy.cli.terminal import emit, emit_json, say
+from syndscrapy.errors import OptionError
+from syndscrapy.records import Explanation, to_json
+from syndscrapy.reports.exports.formats import Format
+from syndscrapy.reports.exports.output import Output, ReaderLeftError
+from syndscrapy.reports.status import counted
+from syndscrapy.settings.groups import INCLUDE_OPTIONS
+
+
+@command("export", INCLUDE_OPTIONS)
+@crawl_id_argument
+@option("-o", "--output", metavar="FILE", help="Write here instead of to standard output. .gz compresses.")
+@option("--format", type=click.Choice(get_args(Format)), help="By default, from the file's suffix; else jsonl.")
+@switch("items", "Export the items that the spider yielded, instead of page records.")
+async def export_crawl(call: Call, crawl_id: str, output: str | None, format: Format | None, items: bool) -> None:
+    """Write out a crawl's results. It may still be running.
+
+    \b
+    Examples:
+      syndscrapy export shop -o prices.csv
+      syndscrapy export docs -o corpus/          # Markdown files and llms.txt
+      syndscrapy export docs -o docs.warc.gz
+      syndscrapy export docs -o sitemap.xml
+      syndscrapy export docs --include-text | jq -r .text
+    """
+    from syndscrapy.reports.exports.exporter import Exporter
+
+    target = Output.to(output, format)
+    async with await call.catalog.open(crawl_id) as store:
+        exporter = await Exporter.of(store, target.format, call.options, items=items)
+        try:
+            await exporter.save(target)
+        except ReaderLeftError:
+            return
+        left = (await store.stats()).queued
+    if not call.quiet and not target.is_stream:
+        say(f"Wrote {exporter.written} to {target}")
+    say(*exporter.remarks)
+    if left:
+        say(f"Incomplete: {counted(left, 'URL')} not fetched; see 'syndscrapy status {crawl_id}'.")
+
+
+@command("report")
+@crawl_id_argument
+@option("-o", "--output", metavar="FILE", help="By default standard output; on a terminal, ID-report.html.")
+async def report(call: Call, crawl_id: str, output: str | None) -> None:
+    """Write one HTML page with charts, problems, changes and the site's tree.
+
+    \b
+    Example:
+      syndscrapy report docs -o report.html
+    """
+    from syndscrapy.reports.html.page import report_chunks
+
+    async with await call.catalog.open(crawl_id) as store:
+        if output and output.lower().endswith((".gz", ".pdf")):
+            raise OptionError("output", "a report is HTML; name it .html")
+        target = Output.to(output or (f"{crawl_id}-report.html" if sys.stdout.isatty() else None), "jsonl")
+        with suppress(ReaderLeftError):
+            await target.write(report_chunks(store))
+    if target.is_stream:
+        return
+    if call.json:
+        emit_json(to_json({"crawl_id": crawl_id, "output": str(target)}))
+    elif not call.quiet:
+        say(f"Wrote {target}")
+
+
+def explanation_lines(explanation: Explanation) -> list[str]:
+    return [f"{explanation.url}: {explanation.verdict}", *(f"  - {reason}" for reason in explanation.reasons)]
+
+
+@command("explain")
+@crawl_id_argument
+@click.argument("url")
+async def explain_url(call: Call, crawl_id: str, url: str) -> None:
+    """Say why a URL was fetched, is queued, or was skipped."""
+    from syndscrapy.reports.explain import explain
+
+    async with await call.catalog.open(crawl_id) as store:
+        explanation = await explain(store, url)
+    if call.json:
+        emit_json(to_json(explanation))
+    else:
+        emit(*explanation_lines(explanation))

@@ -1,0 +1,74 @@
+"""The commands that show and change where crawls stand."""
+
+from syndscrapy.cli.command import Call, command
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import crawl_id_argument
+from syndscrapy.cli.summary import next_command, state_of, status_lines
+from syndscrapy.cli.terminal import complain, emit, emit_json, emit_table, say
+from syndscrapy.errors import SyndscrapyError
+from syndscrapy.records import Status, to_json
+from syndscrapy.runtime.operations import lifecycle
+
+
+def _seeds_of(status: Status) -> str:
+    more = f" and {status.seed_count - 1:,} more" if status.seed_count > 1 else ""
+    return status.seeds[0] + more if status.seeds else f"those of the spider {status.spider}"
+
+
+def _show(call: Call, status: Status) -> None:
+    if call.json:
+        emit_json(to_json(status))
+    else:
+        emit(*status_lines(status), f"Seeds: {_seeds_of(status)}", next_command(status, call.state_dir))
+
+
+@command("status")
+@crawl_id_argument
+async def status(call: Call, crawl_id: str) -> None:
+    """Show where a crawl stands, and what is incomplete."""
+    _show(call, await lifecycle.status(call.catalog, crawl_id))
+
+
+@command("list")
+async def list_crawls(call: Call) -> Exit:
+    """List all crawls."""
+    errors: list[SyndscrapyError] = []
+    found = await lifecycle.statuses(call.catalog, errors.append)
+    if call.json:
+        emit_json(to_json(found))
+    elif found:
+        rows = [("ID", "STATE", "DONE", "FAILED", "QUEUED", "STARTED", "SEEDS")]
+        for each in found:
+            done, failed, queued = (f"{count:,}" for count in (each.stats.done, each.stats.failed, each.stats.queued))
+            rows.append((each.crawl_id, state_of(each), done, failed, queued, each.created_at, _seeds_of(each)))
+        emit_table(*rows)
+    elif not errors:
+        say("No crawls here. Start one with 'syndscrapy crawl URL'.")
+    for error in errors:
+        complain(str(error))
+    return Exit.FAILED if errors else Exit.DONE
+
+
+@command("pause")
+@crawl_id_argument
+async def pause(call: Call, crawl_id: str) -> None:
+    """Stop a crawl until it is resumed."""
+    _show(call, await lifecycle.pause(call.catalog, crawl_id))
+
+
+@command("cancel")
+@crawl_id_argument
+async def cancel(call: Call, crawl_id: str) -> None:
+    """Stop a crawl for good, and keep its results."""
+    _show(call, await lifecycle.cancel(call.catalog, crawl_id))
+
+
+@command("delete")
+@crawl_id_argument
+async def delete(call: Call, crawl_id: str) -> None:
+    """Remove a crawl and all that it stored."""
+    await lifecycle.delete(call.catalog, crawl_id)
+    if call.json:
+        emit_json(to_json({"crawl_id": crawl_id, "deleted": True}))
+    elif not call.quiet:
+        say(f"Deleted crawl {crawl_id}.")

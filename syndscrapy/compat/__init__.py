@@ -1,0 +1,1 @@
+"""What only other people's spiders need: stored requests, feed exports, warnings and scrapy-redis."""

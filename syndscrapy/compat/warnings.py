@@ -1,0 +1,44 @@
+"""Warnings for an existing spider, where the add-on does what its owner may not expect."""
+
+import os
+
+from scrapy import Spider
+from scrapy.settings import BaseSettings
+
+from syndscrapy.core.crawl import Crawl
+from syndscrapy.core.handlers import foreign_schemes
+from syndscrapy.core.services import logger
+from syndscrapy.policy.urls import digest
+from syndscrapy.store.base import Note
+
+_PROXY_VARIABLES = ("https_proxy", "http_proxy", "HTTPS_PROXY", "HTTP_PROXY")
+
+
+async def warn_of_other_arguments(crawl: Crawl, spider: Spider) -> None:
+    """No error, as Scrapy does not tell arguments from other attributes, such as the time of the start."""
+    marks = {
+        name: digest(ascii(value)).hex()
+        for name, value in vars(spider).items()
+        if isinstance(value, str) and not name.startswith("_")
+    }
+    first = (await crawl.store.notes("mark", "arguments")).get("arguments")
+    if first is None:
+        await crawl.store.put_notes([Note("mark", "arguments", marks)])
+    elif changed := sorted(name for name in first.keys() | marks.keys() if first.get(name) != marks.get(name)):
+        logger.warning(
+            "Crawl %s began with another value of %s, so its results will mix both runs. To keep them apart, give "
+            "each its own -s SYNDSCRAPY_CRAWL_ID.",
+            crawl.id,
+            ", ".join(changed),
+        )
+
+
+def warn_of_unused_proxies(crawl: Crawl, settings: BaseSettings) -> None:
+    config, name = crawl.config, next(filter(os.environ.get, _PROXY_VARIABLES), None)
+    has_chosen = config.proxy or config.proxy_file or config.proxy_mode == "direct"
+    if name and not has_chosen and settings.getbool("HTTPPROXY_ENABLED") and not foreign_schemes(settings):
+        logger.warning(
+            "$%s is ignored, so requests go direct. To use that proxy, set SYNDSCRAPY_PROXY to it and "
+            "SYNDSCRAPY_PROXY_MODE to 'required'.",
+            name,
+        )

@@ -1,0 +1,1 @@
+"""What a crawler's components share: `Attempt`, `Services` and `analyze`."""

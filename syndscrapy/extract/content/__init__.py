@@ -1,0 +1,1 @@
+"""A page's main content, as text and as Markdown."""

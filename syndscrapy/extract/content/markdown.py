@@ -1,0 +1,109 @@
+"""An element as Markdown. mdka writes it, from markup first put into the shapes that it keeps whole."""
+
+import re
+from collections.abc import Iterator
+from html import escape
+from itertools import islice
+
+from mdka import html_to_markdown_with
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from syndscrapy.extract.content.markdown_tables import rebuild_table
+from syndscrapy.extract.content.plain_text import code_text
+from syndscrapy.policy.urls import absolute
+
+#: Quotes and lists nested deeper are flattened, as each level indents every line below it.
+MAX_INDENTS = 32
+
+_LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#-]+)")
+_NO_LANGUAGE = frozenset({"default", "none", "plaintext", "nohighlight"})
+_LINKABLE = ("http:", "https:", "mailto:", "tel:", "ftp:")
+_INDENTING = ("blockquote", "ul", "ol", "table")
+_PARTS = ("li", "thead", "tbody", "tfoot", "tr", "td", "th")
+
+
+def _above(node: LexborNode) -> Iterator[LexborNode]:
+    while (parent := node.parent) is not None and parent.is_element_node:
+        yield (node := parent)
+
+
+def _language(pre: LexborNode) -> str:
+    for node in (*pre.css("code")[:1], pre, *islice(_above(pre), 2)):
+        attributes = node.attributes
+        named = _LANGUAGE.search(attributes.get("class") or "")
+        name = attributes.get("data-language") or attributes.get("data-lang") or (named[1] if named else "")
+        if re.fullmatch(r"[\w+#-]+", name):
+            return "" if name in _NO_LANGUAGE else name
+    return ""
+
+
+def _make_absolute(root: LexborNode, base: str) -> None:
+    for node in root.css("a[href], img"):
+        attributes = node.attrs
+        name = "href" if node.tag == "a" else "src"
+        reference = attributes.get(name)
+        if name == "src":  # lazy loaders keep a placeholder in src
+            reference = attributes.get("data-src") or attributes.get("data-lazy-src") or reference
+        url = absolute(reference or "", base) if reference or name == "href" else None
+        if url and url.startswith(_LINKABLE):
+            attributes[name] = url
+        else:
+            node.unwrap(delete_empty=True)
+
+
+def _flatten_deep(root: LexborNode) -> None:
+    depths = {root.mem_id: 0}
+    deep = []
+    for node in root.traverse():
+        if node.mem_id != root.mem_id and (parent := node.parent) is not None:
+            indents = node.tag in _INDENTING
+            depths[node.mem_id] = depth = depths.get(parent.mem_id, 0) + indents
+            if depth > MAX_INDENTS and (indents or node.tag in _PARTS):
+                deep.append(node)
+    for node in deep:
+        node.insert_before(" ")
+        node.unwrap(delete_empty=True)
+
+
+def _is_markable(inner: LexborNode | None, outer: LexborNode | None, edge: int) -> bool:
+    """Markdown reads `*` as emphasis only against a word on its inner side, or against none on its outer side."""
+    inside = (inner.text_content or "")[edge:][:1] if inner is not None else ""
+    outside = outer.text()[-1 - edge :][:1] if outer is not None else ""
+    return inside.isalnum() or not outside.isalnum()
+
+
+def _mend_inline(root: LexborNode) -> None:
+    for node in root.css("a sup, a sub"):  # mdka leaves a "]" in these unescaped, which ends the link
+        node.unwrap(delete_empty=True)
+    for node in root.css("a") if root.css_first("a table") else ():  # and it drops the cells of a linked table
+        if node.css_first("table"):
+            node.unwrap()
+    for node in root.css("b, strong, i, em"):
+        if (first := node.first_child) is not None and (text := first.text_content or "")[:1].isspace():
+            node.insert_before(" ")
+            first.replace_with(text.lstrip())
+        ends_in_space = node.last_child is not None and (node.last_child.text_content or "")[-1:].isspace()
+        if not _is_markable(node.first_child, node.prev, 0) or not (
+            ends_in_space or _is_markable(node.last_child, node.next, -1)
+        ):
+            node.unwrap(delete_empty=True)
+    for node in root.css("button, summary, code + code"):
+        if node.tag != "code" or (node.prev is not None and node.prev.tag == "code"):
+            node.insert_before(" ")
+        if node.tag == "summary":
+            node.insert_after(" ")
+
+
+def markdown(root: LexborNode, tree: LexborHTMLParser, base: str) -> str:
+    """Rewrites `root`, which must itself be no table or code block, on the way."""
+    if len(root.css(",".join(_INDENTING))) > MAX_INDENTS:
+        _flatten_deep(root)
+    for pre in reversed(root.css("pre")):
+        language = _language(pre)
+        named = f' class="language-{language}"' if language else ""
+        pre.inner_html = f"<code{named}>{escape(code_text(pre))}</code>"
+    _make_absolute(root, base)
+    _mend_inline(root)
+    for table in reversed(root.css("table")):
+        rebuild_table(table, tree)
+    return html_to_markdown_with(root.inner_html or "", preserve_ids=False).strip("\n")

@@ -1,0 +1,157 @@
+"""A page's content: what is left when its boilerplate is taken away."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+
+from selectolax.lexbor import LexborNode
+
+from syndscrapy.extract.content.cutting import Cutter
+from syndscrapy.extract.content.marks import HIDDEN_EMAIL, MARKED_TAGS, indentation, opening, reference_of, state_of
+from syndscrapy.extract.content.signs import ASIDE_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
+from syndscrapy.extract.html.lineage import is_within
+
+#: Stands between text nodes. It counts as white space.
+BOUNDARY = "\x1f"
+UNSEEN = frozenset({"script", "style", "noscript", "template", "svg"})
+
+_TAG_SIGNS = {
+    "nav": Sign.ANYWHERE,
+    "dialog": Sign.ANYWHERE,
+    "header": Sign.AROUND,
+    "footer": Sign.BESIDE,
+    "aside": Sign.BESIDE,
+}
+_ROLE_SIGNS: dict[str | None, Sign] = {"complementary": Sign.BESIDE}
+_ROLE_SIGNS |= dict.fromkeys(["navigation", "dialog", "alertdialog", "search", "banner", "contentinfo"], Sign.ANYWHERE)
+_SUBHEADINGS = frozenset({"h2", "h3", "h4", "h5"})
+#: The elements that `take_content` needs to be shown.
+BLOCK_TAGS = (
+    UNSEEN | MARKED_TAGS | _SUBHEADINGS | {*_TAG_SIGNS, "main", "article", "h1", "div", "section", "ul", "form", "ins"}
+)
+
+MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
+_SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in range(256))
+_SPACES = re.compile(rb"   *+")
+_HOME = re.compile(r"/|https?://[^/]+/?")
+_ZEROED = str.maketrans("123456789", "0" * 9)  # so that numbered IDs share a cache entry
+_FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS = 5, 24, 60, 100, 20
+
+
+@dataclass(frozen=True)
+class Content:
+    #: Its text nodes, joined by BOUNDARY.
+    nodes: str
+    #: The references of its links, and then of its images, in order and as written.
+    targets: list[str]
+    #: Names of elements that a script is expected to fill, and that are empty.
+    empty_roots: list[str]
+    #: What its elements show besides text, such as that a button is disabled.
+    states: list[str] = field(default_factory=list)
+    #: The boilerplate, cut out of the tree.
+    removed: list[LexborNode] = field(default_factory=list)
+    #: The `mem_id` of each element that declares the main content.
+    mains: frozenset[int] = frozenset()
+
+    @property
+    def boilerplate(self) -> str:
+        """The text of what was taken away."""
+        return " ".join(node.text(separator=" ") for node in self.removed)
+
+    @cached_property
+    def text(self) -> str:
+        """With its ordinary white space collapsed, which takes half as long in bytes."""
+        data = self.nodes.replace("\xa0", " ").encode(errors="surrogatepass").translate(_SPACING)
+        return b" ".join(_SPACES.split(data)).strip().decode(errors="surrogatepass")
+
+
+@lru_cache(maxsize=8192)
+def _sign(tag: str, names: str | None, name: str | None, role: str | None) -> Sign:
+    signs = [sign_of(names or ""), _TAG_SIGNS.get(tag, Sign.NONE), _ROLE_SIGNS.get(role, Sign.NONE)]
+    # The ID of a section is made from its heading, and so may a long one be.
+    if name and "section" not in (tag, names) and not name.isupper():
+        signs.append(min(sign_of(name.translate(_ZEROED)), Sign.ADVERT if len(name) <= _SHORT_ID else Sign.AROUND))
+    return max(signs)
+
+
+def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> Content:
+    """Cuts the boilerplate out of the tree, so whatever needs the whole page comes first."""
+    mains, articles, roots, marked, listings = [], [], [], [], []
+    titles: list[LexborNode] = []
+    headings = 0
+    suspects: list[tuple[LexborNode, Sign]] = []
+    for tag, node in blocks:
+        if tag == "pre":
+            listings.append(node)
+        elif tag in MARKED_TAGS:
+            if tag not in ("meta", "link") or "itemprop" in node.attrs:
+                marked.append((tag, node))
+        elif tag in UNSEEN:
+            node.decompose(recursive=False)
+        elif tag in _SUBHEADINGS:
+            headings += 1
+            text = node.text() if headings < _MANY_HEADINGS else opening(node)  # the same, and safe at any depth
+            if len(text := text.strip(" \t\r\n:…!.")) < _SHORT_HEADING and ASIDE_HEADING.fullmatch(text):
+                suspects.append((node, Sign.ANYWHERE))
+            elif (names := node.attrs.get("class")) and UNSHOWN.search(names):
+                node.decompose(recursive=False)
+        elif not (attributes := node.attributes) and tag == "div":
+            continue
+        elif tag == "main" or (role := attributes.get("role")) == "main":
+            mains.append(node)
+            roots.append(("main", node))
+        elif tag == "article":
+            articles.append(node)
+        elif tag == "h1":
+            if not _is_logo(node):
+                titles.append(node)
+        elif (name := attributes.get("id")) in MOUNT_POINTS:
+            roots.append((f"#{name}", node))
+        elif sign := _sign(tag, attributes.get("class"), name, role):
+            suspects.append((node, sign))
+        elif "hidden" in attributes:
+            marked.append((tag, node))
+        elif tag == "ul" and not (titles or mains or articles):
+            suspects.append((node, Sign.EARLY_LIST))
+
+    empty_roots = [name for name, node in roots[:_MOST_ROOTS] if _is_empty(node)]
+    cutter = Cutter(body, mains, articles, titles)
+    suspects = [(cutter.section_of(node) if node.tag in _SUBHEADINGS else node, sign) for node, sign in suspects]
+    removed = cutter.cut(suspects)
+    targets, states, inside = _links(body), list[str](), {body.mem_id}
+    for tag, node in marked:
+        reference = reference_of(node, tag)
+        if (mark := reference or state_of(node, tag)) and is_within(node, inside):
+            (targets if reference else states).append(mark)
+    states += (indents for node, indents in indentation(listings) if is_within(node, inside))
+    nodes = body.text(separator=BOUNDARY, skip_empty=True)
+    return Content(nodes, targets, empty_roots, states, removed, cutter.declared)
+
+
+def _links(body: LexborNode) -> list[str]:
+    """Also takes out the links that let a keyboard skip the navigation."""
+    links = body.parser.tags("a")
+    references = [link.attrs.get("href") or "" for link in links]
+    for link, reference in zip(links[:_FIRST_LINKS], references, strict=False):
+        if reference.startswith("#") and SKIP_LINK.fullmatch(opening(link)):
+            link.decompose(recursive=False)
+    if HIDDEN_EMAIL in references:
+        return [reference_of(link, "a") for link in links]
+    return references
+
+
+def _is_logo(heading: LexborNode) -> bool:
+    link = heading.css_first("a")
+    return (
+        link is not None
+        and bool(_HOME.fullmatch(link.attrs.get("href") or ""))
+        and opening(link).split() == opening(heading).split()
+    )
+
+
+def _is_empty(node: LexborNode) -> bool:
+    for inner in node.traverse(include_text=True):
+        if inner.tag in ("img", "video") or (inner.text_content or "").strip():
+            return False
+    return True

@@ -1,0 +1,1 @@
+"""Typed fields, read from a page with selectors."""

@@ -1,0 +1,116 @@
+"""What a field's selector finds on a page."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from selectolax.lexbor import LexborNode
+
+from syndscrapy.extract.html.document import Document
+from syndscrapy.settings.schema import FieldSpec
+
+if TYPE_CHECKING:
+    from syndscrapy.extract.html.xpath import Mirror
+
+#: For each step of a path. References repeat what they name, so a small page can hold billions.
+MAX_JSON_LD_VALUES = 100_000
+
+
+class Match(NamedTuple):
+    node: LexborNode | None
+    attribute: str | None = None
+    #: None if it is the element's text.
+    value: Any = None
+
+
+def select(scope: LexborNode, css: str) -> list[LexborNode]:
+    """The matches inside `scope`; failing those, `scope` itself if it matches."""
+    nodes = {node.mem_id: node for node in scope.css(css)} if css else {scope.mem_id: scope}
+    if len(nodes) > 1:
+        nodes.pop(scope.mem_id, None)
+    return list(nodes.values())
+
+
+def _objects(values: list[Any]) -> Iterator[dict[str, Any]]:
+    """Outer objects first, so that a page's own product comes before those that it mentions."""
+    while values:
+        yield from (value for value in values if isinstance(value, dict))
+        holders = (
+            value.values() if isinstance(value, dict) else value for value in values if isinstance(value, dict | list)
+        )
+        values = [member for holder in holders for member in holder]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _follow(json_ld: list[Any], path: str) -> list[Any]:
+    """A path starts with a type, found at any depth, or with a key of the outermost objects."""
+    first, *steps = re.findall(r"\[\d+\]|[^.\[]+", path)
+    objects = list(_objects(json_ld))
+    values = [
+        found
+        for found in objects
+        if any(re.split("[/:#]", str(name))[-1] == first for name in _listed(found.get("@type", "")))
+    ]
+    if not values:
+        steps.insert(0, first)
+        values = [
+            inner for outer in json_ld if isinstance(outer, dict) for inner in (outer, *_listed(outer.get("@graph")))
+        ]
+    defined = {found["@id"]: found for found in objects if isinstance(found.get("@id"), str) and len(found) > 1}
+    for step in steps:
+        if step.startswith("["):
+            values = values[int(step[1:-1]) :][:1]
+            continue
+        members = (member for value in values if isinstance(value, dict) for member in _listed(value.get(step)))
+        values = list(islice(members, MAX_JSON_LD_VALUES + 1))
+        if len(values) > MAX_JSON_LD_VALUES:
+            raise ValueError(f"the JSON-LD path leads to over {MAX_JSON_LD_VALUES:,} values")
+        for place, value in enumerate(values):
+            if isinstance(value, dict):
+                values[place] = defined.get(str(value.get("@id")), value) if len(value) == 1 else value
+                values[place] = value.get("@value", values[place])
+        values = [value for value in values if value is not None]
+    return values
+
+
+class Matcher:
+    """Needs the whole tree, so it comes before `Document.content` is read."""
+
+    def __init__(self, document: Document) -> None:
+        assert document.tree.root is not None
+        self.document = document
+        self.root = document.tree.root
+
+    @cached_property
+    def _mirror(self) -> "Mirror":
+        from syndscrapy.extract.html.xpath import Mirror
+
+        return Mirror(self.root)
+
+    def find(self, spec: FieldSpec, container: LexborNode | None = None) -> list[Match]:
+        """Raises ValueError for an XPath that fails only on meeting elements, and for too many JSON-LD values."""
+        if spec.kind == "json_ld":
+            return [Match(None, None, value) for value in _follow(self.document.json_ld, spec.selector)]
+        if spec.kind == "css":
+            matches = [Match(node) for node in select(container or self.root, spec.selector)]
+        else:
+            # In a container, "//a" would give every entry the first link of the page.
+            path = re.sub(r"^((?:[a-z-]*\(\s*)*)//", r"\1.//", spec.selector) if container else spec.selector
+            matches = [Match(*found) for found in self._mirror.find(path, container or self.root)]
+        if spec.attribute is None:
+            return matches
+        return [
+            Match(node, name.lower(), value or "")
+            for node, _, _ in matches
+            if node is not None
+            for name, value in node.attributes.items()
+            if name.lower() == spec.attribute.lower()
+        ]
+
+    def containers(self, each: FieldSpec) -> list[LexborNode]:
+        return [match.node for match in self.find(each) if match.node is not None and match.value is None]

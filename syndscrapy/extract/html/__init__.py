@@ -1,0 +1,1 @@
+"""Parsing HTML, and reading links and metadata from it."""

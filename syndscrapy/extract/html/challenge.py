@@ -1,0 +1,84 @@
+"""Whether a response is a test for bots that stands in the place of the page. Nothing here solves one."""
+
+import re
+from collections.abc import Callable
+
+from syndscrapy.extract.html.document import Document
+
+#: A page with more characters of content, or more links, has something of its own to say.
+MOST_TEXT = 2000
+MOST_LINKS = 30
+#: The same for a page that is served as a success and bears no vendor's marker.
+MOST_PLAIN_TEXT = 700
+
+_HEADERS = {b"Cf-Mitigated": "Cloudflare", b"X-Amzn-Waf-Action": "AWS WAF", b"X-Vercel-Mitigated": "Vercel"}
+#: A vendor, a word that is quick to look for, and the markup that must hold it. The sensor scripts that these
+#: vendors add to ordinary pages match none of them.
+_MARKERS = (
+    ("Cloudflare", b"chl", rb"_cf_chl_opt\s*=|=[\"']?/cdn-cgi/challenge-platform/[\w/]{0,20}orchestrate/chl_"),
+    ("Cloudflare", b"cf-browser-v", rb"(?:id|class)=[\"']?cf-browser-verification"),
+    ("AWS WAF", b"gokuprops", rb"window\.gokuprops\s*="),
+    ("DataDome", b"captcha-delivery", rb"src=[\"']?https://\w+\.captcha-delivery\.com/"),
+    ("HUMAN", b"px-captcha", rb"id=[\"']?px-captcha|name=\"description\" content=\"px-captcha"),
+    ("Imperva", b"_incapsula_", rb"<iframe[^<>]{1,200}src=[\"']?/_incapsula_resource"),
+    ("Akamai", b"sec-if-cpt", rb"id=[\"']?sec-if-cpt-container"),
+    ("Sucuri", b"sucuri_", rb"sucuri_cloudproxy_js\s*="),
+    ("DDoS-Guard", b"ddos-guard", rb"src=[\"']?/\.well-known/ddos-guard/js-challenge"),
+    ("Anubis", b"anubis_", rb"id=[\"']?anubis_challenge"),
+)
+_REFUSALS = frozenset({401, 403, 405, 429, 503})
+_DEMAND = re.compile(
+    r"(?:verif(?:y|ying)|confirm|prove|mak(?:e|ing) sure|check(?:ing)?)(?: that| if)? you(?: a|['’])re "
+    r"(?:(?:a )?(?:human|real person)|not an? (?:ro)?bot)|are you (?:an? )?(?:human|(?:ro)?bot)\b"
+    r"|(?:checking|verifying) (?:your browser|if the site connection is secure)|think you were a bot"
+    r"|(?:complete|solve) the (?:security check|captcha|challenge)|enable javascript and cookies to continue"
+    r"|(?:enter|type) the characters you see|press (?:&|and) hold to confirm|the requested url was rejected"
+    r"|dass sie (?:ein mensch|kein (?:ro)?bot(?:er)?) sind|que vous (?:êtes (?:un )?humain|n['’]êtes pas un robot)"
+    r"|que (?:eres|es) (?:un )?(?:ser )?humano|que no (?:eres|es) un robot|que você (?:é humano|não é um robô)"
+    r"|non (?:sei|essere) un robot|что вы не робот|ロボットではないこと|人机验证"
+)
+#: Headings that challenges use, though other pages do too.
+_WALL = re.compile(
+    r"(?:^|[|:–—-] )(?:just a moment|one moment(?:, please)?|please wait|one more step|attention required|captcha"
+    r"|access (?:denied|to this page has been denied)|pardon our interruption|request rejected|client challenge"
+    r"|(?:security|(?:ro)?bot|human|browser) (?:check(?:point)?|verification)|verification required"
+    r"|un (?:instant|momento)|nur einen moment|einen moment bitte)[.…!? ]*(?:$|[|–—-] )"
+)
+_WIDGETS = ".g-recaptcha, .h-captcha, .cf-turnstile, .frc-captcha, img[src*=captcha i], input[name*=captcha i]"
+#: The fields of a form that has another purpose, such as signing in or writing a message.
+_FIELDS = "input[type=password], input[type=email], input[name*=mail i], textarea:not([name*=captcha i]), select"
+
+
+def find_challenge(
+    status: int, header: Callable[[bytes], str | None], body: bytes, document: Document | None
+) -> str | None:
+    """The evidence, as a phrase; None for an ordinary response. It reads `document.content`."""
+    for name, vendor in _HEADERS.items():
+        if (value := header(name)) and value.strip().lower() in ("challenge", "captcha"):
+            return f"{vendor}'s {name.decode().lower()} header"
+    if not document or len(document.links) > MOST_LINKS or len(document.content.text) > MOST_TEXT:
+        return None
+    text, markup = document.content.text.lower(), body.lower()
+    for vendor, word, pattern in _MARKERS:
+        if word in markup and word.decode() not in text and re.search(pattern, markup):
+            return f"{vendor}'s challenge markup"
+    if status in _REFUSALS or len(text) <= MOST_PLAIN_TEXT:
+        return _by_wording(document, text, refused=status in _REFUSALS)
+    return None
+
+
+def _by_wording(document: Document, text: str, *, refused: bool) -> str | None:
+    tree = document.tree
+    headings = [document.title or "", *(node.text() for node in tree.css("h1, h2, h3, h4")[:2])]
+    headings = [" ".join(heading.lower().split()) for heading in headings if len(heading) < 200]
+    asks = next(filter(None, map(_DEMAND.search, headings)), None)
+    if not (refused or asks or any(map(_WALL.search, headings))) or tree.css_first(_FIELDS):
+        return None
+    if tree.css_first(_WIDGETS):
+        return "a CAPTCHA and little else"
+    if asks and not refused:  # an article may have such a heading, so there must also be a test to take, and no more
+        has_test = document.has_script or tree.css_first("form")
+        demand = asks if has_test and len(text) < 300 and len(document.links) < 3 else None
+    else:
+        demand = asks or _DEMAND.search(text)
+    return f"the words {demand[0]!r} and little else" if demand else None

@@ -1,0 +1,133 @@
+"""The one parse of an HTML page, and the facts read from it."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from syndscrapy.extract.content.page_content import BLOCK_TAGS, Content, take_content
+from syndscrapy.extract.html.charset import decode, is_utf8
+from syndscrapy.extract.html.json_ld import read_json_ld
+from syndscrapy.extract.html.links import LinkResolver, refresh_target
+from syndscrapy.extract.html.nesting import check_nesting
+from syndscrapy.policy.urls import absolute, route_of
+
+_LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
+_WANTED = ",".join(["div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"} - {"a", "div"})])
+# Lexbor tries each name on each element. Ruling out the commonest elements first halves the time.
+_SELECTOR = f"a,:not(span,a,code,p,li,em,td,tr,dt,dd):is({_WANTED})"
+_ABSENT: Any = object()
+_OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
+_FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
+_PROGRAM = re.compile(r"(?:module|.*(?:java|ecma)script.*)?")
+# XHTML closes these with a slash. To an HTML parser they would swallow the rest of the page.
+_SELF_CLOSED = re.compile(rb"<(script|title|textarea|style|iframe)\b([^<>]*)/>")
+
+
+class Document:
+    def __init__(self, body: bytes, url: str, encoding: str, *, xhtml: bool = False) -> None:
+        if encoding != "utf-8" or not is_utf8(body):
+            body = decode(body, encoding).encode()
+        body = body.removeprefix(b"\xef\xbb\xbf")
+        if xhtml:
+            body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+        check_nesting(body)
+        self.tree = LexborHTMLParser(body, options=LexborDocumentOptions.WO_EVENTS)
+        self.title: str | None = None
+        self.open_graph: dict[str, list[str]] = {}
+        self.has_script = False
+        self._base: str | None = None
+        self._canonical: str | None = None
+        self._references: list[str] = []
+        self._feeds: list[str] = []
+        self._json_ld: list[str] = []
+        self._blocks: list[tuple[str, LexborNode]] = []
+
+        for node in self.tree.css(_SELECTOR):
+            tag = node.tag or ""
+            if tag in _LINKS:
+                if (reference := node.attrs.get(_LINKS[tag], _ABSENT)) is not _ABSENT:
+                    self._references.append(reference or "")
+                if tag == "a":
+                    continue
+            if tag in BLOCK_TAGS:
+                self._blocks.append((tag, node))
+            if reader := _READERS.get(tag):
+                reader(self, node)
+
+        base = absolute(self._base, url) if self._base else None
+        self.resolve = LinkResolver(base if base and not base.startswith(("data:", "javascript:")) else url, encoding)
+        self.links = self.resolve.each(self._references)
+        self.feeds = self.resolve.each(self._feeds) if self._feeds else []
+        self.canonical_url = self.resolve(self._canonical) if self._canonical else None
+        self.json_ld, self.json_ld_errors = read_json_ld(self._json_ld)
+        self.title = self.title or None
+
+    @cached_property
+    def content(self) -> Content:
+        """Reading this takes the boilerplate out of `tree`."""
+        body = self.tree.body
+        return take_content(body, self._blocks) if body else Content("", [], [])
+
+    def keep_routes(self) -> None:
+        """On a rendered page, each hash route is a link of its own."""
+        resolved = ((self.resolve(reference), route_of(reference)) for reference in self._references)
+        self.links = list(
+            dict.fromkeys(absolute(route, url) or url if route else url for url, route in resolved if url)
+        )
+
+    def _read_base(self, node: LexborNode) -> None:
+        if self._base is None and "href" in node.attributes:
+            self._base = node.attributes["href"] or ""
+
+    def _read_title(self, node: LexborNode) -> None:
+        if self.title is None and not _is_foreign(node):
+            self.title = re.sub("[ \t\n\f\r]+", " ", node.text()).strip()
+
+    def _read_link(self, node: LexborNode) -> None:
+        attributes = node.attributes
+        relations = (attributes.get("rel") or "").lower().split()
+        if "canonical" in relations:
+            self._canonical = self._canonical or attributes.get("href")
+        elif (reference := attributes.get("href")) and _is_listing(relations, attributes):
+            self._feeds.append(reference)
+
+    def _read_meta(self, node: LexborNode) -> None:
+        attributes = node.attributes
+        if (content := attributes.get("content")) is None:
+            return
+        name = (attributes.get("property") or attributes.get("name") or "").strip().lower()
+        if name.startswith(_OPEN_GRAPH):
+            self.open_graph.setdefault(name, []).append(content)
+        elif (attributes.get("http-equiv") or "").lower() == "refresh" and (target := refresh_target(content)):
+            self._references.append(target)
+
+    def _read_script(self, node: LexborNode) -> None:
+        kind = (node.attributes.get("type") or "").partition(";")[0].strip().lower()
+        if kind == "application/ld+json":
+            self._json_ld.append(node.text())
+        elif _PROGRAM.fullmatch(kind):
+            self.has_script = True
+
+
+_READERS = {
+    "base": Document._read_base,
+    "title": Document._read_title,
+    "link": Document._read_link,
+    "meta": Document._read_meta,
+    "script": Document._read_script,
+}
+
+
+def _is_listing(relations: list[str], attributes: dict[str, str | None]) -> bool:
+    """Feeds of comments, of which blogs have one for each post, name no further pages."""
+    kind = (attributes.get("type") or "").partition(";")[0].strip().lower()
+    is_feed = "alternate" in relations and kind in _FEED_TYPES
+    return "sitemap" in relations or (is_feed and "comment" not in (attributes.get("title") or "").lower())
+
+
+def _is_foreign(node: LexborNode | None) -> bool:
+    while node is not None and node.tag not in ("svg", "math"):
+        node = node.parent
+    return node is not None

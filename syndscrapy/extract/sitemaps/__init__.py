@@ -1,0 +1,1 @@
+"""The URLs that sitemaps and feeds list."""

@@ -1,0 +1,1 @@
+"""A fleet's frontier, on Redis and PostgreSQL."""

@@ -1,0 +1,1 @@
+"""The frontier of a local crawl, in its SQLite file."""

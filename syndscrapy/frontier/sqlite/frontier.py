@@ -1,0 +1,124 @@
+"""The frontier on SQLite. It shares the store's file, so one transaction settles a page with its links and items."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+
+from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, Grant, HostOrder, Settlement
+from syndscrapy.frontier.claims import Claims, has_work
+from syndscrapy.frontier.sqlite.turns import Turn, Turns
+from syndscrapy.frontier.tabled import Result, TabledFrontier
+from syndscrapy.records import Page, State
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.counters import in_stage
+from syndscrapy.store.sqlite.store import SqliteStore
+
+SECONDS_BETWEEN_ROLL_CALLS = 0.5
+
+
+class SqliteFrontier(TabledFrontier):
+    def __init__(self, store: SqliteStore, config: CrawlConfig) -> None:
+        self._store = store
+        self._file = store.file
+        self._held: dict[bytes, Turn] = {}
+        self._next_roll_call = 0.0
+        with self._file.transaction(write=True):
+            super().__init__(store.tables, config, store.workers.join())
+            self._file.execute("UPDATE queues SET held = 0 WHERE held")
+            self._file.execute(  # a delay may have been shortened, or lifted
+                "UPDATE queues SET next_at = min(next_at, max(rest_until, leased_at + max(pace, ?, delay * ?)))"
+                " WHERE next_at > ?",
+                (config.delay, not config.ignore_robots, store.clock()),
+            )
+            self._take_back(store.clock())
+            for name in store.workers.names():
+                if store.workers.presence(name) == "dead":
+                    store.workers.remove(name)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._file.transaction(write=True):
+                yield
+        except BaseException:
+            self._urls.forget()
+            raise
+
+    async def _write(self, change: Callable[[], Result]) -> Result:
+        with self._writing():
+            return change()
+
+    async def lease(self, limit: int) -> Grant:
+        with self._writing():
+            now = self._store.clock()
+            state, revision = self._file.execute("SELECT state, revision FROM crawl").fetchone()
+            if state not in ("active", "completed"):
+                return Grant(state, revision)
+            shared = in_stage(self._store.tables.count, "leased") > len(self._held)
+            if shared and now >= self._next_roll_call:
+                self._take_back(now)
+            if any(turn.lease.crashes >= CRASHES_TO_RUN_ALONE for turn in self._held.values()):
+                limit = 0
+            turns = Turns(self._file, Claims(self._urls, self.worker, now + self.lease_seconds), self.config, now)
+            taken = turns.take(limit, idle=not self._held)
+            wait = turns.wait()
+        self._held |= {turn.lease.key: turn for turn in taken}
+        return Grant(state, revision, [turn.lease for turn in taken], wait, shared)
+
+    def _take_back(self, now: float) -> None:
+        """Free the leases of workers that are gone, and those that a frozen worker has let expire."""
+        self._next_roll_call = now + SECONDS_BETWEEN_ROLL_CALLS
+        for name in self._store.lease_holders():
+            if name != self.worker:
+                presence = self._store.workers.presence(name)
+                self._file.execute(
+                    "UPDATE urls SET stage = 'ready', worker = NULL, crashes = crashes + ?"
+                    " WHERE stage = 'leased' AND worker = ? AND (? OR due <= ?)",
+                    (presence != "left", name, presence != "alive", now),
+                )
+
+    async def renew(self) -> None:
+        with self._writing():
+            expiry = self._store.clock() + self.lease_seconds
+            self._file.execute("UPDATE urls SET due = ? WHERE stage = 'leased' AND worker = ?", (expiry, self.worker))
+
+    async def settle(self, settlements: Sequence[Settlement]) -> list[Page | None]:
+        with self._writing():
+            stored = [self._settle(settlement) for settlement in settlements]
+            if self._file.value("SELECT state FROM crawl") == "cancelled":
+                self._store.drop_frontier()
+        for settlement in settlements:
+            if (turn := self._held.get(settlement.lease.key)) and turn.lease.fence == settlement.lease.fence:
+                del self._held[settlement.lease.key]
+        return stored
+
+    def _settle(self, settlement: Settlement) -> Page | None:
+        if not (row := self._settling.leased(settlement.lease)):
+            return None
+        turn = self._held[settlement.lease.key]
+        if not settlement.requested:
+            undo = "UPDATE queues SET next_at = ? WHERE id = ? AND next_at = ?"
+            self._file.execute(undo, (turn.start, row["queue"], turn.end))
+        return self._settling.settle(row, settlement, was_queued=turn.was_queued)
+
+    async def adjust(self, orders: Sequence[HostOrder]) -> None:
+        with self._writing():
+            for order in orders:
+                rest, queue = max(order.rest, order.pace), self._store.tables.queue_for(order.origin)
+                self._file.execute(
+                    "UPDATE queues SET delay = coalesce(:delay, delay), pace = max(pace, :pace), held = held OR :hold,"
+                    " next_at = max(next_at, :until), rest_until = max(rest_until, :until),"
+                    " reason = coalesce(:reason, reason) WHERE id = :queue",
+                    asdict(order) | {"until": rest and self._store.clock() + rest, "queue": queue},
+                )
+
+    async def finish(self) -> State:
+        with self._writing():
+            if not has_work(self.config, self._store.tables.count):
+                ending = "completed" if self._store.tables.count("pages_done") else "failed"
+                self._file.execute("UPDATE crawl SET state = ? WHERE state = 'active'", (ending,))
+            state: State = self._file.value("SELECT state FROM crawl")
+        return state
+
+    async def close(self) -> None:
+        self._store.workers.remove(self.worker)

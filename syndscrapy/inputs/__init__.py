@@ -1,0 +1,1 @@
+"""Reading users' files: seeds, cookies, proxies and schemas."""

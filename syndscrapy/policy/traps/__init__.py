@@ -1,0 +1,1 @@
+"""Telling which families of URLs yield nothing new."""

@@ -1,0 +1,1 @@
+"""The export formats, one to a file."""

@@ -1,0 +1,141 @@
+"""A crawl in any format, as a stream or on disk, in flat memory. Each format is imported when it is asked for."""
+
+import asyncio
+import zlib
+from collections.abc import AsyncIterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from syndscrapy.errors import OptionError, OutputError, StateError
+from syndscrapy.reports.exports.formats import FROM_BODIES, Format, Tally
+from syndscrapy.reports.exports.output import Output
+from syndscrapy.reports.exports.records import lines_of
+from syndscrapy.reports.status import counted
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import Store
+
+CHUNK_BYTES = 65_536
+
+_NOUNS = {"markdown": "page", "warc": "response", "sitemap": "URL"}
+
+
+class Exporter:
+    """One export. Make it with `of`."""
+
+    def __init__(self, store: Store, format: Format, extras: tuple[str, ...], items: bool) -> None:
+        self._store = store
+        self._format = format
+        self.extras = () if items else extras
+        self._items = items
+        self._tally = Tally()
+
+    @classmethod
+    async def of(
+        cls, store: Store, format: Format, options: Mapping[str, Any] | None = None, *, items: bool = False
+    ) -> Self:
+        """What cannot be exported is refused here, before the first byte. `options` are the `include_*` ones."""
+        stored = (await store.manifest()).options
+        kept, extras = CrawlConfig(**stored), CrawlConfig(**{**stored, **(options or {})}).extras()
+        if items and format in _NOUNS:
+            raise OptionError("items", f"items can be exported as jsonl, json or csv, but not as {format}")
+        needs_bodies = format in FROM_BODIES or (not items and set(extras) - {"headers"})
+        if needs_bodies and not kept.keeps_bodies:
+            raise StateError(f"crawl {store.crawl_id!r} has --no-store-bodies, and this export is made from the bodies")
+        return cls(store, format, extras, items)
+
+    @property
+    def written(self) -> str:
+        """Such as "3 records"."""
+        return counted(self._tally.count, "item" if self._items else _NOUNS.get(self._format, "record"))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was left out, or may surprise."""
+        if self._items and not self._tally.count:
+            return ["The crawl has no items, which only an adapter or a spider yields. Its page records are separate."]
+        return [f"{text[0].upper()}{text[1:]}: {count:,}" for text, count in self._tally.remarks.items()]
+
+    async def chunks(self, *, compressed: bool = False) -> AsyncIterator[bytes]:
+        """The export as one file. Markdown pages follow each other, and a sitemap must fit the protocol's limits."""
+        packer = zlib.compressobj(wbits=31) if compressed and self._format != "warc" else None
+        pending = bytearray()
+        async for piece in self._pieces(compressed):
+            pending += packer.compress(piece) if packer else piece
+            if len(pending) >= CHUNK_BYTES:
+                yield bytes(pending)
+                pending.clear()
+                await asyncio.sleep(0)
+        yield bytes(pending) + (packer.flush() if packer else b"")
+
+    async def save(self, output: Output) -> None:
+        if output.path and output.is_folder:
+            from syndscrapy.reports.exports.corpus import write_folder
+
+            with output.explaining_errors():
+                await write_folder(self._store, output.path.resolve(), self._tally)
+        elif output.path and self._format == "sitemap" and not output.is_stream:
+            await self._save_sitemap(output, output.path)
+        else:
+            await output.write(self.chunks(compressed=output.is_compressed))
+
+    async def _lines(self) -> AsyncIterator[str]:
+        async for rows in self._store.batches(items=self._items):
+            async for line in lines_of(self._store, rows, self.extras):
+                yield line
+            await asyncio.sleep(0)
+
+    def _pieces(self, compressed: bool) -> AsyncIterator[bytes]:
+        match self._format:
+            case "csv":
+                from syndscrapy.reports.exports.table import csv_chunks
+
+                return csv_chunks(self._lines(), self.extras, self._tally, items=self._items)
+            case "warc":
+                from syndscrapy.reports.exports.warc import warc_chunks
+
+                return warc_chunks(self._store, self._tally, compressed=compressed)
+            case "markdown":
+                from syndscrapy.reports.exports.corpus import documents
+
+                return (text + b"\n" async for _, _, text in documents(self._store, self._tally))
+            case "sitemap":
+                return self._one_sitemap()
+        return self._json()
+
+    async def _json(self) -> AsyncIterator[bytes]:
+        is_array, tally = self._format == "json", self._tally
+        async for line in self._lines():
+            yield (f"{',' if tally.count else '['}\n{line}" if is_array else f"{line}\n").encode()
+            tally.count += 1
+        if is_array:
+            yield b"\n]\n" if tally.count else b"[]\n"
+
+    async def _one_sitemap(self) -> AsyncIterator[bytes]:
+        from syndscrapy.reports.exports.sitemap import Sitemap
+
+        async for part, is_last in Sitemap(self._store, self._tally).parts():
+            if not is_last:
+                raise OutputError("the sitemap is too large for one file; with --output sitemap.xml it is split")
+            yield part
+
+    async def _save_sitemap(self, output: Output, path: Path) -> None:
+        """Past the limits, `path` is an index of numbered files beside it. It is replaced last."""
+        from syndscrapy.reports.exports.sitemap import Sitemap
+
+        sitemap, names = Sitemap(self._store, self._tally), list[str]()
+        stem, dot, suffixes = path.name.partition(".")
+
+        def packed(data: bytes) -> bytes:
+            return zlib.compress(data, wbits=31) if output.is_compressed else data
+
+        with output.open() as first, ExitStack() as others:
+            async for part, is_last in sitemap.parts():
+                if is_last and not names:
+                    first.write(packed(part))
+                    return
+                names.append(f"{stem}-{len(names) + 1}{dot}{suffixes}")
+                others.enter_context(replace(output, path=path.with_name(names[-1])).open()).write(packed(part))
+            first.write(packed(sitemap.index(names)))
+            self._tally.remarks["files that the sitemap index names, to be served from the site's root"] = len(names)

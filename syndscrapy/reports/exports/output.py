@@ -1,0 +1,131 @@
+"""Where an export goes: standard output, or a file that is replaced whole or not at all."""
+
+import os
+import secrets
+import shutil
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, Self
+
+from syndscrapy.errors import OptionError, OutputError
+from syndscrapy.reports.exports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, Format
+
+_SUFFIXES: dict[str, Format] = {".json": "json", ".csv": "csv", ".md": "markdown", ".warc": "warc", ".xml": "sitemap"}
+_OTHER_FORMATS = (".tsv", ".xls", ".xlsx", ".zip", ".tar", ".bz2", ".xz", ".zst", ".parquet", ".db", ".sqlite3")
+
+
+class ReaderLeftError(OutputError):
+    """The other end of the pipe was closed, as `head` does once it has enough."""
+
+
+@dataclass(frozen=True)
+class Output:
+    #: None is standard output.
+    path: Path | None
+    format: Format = "jsonl"
+    #: Markdown, as one file for each page.
+    is_folder: bool = False
+
+    @classmethod
+    def to(cls, target: str | os.PathLike[str] | None, format: Format | None = None) -> Self:
+        """Checks the place now, so that a long crawl does not end in a mistyped folder."""
+        if target is None or target == "-":
+            return cls(None, format or "jsonl")
+        path, has_slash = Path(target).expanduser().absolute(), os.fspath(target).endswith(("/", os.sep))
+        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        if not format and not has_slash and suffix in _OTHER_FORMATS:
+            raise OptionError("output", f"cannot write {suffix} files; name it .jsonl, {', '.join(_SUFFIXES)} or DIR/")
+        format = format or ("markdown" if has_slash else _SUFFIXES.get(suffix, "jsonl"))
+        try:
+            is_named_file = suffix in (".md", ".txt") or cls(path).is_stream
+            is_folder = format == "markdown" and (has_slash or path.is_dir() or not is_named_file)
+            if not is_folder and (has_slash or path.is_dir()):
+                raise OptionError(
+                    "output", f"{target} is a folder, which only Markdown fills; name a file, or end it with /"
+                )
+            existing = next(place for place in (path, *path.parents) if place.exists())
+            if not os.access(existing, os.W_OK) or ((is_folder or existing != path) and not existing.is_dir()):
+                raise OptionError("output", f"cannot write {target}: {existing} is not writable, or not a folder")
+            if is_folder and not is_replaceable(path):
+                raise OptionError("output", f"{target} holds files that are not an earlier export; name a new folder")
+        except OSError as error:
+            raise OptionError("output", f"cannot write {target}: {error.strerror}") from None
+        return cls(path, format, is_folder)
+
+    def __str__(self) -> str:
+        """What `to` takes for the same place."""
+        return f"{self.path or '-'}{os.sep if self.is_folder else ''}"
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() == ".gz"
+
+    @property
+    def is_stream(self) -> bool:
+        """Standard output, a pipe or a device: written to as it is, never replaced."""
+        if self.path is None or self.path.parent in (Path("/dev"), Path("/dev/fd")):
+            return True
+        return self.path.exists() and not (self.path.is_file() or self.path.is_dir())
+
+    @contextmanager
+    def explaining_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            kind = ReaderLeftError if isinstance(error, BrokenPipeError) else OutputError
+            raise kind(f"cannot write to {self.path or 'standard output'}: {error.strerror}") from error
+
+    @contextmanager
+    def open(self) -> Iterator[BinaryIO]:
+        with self.explaining_errors():
+            if self.path and not self.is_stream:
+                with _replacing(self.path.resolve()) as file:
+                    yield file
+            else:
+                with self.path.open("ab") if self.path else open(sys.stdout.fileno(), "wb", closefd=False) as file:
+                    yield file
+
+    async def write(self, chunks: AsyncIterator[bytes]) -> None:
+        with self.open() as file:
+            async for chunk in chunks:
+                file.write(chunk)
+
+
+def is_replaceable(folder: Path) -> bool:
+    """An export replaces an earlier one, and nobody else's files."""
+    with suppress(OSError), (folder / FOLDER_INDEX).open("rb") as index:
+        if FOLDER_SIGNATURE.encode() in index.read(1000):
+            return True
+    return not folder.is_dir() or all(entry.name.startswith(".") for entry in folder.iterdir())
+
+
+def partial_of(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
+
+
+def exchange(one: Path, other: Path) -> bool:
+    """Swap two names in one step. False where the system or the file system cannot."""
+    import ctypes
+
+    at_cwd, flag = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
+    return rename is not None and rename(at_cwd, os.fsencode(one), at_cwd, os.fsencode(other), flag) == 0
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[BinaryIO]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = partial_of(path)
+    try:
+        with partial.open("xb") as file:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,190 @@
+"""The link audit: every URL that a crawl's pages point to, what became of it, and who points there."""
+
+import asyncio
+import json
+import sqlite3
+from collections import Counter
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import get_args
+
+from syndscrapy.records import DONE, Page, Redirect, to_json
+from syndscrapy.reports.links.fates import Fate, Problem, look_up
+from syndscrapy.reports.links.references import (
+    Kind,
+    Reference,
+    anchors_in,
+    document_of,
+    has_anchor,
+    links_in,
+    resources_in,
+)
+from syndscrapy.reports.status import counted, tally
+from syndscrapy.reports.walk import pages_of, scratch
+from syndscrapy.store.base import Capture, Store
+
+REMEMBERED_TARGETS = 50_000
+
+_SCHEMA = """
+    CREATE TABLE pages (id INTEGER PRIMARY KEY, url, anchors);
+    CREATE INDEX pages_by_url ON pages (url);
+    CREATE TABLE targets (id INTEGER PRIMARY KEY, url UNIQUE, kind, is_fine, outside, fate);
+    CREATE TABLE uses (target, page, fragment, text);
+    CREATE TABLE failures (url, parent);
+"""
+
+
+@dataclass(frozen=True)
+class Link:
+    url: str
+    status: int | None
+    problem: Problem | None
+    found_on: list[str]
+    #: The link's text on each page of `found_on`.
+    texts: list[str]
+    kind: Kind
+    checked: bool
+    detail: str | None
+    redirects: list[Redirect]
+    final_url: str | None
+
+
+class LinkAudit:
+    """Made by `audit_links`."""
+
+    def __init__(self, store: Store, database: sqlite3.Connection, merge: bool, problems_only: bool) -> None:
+        self._store = store
+        self._database = database
+        self._merge = merge
+        self._problems_only = problems_only
+        self._targets: dict[str, tuple[int, bool]] = {}
+        self._unread = 0
+        #: Filled as `links` goes: the number of each problem, of URLs, and of those that are "unchecked" or "outside".
+        self.counts = Counter[str]()
+
+    async def read(self) -> None:
+        async for cursor, page in pages_of(self._store):
+            if page.outcome == "ok":
+                await self._read_page(await self._store.capture(cursor))
+            elif page.outcome not in DONE and page.parent_url:
+                self._database.execute("INSERT INTO failures VALUES (?, ?)", (page.url, page.parent_url))
+        # A sitemap, a feed or a spider led to these, and has no links on record.
+        for url, parent in self._database.execute("SELECT * FROM failures WHERE url NOT IN (SELECT url FROM targets)"):
+            source = self._database.execute("INSERT INTO pages (url) VALUES (?)", (parent,)).lastrowid
+            target, _ = await self._target(url, "link")
+            self._database.execute("INSERT INTO uses VALUES (?, ?, '', '')", (target, source))
+
+    async def _read_page(self, capture: Capture) -> None:
+        page, document = capture.page, document_of(capture)
+        references = [*links_in(document), *resources_in(document)] if document else []
+        self._unread += bool(page.links and not document)
+        anchors = anchors_in(document) if document and _shows_its_anchors(page) else None
+        listed = None if anchors is None else to_json(list(anchors))
+        source = self._database.execute("INSERT INTO pages VALUES (NULL, ?, ?)", (page.final_url, listed)).lastrowid
+        parsed = {reference.url for reference in references}
+        references += [Reference(url, "", "link", None) for url in page.links if url not in parsed]  # frames, refreshes
+        uses: dict[tuple[int, str], str] = {}
+        for reference in references:
+            url, fragment, kind, _ = reference
+            if url == page.final_url and (not fragment or anchors is None or has_anchor(anchors, fragment)):
+                continue
+            target, is_fine = self._targets.get(url) or await self._target(url, kind)
+            if (fragment or not (is_fine and self._problems_only)) and not uses.get((target, fragment)):
+                uses[target, fragment] = reference.text
+        rows = ((target, source, fragment, text) for (target, fragment), text in uses.items())
+        self._database.executemany("INSERT INTO uses VALUES (?, ?, ?, ?)", rows)
+
+    async def _target(self, url: str, kind: Kind) -> tuple[int, bool]:
+        """Its number, and whether it is known to have no problem."""
+        if not (row := self._database.execute("SELECT id, is_fine FROM targets WHERE url = ?", (url,)).fetchone()):
+            fate = await look_up(self._store, url, self._merge)
+            is_fine = fate.checked and not fate.problem
+            values = (url, kind, is_fine, fate.outside, to_json(fate))
+            row = self._database.execute("INSERT INTO targets VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid, is_fine
+        if len(self._targets) > REMEMBERED_TARGETS:
+            self._targets.clear()
+        self._targets[url] = row
+        return row[0], row[1]
+
+    def outside(self, batch: int) -> Iterator[list[str]]:
+        """The URLs that only a further request can judge."""
+        query, after = "SELECT id, url FROM targets WHERE outside AND id > ? ORDER BY id LIMIT ?", 0
+        while rows := self._database.execute(query, (after, batch)).fetchall():
+            after = rows[-1][0]
+            yield [url for _, url in rows]
+
+    def settle(self, url: str, fate: Fate) -> None:
+        self._database.execute("UPDATE targets SET fate = ? WHERE url = ?", (to_json(fate), url))
+
+    async def links(self) -> AsyncIterator[Link]:
+        """In the order of their URLs. A missing anchor follows its page, in a row of its own."""
+        self._database.execute("CREATE INDEX IF NOT EXISTS uses_by_target ON uses (target, page)")
+        query = (
+            "SELECT url, fragment, text FROM uses JOIN pages ON id = page WHERE target = ? ORDER BY page, uses.rowid"
+        )
+        for target, url, kind, stored in self._database.execute("SELECT id, url, kind, fate FROM targets ORDER BY url"):
+            facts = json.loads(stored)
+            fate = Fate(**facts | {"redirects": [Redirect(**hop) for hop in facts["redirects"]]})
+            uses = self._database.execute(query, (target,)).fetchall()
+            found = [_link(url, kind, fate, uses)] if fate.problem or not self._problems_only else []
+            self.counts["urls"] += 1
+            if not fate.checked:
+                self.counts["outside" if fate.outside else "unchecked"] += 1
+            for link in (*found, *self._missing_anchors(url, fate, uses)):
+                if link.problem:
+                    self.counts[link.problem] += 1
+                yield link
+            await asyncio.sleep(0)
+
+    def _missing_anchors(self, url: str, fate: Fate, uses: list[tuple[str, str, str]]) -> Iterator[Link]:
+        if not (uses := sorted((use for use in uses if use[1]), key=lambda use: use[1])):
+            return
+        query = "SELECT anchors FROM pages WHERE url = ? AND anchors IS NOT NULL"
+        if row := self._database.execute(query, (fate.final_url,)).fetchone():
+            anchors = set(json.loads(row[0]))
+            for fragment, group in groupby(uses, lambda use: use[1]):
+                if not has_anchor(anchors, fragment):
+                    missing = replace(fate, problem="missing_anchor", detail="the page has no element with this id")
+                    yield _link(f"{url}#{fragment}", "link", missing, list(group))
+
+    @property
+    def problems(self) -> int:
+        return sum(self.counts[problem] for problem in get_args(Problem))
+
+    @property
+    def summary(self) -> str:
+        found = tally({problem: self.counts[problem] for problem in get_args(Problem) if self.counts[problem]})
+        return f"{counted(self.problems, 'problem')} among {counted(self.counts['urls'], 'URL')}{found and ': '}{found}"
+
+    def shortfalls(self) -> Iterator[str]:
+        """What the audit could not judge, once `links` has run."""
+        if count := self.counts["outside"]:
+            yield f"{counted(count, 'URL')} left out: only --check-external checks outside links, images and scripts"
+        if count := self.counts["unchecked"]:
+            yield f"{counted(count, 'URL')} could not be checked; without --problems, 'links' says why"
+        if self._unread:
+            yield f"{counted(self._unread, 'page')} had no stored body, so anchors, images and link texts are unknown"
+
+
+def _shows_its_anchors(page: Page) -> bool:
+    return page.engine != "http" or not page.render.needed
+
+
+def _link(url: str, kind: Kind, fate: Fate, uses: list[tuple[str, str, str]]) -> Link:
+    texts: dict[str, str] = {}
+    for source, _, text in uses:
+        texts[source] = texts.get(source) or text
+    sources, facts = sorted(texts), (fate.checked, fate.detail, fate.redirects, fate.final_url)
+    return Link(url, fate.status, fate.problem, sources, [texts[source] for source in sources], kind, *facts)
+
+
+@asynccontextmanager
+async def audit_links(store: Store, *, problems_only: bool = False) -> AsyncIterator[LinkAudit]:
+    """Makes no request."""
+    merge = bool((await store.manifest()).options.get("merge_trailing_slash"))
+    with scratch(_SCHEMA) as database:
+        audit = LinkAudit(store, database, merge, problems_only)
+        await audit.read()
+        yield audit

@@ -1,0 +1,63 @@
+"""How each route has served each origin, and where the user's cookies were turned down."""
+
+import time
+from dataclasses import dataclass
+
+from syndscrapy.policy.proxy_routes import Standing
+from syndscrapy.records import timestamp
+from syndscrapy.store.base import Store
+
+SHOWN_REJECTIONS = 5
+
+
+@dataclass(frozen=True)
+class RouteScore:
+    origin: str
+    #: `direct`, or a proxy's `host:port`.
+    route: str
+    #: Whether the origin's requests now take it first.
+    current: bool
+    requests: int
+    failures: int
+    #: Moving averages: from 0 to 1, and of the wait for successful answers.
+    success: float
+    latency_ms: int | None
+    resting_until: str | None
+    #: The proxy's latest fault, unless it has worked since.
+    problem: str | None
+
+
+async def read_routes(store: Store) -> list[RouteScore]:
+    proxies, now, rows = await store.notes("proxy"), time.time(), []
+    for origin, note in sorted((await store.notes("routes")).items()):
+        standing = Standing.from_note(note)
+        for route, score in sorted(standing.scores.items()):
+            proxy = proxies.get(route)
+            until = max(score.rests_until, proxy["streak"]["rests_until"] if proxy else 0)
+            row = RouteScore(
+                origin=origin,
+                route=route,
+                current=route == standing.current,
+                requests=score.requests,
+                failures=score.failures,
+                success=round(score.success, 3),
+                latency_ms=None if score.latency is None else round(score.latency * 1000),
+                resting_until=timestamp(until) if until > now else None,
+                problem=proxy and proxy["problem"],
+            )
+            rows.append(row)
+    return rows
+
+
+async def rejections(store: Store) -> list[str]:
+    """One sentence for each origin that has rejected the present cookie file."""
+    if not (notes := await store.notes("rejected_cookies")):
+        return []
+    mark = (await store.notes("supplied", "cookie_mark")).get("cookie_mark")
+    lines = [
+        f"{origin} rejected the cookies of --cookies-file ({note['sign']}); if they are stale, export them again"
+        for origin, note in notes.items()
+        if note["mark"] == mark
+    ]
+    more = len(lines) - SHOWN_REJECTIONS
+    return lines[:SHOWN_REJECTIONS] + ([f"other origins that rejected those cookies: {more:,}"] if more > 0 else [])

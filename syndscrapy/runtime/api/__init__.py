@@ -1,0 +1,1 @@
+"""The Python API: the classes and functions that programs call."""

@@ -1,0 +1,1 @@
+"""The long-running loop behind `watch`, `serve` and `worker`."""

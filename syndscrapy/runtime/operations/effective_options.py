@@ -1,0 +1,27 @@
+"""The options with which a server or a worker runs a stored crawl."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from syndscrapy.errors import OptionError
+from syndscrapy.policy.ceiling import Ceiling
+from syndscrapy.runtime.operations.opening import adapter_defaults
+from syndscrapy.spiders.loading import Adapter
+from syndscrapy.store.base import Store
+
+#: The submitter read these files, and stored what they held with the crawl.
+_SUPPLIED = ("cookies_file", "proxy_file")
+
+
+async def effective_options(
+    ceiling: Ceiling, adapter: Adapter, store: Store, stored: Mapping[str, Any]
+) -> dict[str, Any]:
+    """Raises `OptionError` for a crawl beyond the ceiling."""
+    requested = {name: value for name, value in stored.items() if name not in _SUPPLIED}
+    options = ceiling.apply(requested, adapter_defaults(adapter))
+    if stored.get("proxy_file"):
+        try:
+            ceiling.check_proxies((await store.notes("supplied", "proxies")).get("proxies", ()))
+        except OptionError as error:
+            raise OptionError("proxy_file", error.problem) from None
+    return options | {name: stored[name] for name in _SUPPLIED if name in stored}

@@ -1,0 +1,64 @@
+"""Checking the links, images and scripts that a crawl did not fetch."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from syndscrapy.core.supplied import read_supplied
+from syndscrapy.policy.seeds import Seeds
+from syndscrapy.policy.urls import origin_of
+from syndscrapy.records import Page
+from syndscrapy.reports.links.audit import LinkAudit
+from syndscrapy.reports.links.fates import Fate, fate_of
+from syndscrapy.runtime.operations.visiting import visit
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.groups import REQUEST_OPTIONS
+from syndscrapy.settings.sources import from_environment
+from syndscrapy.store.base import Note, Store
+
+BATCH = 10_000
+
+#: No response has this type, so only headers are read.
+_NO_BODIES = {"content_types": ["application/x-none"]}
+
+
+def _for_strangers(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Liberties that were taken with the crawled site are not taken with others."""
+    default, config = CrawlConfig(), CrawlConfig(**stored)
+    liberties = {
+        "ignore_robots": True,
+        "insecure": True,
+        "delay": config.delay < default.delay,
+        "per_host_concurrency": config.per_host_concurrency > default.per_host_concurrency,
+    }
+    return {name: value for name, value in stored.items() if not liberties.get(name)}
+
+
+async def check_external(
+    store: Store, audit: LinkAudit, options: Mapping[str, Any], announce: Callable[[int], object] = int
+) -> None:
+    """`options` outrank the crawl's own. `announce` hears the size of each batch before it is fetched."""
+    stored, environment = (await store.manifest()).options, from_environment()
+    own = set(map(origin_of, await store.seeds()))
+    own |= {origin.replace("http://", "https://", 1) for origin in own}
+    excluded = [re.compile(pattern) for pattern in stored.get("exclude", ())]
+    at_home = {**environment, **stored, **options}
+    abroad = {**environment, **_for_strangers(stored), **options, "header": [], "cookies_file": None}
+    supplied = [Note("supplied", *note) for note in (await store.notes("supplied")).items()]
+    supplied += read_supplied(CrawlConfig(**at_home), stored.keys() - options.keys())
+    plans = {
+        False: (at_home, await store.notes("login"), supplied),
+        True: (abroad, {}, [note for note in supplied if note.name == "proxies"]),
+    }
+    for urls in audit.outside(BATCH):
+        announce(len(urls))
+        wanted: dict[bool, list[str]] = {False: [], True: []}
+        for url in urls:
+            if pattern := next((pattern for pattern in excluded if pattern.search(url)), None):
+                audit.settle(url, Fate(detail=f"it matches --exclude {pattern.pattern}"))
+            else:
+                wanted[origin_of(url) not in own].append(url)
+        for foreign, (given, logins, notes) in plans.items():
+            kept = {name: value for name, value in given.items() if name in REQUEST_OPTIONS}
+            async for url, result in visit(Seeds(wanted[foreign], logins), kept | _NO_BODIES, notes):
+                audit.settle(url, fate_of(result, foreign=foreign) if isinstance(result, Page) else Fate(detail=result))

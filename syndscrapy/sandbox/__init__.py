@@ -1,0 +1,1 @@
+"""Limits on other people's selectors and patterns."""

@@ -1,0 +1,167 @@
+"""The MCP tools. A tool's docstring is what the model is told, and its argument's class is its schema."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator
+
+from pydantic import Field
+
+from syndscrapy.errors import FetchError
+from syndscrapy.records import DONE
+from syndscrapy.reports.explain import explain
+from syndscrapy.reports.exports.records import lines_of
+from syndscrapy.reports.paging import Selection, extras_for, read_change_sheet, read_sheet
+from syndscrapy.runtime.service import Service
+from syndscrapy.server import bodies, markdown
+from syndscrapy.version import __version__
+
+POLL_SECONDS = 0.25
+#: Of an answer's size, this much is kept for its heading and the directions to the rest.
+MARGIN = 400
+
+_RULE = "\n\n---\n\n"
+
+
+class Paged(bodies.Asked):
+    max_chars: int = Field(20_000, ge=1000, le=500_000, description="The longest answer that you want.")
+    start: bodies.Cursor = Field(0, description="The character to start at, as an answer that was cut tells you.")
+
+
+class OfCrawl(bodies.Asked):
+    crawl_id: str = Field(description="As create_crawl gave it.")
+
+
+class Scrape(Paged, bodies.ScrapeRequest): ...
+
+
+class Map(Paged, bodies.MapRequest): ...
+
+
+class Search(Paged, bodies.SearchRequest): ...
+
+
+class Create(bodies.CrawlRequest):
+    monitor: bool = Field(False, description="Keep rechecking the completed crawl, for get_changes.")
+
+
+class Progress(OfCrawl):
+    wait_seconds: float = Field(0, ge=0, le=50, description="Wait up to this long for the crawl to end.")
+
+
+class Results(Paged, bodies.ResultsQuery, OfCrawl):
+    include_markdown: bool = Field(True, description="Give each page's main content. Turn it off for a short list.")
+
+
+class Changes(Paged, bodies.ChangesQuery, OfCrawl): ...
+
+
+class Explain(Paged, OfCrawl):
+    url: bodies.Url = Field(description="The URL in question.")
+
+
+class Cancel(OfCrawl):
+    hard: bool = Field(False, description="Drop the requests in flight, instead of finishing them.")
+
+
+async def _fitting(texts: AsyncIterator[str], most: int) -> list[str]:
+    """At least one, however long."""
+    taken, size = list[str](), MARGIN
+    async for text in texts:
+        if (size := size + len(text) + len(_RULE)) > most and taken:
+            break
+        taken.append(text)
+    return taken
+
+
+class Tools:
+    def __init__(self, service: Service) -> None:
+        self._service = service
+        self._catalog = service.catalog
+
+    async def scrape(self, asked: Scrape) -> str:
+        """Fetch one web page and return its main content as Markdown. It obeys robots.txt and stores nothing.
+        Give `fields` to read values by CSS selector, and render="auto" if the page needs JavaScript."""
+        options = {"include_markdown": True, **asked.options()}
+        record = json.loads(await self._service.one_off_jobs.scrape(asked.url, options))
+        if record["outcome"] not in DONE:
+            raise FetchError(markdown.page_text(record))
+        return markdown.page_text(record)
+
+    async def map(self, asked: Map) -> str:
+        """List a site's URLs, from its sitemaps or else by following links. Use it to find the pages worth a scrape;
+        narrow it with `include` or scope="prefix"."""
+        return markdown.map_text(await self._service.one_off_jobs.map(asked.url, asked.options(), asked.limit))
+
+    async def search(self, asked: Search) -> str:
+        """Search the web, and return each hit's title, URL and description. With scrape=true, its content too."""
+        options = {"include_markdown": True, **asked.options()}
+        hits = await self._service.one_off_jobs.search(
+            asked.query, options, asked.provider, asked.limit, scrape=asked.scrape
+        )
+        return _RULE.join(markdown.hit_text(*each) for each in enumerate(hits, 1)) or "No hits."
+
+    async def create_crawl(self, asked: Create) -> str:
+        """Start crawling a whole site in the background, and return its crawl_id at once. Set `max_pages` unless you
+        want every page. Then call get_crawl, and get_crawl_results. For a single page use scrape."""
+        options = {"monitor": False, **asked.options()}
+        status = await self._service.submit(
+            asked.urls, options, crawl_id=asked.crawl_id, spider=asked.spider, front_end="mcp"
+        )
+        return markdown.status_text(status)
+
+    async def get_crawl(self, asked: Progress) -> str:
+        """A crawl's state and counts, and each way in which its results are incomplete."""
+        deadline = time.monotonic() + asked.wait_seconds
+        while (status := await self._service.status(asked.crawl_id)).state == "active":
+            if time.monotonic() >= deadline:
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        return markdown.status_text(status)
+
+    async def get_crawl_results(self, asked: Results) -> str:
+        """Read a crawl's pages as Markdown, as many as fit, even while it runs. Filter with `q` or `outcome`."""
+        async with await self._catalog.open(asked.crawl_id) as store:
+            manifest = await store.manifest()
+            options = {"include_markdown": manifest.options.get("store_bodies", True), **asked.options()}
+            extras, selection = await extras_for(store, options), Selection(asked.outcome, asked.q)
+            rows, total, has_more = await read_sheet(store, asked.limit, asked.cursor, asked.offset, selection)
+            pages = (markdown.page_text(json.loads(line)) async for line in lines_of(store, rows, extras))
+            texts = await _fitting(pages, asked.max_chars)
+        ending = "That is all so far; the crawl is still running." if manifest.state == "active" else "That is all."
+        if has_more or len(texts) < len(rows):
+            cursor = rows[len(texts) - 1].cursor
+            ending = f"For the next pages, call get_crawl_results with cursor={cursor}, and no start or offset."
+        return _RULE.join([f"{len(texts)} of the {total} pages of crawl {asked.crawl_id}", *texts, ending])
+
+    async def get_changes(self, asked: Changes) -> str:
+        """What has changed on a monitored site since its crawl: new pages, edits as diffs, and pages that are gone.
+        A crawl is monitored only if it was created with monitor=true."""
+        async with await self._catalog.open(asked.crawl_id) as store:
+            since = max(asked.since, asked.cursor)
+            changes, has_more = await read_change_sheet(store, asked.limit, since, everything=asked.all)
+            checks = sum((await store.stats()).checks.values())
+
+        async def each_text() -> AsyncIterator[str]:
+            for change in changes:
+                yield markdown.change_text(change)
+
+        if not (texts := await _fitting(each_text(), asked.max_chars)):
+            return f"No changes, in {checks} rechecks so far." if checks else "No page has been rechecked yet."
+        which = "the next" if has_more or len(texts) < len(changes) else "later"
+        cursor = changes[len(texts) - 1].cursor
+        return _RULE.join([*texts, f"For {which} changes, call get_changes with since={cursor}, and no start."])
+
+    async def explain_url(self, asked: Explain) -> str:
+        """Why a crawl fetched, queued, skipped or never saw a URL. Use it when a page is missing from the results."""
+        async with await self._catalog.open(asked.crawl_id) as store:
+            return markdown.explanation_text(await explain(store, asked.url))
+
+    async def cancel_crawl(self, asked: Cancel) -> str:
+        """Stop a crawl and its monitoring for good. The pages that it has stay readable."""
+        return markdown.status_text(await self._service.cancel(asked.crawl_id, hard=asked.hard))
+
+    async def health(self, asked: bodies.Asked) -> str:
+        """Whether this server and its storage work."""
+        await self._service.check()
+        return f"syndscrapy {__version__} is ready, with {self._service.backend} storage."

@@ -1,0 +1,138 @@
+"""Reading sitemaps and feeds into the frontier."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from scrapy.http import Response
+
+from syndscrapy.core.attempt import Attempt
+from syndscrapy.core.challenges import challenge_in, parse
+from syndscrapy.core.failures import RefusedError, as_fetch_error
+from syndscrapy.core.services import Services
+from syndscrapy.core.sitemaps import report_bound, sitemap_entry
+from syndscrapy.errors import FetchError
+from syndscrapy.extract.sitemaps.reader import Listed, NotASitemapError, SitemapError, read_sitemap
+from syndscrapy.frontier.base import LISTED, SITEMAPS, Entry
+from syndscrapy.monitoring.sitemaps import SitemapMonitor
+from syndscrapy.policy import discovery
+from syndscrapy.policy.urls import origin_of, split
+from syndscrapy.store.base import Note
+
+STORED_AT_ONCE = 2000
+
+
+def _challenge(response: Response) -> str | None:
+    with suppress(FetchError):
+        if response.status != 404 and (challenge := challenge_in(response, parse(response))):
+            return challenge.message
+    return None
+
+
+class SitemapReader:
+    def __init__(self, services: Services) -> None:
+        assert services.crawl
+        self._services = services
+        self._crawl = services.crawl
+        self._monitor = services.service(SitemapMonitor)
+        self._feeds: defaultdict[str, set[str]] = defaultdict(set)
+        self._totals: dict[str, int] | None = None
+
+    def feeds(self, urls: Iterable[str]) -> Iterator[Entry]:
+        """Entries for the feeds that a page advertises."""
+        for url in urls:
+            if url in (known := self._feeds[origin := origin_of(url)]) or self._crawl.scope.refusal(url):
+                continue
+            if len(known) < discovery.MAX_FEEDS_PER_ORIGIN:
+                known.add(url)
+                yield sitemap_entry(url, priority=SITEMAPS)
+            else:
+                report_bound(self._services, f"{origin} advertises over {discovery.MAX_FEEDS_PER_ORIGIN} feeds")
+
+    def seed(self, attempt: Attempt, response: Response) -> None:
+        """A seed that is a sitemap or feed has its record as a page, and is then read as what it is."""
+        if discovery.is_sitemap_or_feed(split(response.url)[2].partition("?")[0], response.body):
+            attempt.found.append(sitemap_entry(response.url))
+
+    async def read(self, attempt: Attempt, response: Response) -> None:
+        problem = None
+        if await self._monitor.is_as_before(attempt, response):
+            return
+        if 200 <= response.status < 300:
+            try:
+                await self._store(attempt, read_sitemap(response.body, response.url))
+            except NotASitemapError as error:
+                problem = _challenge(response) or (None if await self._is_guess(attempt) else str(error))
+            except SitemapError as error:
+                problem = str(error)
+        else:
+            is_expected = response.status != 429 and response.status < 500 and await self._is_guess(attempt)
+            problem = _challenge(response) or (None if is_expected else f"it answers HTTP {response.status}")
+        await self._monitor.finish(attempt, response, problem)
+
+    async def fail(self, attempt: Attempt, error: BaseException) -> None:
+        is_expected = isinstance(error, RefusedError) and await self._is_guess(attempt)
+        await self._monitor.finish(attempt, None, None if is_expected else str(as_fetch_error(error)))
+
+    async def _is_guess(self, attempt: Attempt) -> bool:
+        """Nothing is amiss if the usual place holds no sitemap, unless robots.txt says that it does."""
+        url = attempt.lease.url
+        is_usual = attempt.lease.sitemap_level == 1 and split(url)[2] == discovery.USUAL_SITEMAP
+        return is_usual and not await self._services.recall("named_sitemap", url)
+
+    async def _store(self, attempt: Attempt, listed: Iterator[Listed]) -> None:
+        """In batches, so that memory stays flat and other requests go on. What precedes an error is kept."""
+        members: list[Listed] = []
+        wake = await self._monitor.is_trusted(attempt)
+        try:
+            while True:
+                batch: list[Listed] = []
+                try:
+                    batch.extend(islice(listed, STORED_AT_ONCE))
+                finally:
+                    room = discovery.MAX_INDEX_ENTRIES + 1 - len(members)
+                    members += islice((each for each in batch if each.is_sitemap), room)
+                    await self._store_pages(attempt, [each for each in batch if not each.is_sitemap], wake)
+                if len(batch) < STORED_AT_ONCE:
+                    return
+        finally:
+            await self._store_members(attempt, members)
+
+    async def _store_pages(self, attempt: Attempt, pages: list[Listed], wake: bool) -> None:
+        crawl = self._crawl
+        self._services.count("discovery/listed", len(pages))
+        if crawl.on_listed:
+            crawl.on_listed(pages)
+        elif pages:
+            entries = [
+                Entry(crawl.key(url), url, crawl.scope.refusal(url), LISTED, listed_date=date) for url, date, _ in pages
+            ]
+            await crawl.frontier.add_listed(attempt.lease, entries, wake=wake)
+        await asyncio.sleep(0)
+
+    async def _store_members(self, attempt: Attempt, members: list[Listed]) -> None:
+        lease = attempt.lease
+        if not members:
+            return
+        if lease.sitemap_level >= discovery.MAX_LEVELS:
+            raise SitemapError(f"it is an index nested {discovery.MAX_LEVELS} deep")
+        if not lease.resource:
+            await self._count("nested indexes", lease.sitemap_level > 1, discovery.MAX_NESTED_INDEXES)
+            await self._count("sitemaps", len(members), discovery.MAX_SITEMAPS)
+        kept = members[: discovery.MAX_INDEX_ENTRIES]
+        for start in range(0, len(kept), STORED_AT_ONCE):
+            batch = kept[start : start + STORED_AT_ONCE]
+            entries = [sitemap_entry(url, lease.sitemap_level + 1, date=date) for url, date, _ in batch]
+            await self._crawl.frontier.add_listed(lease, entries, wake=True)
+        if len(members) > len(kept):
+            raise SitemapError(f"it lists over {len(kept):,} sitemaps")
+
+    async def _count(self, name: str, amount: int, most: int) -> None:
+        if self._totals is None:
+            self._totals = await self._crawl.store.notes("discovery")
+        if amount and self._totals.get(name, 0) + amount > most:
+            raise SitemapError(f"with it the crawl would have over {most:,} {name}")
+        self._totals[name] = self._totals.get(name, 0) + amount
+        self._services.remember(Note("discovery", name, self._totals[name]))

@@ -1,0 +1,1 @@
+"""A fleet's store, in PostgreSQL."""

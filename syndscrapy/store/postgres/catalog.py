@@ -1,0 +1,99 @@
+"""All the crawls of a fleet."""
+
+import json
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from syndscrapy.errors import StoreError, UnknownCrawlError
+from syndscrapy.records import State, timestamp, to_json
+from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
+from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, Columns, Home
+from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
+from syndscrapy.store.postgres.servers import Servers
+from syndscrapy.store.postgres.store import PostgresStore
+
+_CREATE = """
+    WITH made AS (
+        INSERT INTO crawls (crawl_id, spider, created_at, options, seed_count)
+        SELECT %(id)s, %(spider)s, %(created_at)s, %(options)s, %(count)s
+        WHERE NOT EXISTS (SELECT FROM crawls WHERE crawl_id = %(id)s) ON CONFLICT DO NOTHING RETURNING crawl
+    )
+    INSERT INTO seeds SELECT crawl, position, url
+    FROM made, json_array_elements_text(%(seeds)s) WITH ORDINALITY AS given (url, position)"""
+_DEMAND = f"""
+    SELECT * FROM (
+        SELECT crawl_id, token, state, revision, coalesce(wanted_at <= (SELECT {NOW}), false) AS has_work,
+            state = 'completed' AND EXISTS (
+                SELECT FROM resources WHERE crawl = crawls.crawl AND next_at <= (SELECT {NOW})
+                AND (SELECT stage FROM urls WHERE id = url_id) = 'done' OFFSET 0
+            ) AS has_rechecks,
+            coalesce((serials ->> 'change')::bigint, 0) AS last_change
+        FROM crawls WHERE state IN ('active', 'completed') ORDER BY crawl
+    ) AS open WHERE has_work OR has_rechecks OR last_change > 0"""
+_BY_CRAWL = ("seeds", "notes", "workers", "origins", "claims", "pages", "resources", "changes", "bodies", "items")
+
+
+class Demand(NamedTuple):
+    """What a crawl may want of a worker."""
+
+    crawl_id: str
+    #: Unlike the ID, it is never used again.
+    token: str
+    state: State
+    revision: int
+    #: URLs that can be fetched soon, or that are in flight.
+    has_work: bool
+    has_rechecks: bool
+    #: The cursor at the end of its change log.
+    last_change: int
+
+
+class PostgresCatalog(Catalog):
+    """If `patient`, it and its stores wait out an outage."""
+
+    def __init__(self, servers: Servers, lease_seconds: float = LEASE_SECONDS, *, patient: bool = False) -> None:
+        self.servers = servers
+        self.lease_seconds = lease_seconds
+        self._patient = patient
+        # A frozen worker must let go of a crawl's lock before the leases of those who wait for it run out.
+        servers.postgres.idle_seconds = min(lease_seconds / 2, MAX_IDLE_SECONDS)
+
+    async def _query(self, query: str, **parameters: Any) -> list[Columns]:
+        nowhere = Home(self.servers, "", 0, "")
+        return await self.servers.run(lambda: nowhere.query(query, **parameters), patient=self._patient)
+
+    async def create(
+        self, crawl_id: str, spider: str, seeds: Sequence[str], options: Mapping[str, Any]
+    ) -> PostgresStore:
+        check_crawl_id(crawl_id)
+        await self.servers.check(patient=self._patient)
+        manifest = {"spider": spider, "created_at": timestamp(), "options": to_json(options), "count": len(seeds)}
+        await self._query(_CREATE, id=crawl_id, seeds=json.dumps(seeds), **manifest)
+        return await self.open(crawl_id)
+
+    async def open(self, crawl_id: str) -> PostgresStore:
+        query = "SELECT crawl_id, crawl, token FROM crawls WHERE crawl_id = %(id)s"
+        for row in await self._query(query, id=check_crawl_id(crawl_id)):
+            return PostgresStore(Home(self.servers, **row), self.lease_seconds, patient=self._patient)
+        raise UnknownCrawlError(f"no crawl {crawl_id!r} in the fleet; 'syndscrapy list' shows those there")
+
+    async def ids(self) -> list[str]:
+        return sorted(row["crawl_id"] for row in await self._query("SELECT crawl_id FROM crawls"))
+
+    async def demands(self) -> list[Demand]:
+        """Oldest crawl first."""
+        return [Demand(**row) for row in await self._query(_DEMAND)]
+
+    async def delete(self, crawl_id: str) -> None:
+        home = (await self.open(crawl_id)).home
+
+        def delete() -> None:
+            with home.transaction() as batch:
+                batch.query(f"DELETE FROM versions WHERE url_id {IN_RANGE}")
+                for table in (*_BY_CRAWL, "urls", "crawls"):
+                    batch.query(f"DELETE FROM {table} WHERE {OURS}")
+            with suppress(StoreError):  # what is left in Redis is never read
+                self.servers.drop_keys(home.token)
+
+        await self.servers.run(delete)

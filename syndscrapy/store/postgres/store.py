@@ -1,0 +1,176 @@
+"""The store on PostgreSQL."""
+
+import json
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any, get_args
+
+from syndscrapy.errors import StoreError
+from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
+from syndscrapy.store.base import BATCH, SHOWN_SEEDS, Capture, KnownUrl, Manifest, Note, Outlook, Row, Stall, Store
+from syndscrapy.store.counters import stats_from
+from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, Home, storable
+from syndscrapy.store.postgres.servers import Result
+from syndscrapy.store.postgres.tables import PostgresTables
+from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, known_url_from, no_page
+
+_ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW}"
+_OF_KEY = f"url_id = (SELECT id FROM urls WHERE {OURS} AND key = %(key)s)"
+_NOTES = f"SELECT name, value FROM notes WHERE {OURS} AND kind = %(kind)s"
+_NOTE = _NOTES + " AND md5(name) = md5(%(name)s::text)"
+_LARGEST = 2**63 - 1
+
+
+class PostgresStore(Store):
+    def __init__(self, home: Home, lease_seconds: float, *, patient: bool) -> None:
+        self.crawl_id = home.crawl_id
+        self.home = home
+        self.lease_seconds = lease_seconds
+        #: Whether its calls wait out an outage, as those of a running crawl do.
+        self.patient = patient
+
+    async def _query(self, query: str, **parameters: Any) -> list[Columns]:
+        return await self.home.servers.run(partial(self.home.query, query, **parameters), patient=self.patient)
+
+    async def _crawl(self, columns: str) -> Columns:
+        return self.home.one(await self._query(f"SELECT {columns} FROM crawls WHERE {OURS}"))
+
+    async def _write(self, change: Callable[[PostgresTables], Result]) -> Result:
+        def transact() -> Result:
+            with self.home.transaction() as batch:
+                (tables := PostgresTables()).begin(batch)
+                return change(tables)
+
+        return await self.home.servers.run(transact, patient=self.patient)
+
+    async def manifest(self) -> Manifest:
+        row = await self._crawl(f"*, ARRAY(SELECT url FROM seeds WHERE {OURS} ORDER BY position LIMIT {SHOWN_SEEDS})")
+        facts = {name: row[name] for name in ("spider", "state", "created_at", "revision", "seed_count")}
+        return Manifest(self.crawl_id, options=json.loads(row["options"]), seeds=row["array"], **facts)
+
+    async def seeds(self) -> list[str]:
+        return [row["url"] for row in await self._query(f"SELECT url FROM seeds WHERE {OURS} ORDER BY position")]
+
+    async def revise(self, options: Mapping[str, Any] | None = None) -> int:
+        update = "UPDATE crawls SET revision = revision + 1, wanted_at = 0, options = coalesce(%(options)s, options)"
+        text = None if options is None else to_json(options)
+        rows = await self._query(f"{update} WHERE {OURS} RETURNING revision", options=text)
+        return int(self.home.one(rows)["revision"])
+
+    async def set_state(self, state: State, only_from: Collection[State]) -> State:
+        def change(tables: PostgresTables) -> State:
+            header = tables.batch.header
+            if header["state"] in only_from:
+                header.update(state=state, wanted_at=0)
+                if state == "cancelled":
+                    tables.drop_frontier()
+            current: State = header["state"]
+            return current
+
+        if (result := await self._write(change)) == "cancelled":
+            with suppress(StoreError):  # what is left in Redis is never read
+                await self.home.servers.run(partial(self.home.servers.drop_keys, self.home.token))
+        return result
+
+    async def is_running(self) -> bool:
+        return bool(await self._query(_ALIVE))
+
+    async def stats(self) -> Stats:
+        leased = f"SELECT count(*) FROM urls WHERE {OURS} AND stage = 'leased' AND worker = ANY(ARRAY({_ALIVE}))"
+        row = await self._crawl(f"counters, ({leased} AND role = '') AS in_flight")
+        return stats_from(dict(sorted(row["counters"].items(), key=lambda pair: -pair[1])), row["in_flight"])
+
+    async def stalls(self, patience: float) -> list[Stall]:
+        until = f"greatest(rest_until, {NOW} + CASE WHEN delay > %(patience)s THEN delay ELSE 0 END)"
+        query = f"SELECT *, {until} AS until FROM origins WHERE {OURS} AND (held OR {until} > {NOW} + %(patience)s)"
+        if not (rows := await self._query(query + " ORDER BY origin", patience=float(patience))):
+            return []
+        query = f"SELECT DISTINCT queue FROM urls WHERE {OURS} AND stage IN {PLACED} AND queue = ANY(%(origins)s)"
+        waiting = {row["queue"] for row in await self._query(query, origins=[row["origin"] for row in rows])}
+        return [
+            Stall(row["origin"], row["reason"] or "its pace is that slow", None if row["held"] else row["until"])
+            for row in rows
+            if row["origin"] in waiting
+        ]
+
+    async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
+        return await self._rows("record", "pages", after, limit)
+
+    async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
+        return await self._rows("item", "items", after, limit)
+
+    async def changes(
+        self, after: int = 0, limit: int = BATCH, classes: Collection[ChangeClass] | None = None
+    ) -> list[Change]:
+        wanted = list(classes or get_args(ChangeClass))
+        rows = await self._rows("change", "changes", after, limit, "class = ANY(%(wanted)s)", wanted=wanted)
+        return [Change(**json.loads(text) | {"cursor": cursor}) for cursor, text in rows]
+
+    async def _rows(
+        self, column: str, table: str, after: int, limit: int, only: str = "true", **more: Any
+    ) -> list[Row]:
+        query = f"SELECT cursor, {column} FROM {table} WHERE {OURS} AND cursor > %(after)s AND {only} ORDER BY cursor"
+        rows = await self._query(query + " LIMIT %(limit)s", after=min(after, _LARGEST), limit=limit, **more)
+        return [Row(row["cursor"], row[column]) for row in rows]
+
+    async def _capture(self, table: str, condition: str, **parameters: Any) -> Capture | None:
+        body = f"(SELECT zstd FROM bodies WHERE {OURS} AND sha256 = body)"
+        rows = await self._query(f"SELECT {EVIDENCE}, {body} FROM {table} WHERE {condition}", **parameters)
+        return capture_from(rows[0]) if rows else None
+
+    async def capture(self, cursor: int) -> Capture:
+        if not (capture := await self._capture("pages", f"{OURS} AND cursor = %(cursor)s", cursor=cursor)):
+            raise no_page(self.crawl_id, cursor)
+        return capture
+
+    async def version(self, key: bytes, back: int = 0) -> Capture | None:
+        if not back:
+            return await self._capture("pages", _OF_KEY, key=key)
+        return await self._capture("versions", f"{_OF_KEY} ORDER BY -id LIMIT 1 OFFSET %(n)s", key=key, n=back - 1)
+
+    async def outlook(self) -> Outlook:
+        (row,) = await self._query(f"SELECT min(next_at), coalesce(sum(weight), 0) AS sum FROM resources WHERE {OURS}")
+        return Outlook(row["min"], row["sum"])
+
+    async def prune(self, keep: int) -> int:
+        return await self._write(lambda tables: tables.prune(keep))
+
+    async def sitemap_problems(self, limit: int) -> dict[str, str]:
+        faulty = f"id {IN_RANGE} AND listing > 0 AND detail IS NOT NULL AND stage = 'done'"
+        rows = await self._query(f"SELECT url, detail FROM urls WHERE {faulty} ORDER BY id LIMIT %(n)s", n=limit)
+        return {row["url"]: row["detail"] for row in rows}
+
+    async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
+        conditions = [
+            f"urls.id = coalesce((SELECT owner FROM claims WHERE {OURS} AND key = %(key)s),"
+            f" (SELECT id FROM urls WHERE {OURS} AND key = %(key)s))"
+        ]
+        if url:
+            slowly = ("urls.url = %(url)s", "urls.target = %(url)s", "strpos(urls.redirects, %(quoted)s) > 0")
+            conditions += [f"urls.id = (SELECT min(id) FROM urls WHERE id {IN_RANGE} AND {each})" for each in slowly]
+        for condition in conditions:
+            for row in await self._query(KNOWN_URL + condition, key=key, url=storable(url), quoted=to_json(url)):
+                alive = await self._query(_ALIVE) if row["worker"] else []
+                return known_url_from(row, worker_is_alive={"name": row["worker"]} in alive)
+        return None
+
+    async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
+        rows = await self._query(_NOTE if name else _NOTES, kind=kind, name=to_json(name))
+        return {json.loads(row["name"]): json.loads(row["value"]) for row in rows}
+
+    async def put_notes(self, notes: Sequence[Note]) -> None:
+        if notes:
+            await self._write(lambda tables: tables.insert_notes(notes))
+
+    async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
+        def rewrite(tables: PostgresTables) -> tuple[Any, Any]:
+            rows = tables.batch.query(_NOTE, kind=kind, name=to_json(name))
+            old = json.loads(rows[0]["value"]) if rows else None
+            tables.insert_notes([Note(kind, name, new := change(old))])
+            return old, new
+
+        return await self._write(rewrite)
+
+    async def close(self) -> None:
+        """The connections belong to the catalog."""

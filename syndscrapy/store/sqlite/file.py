@@ -1,0 +1,145 @@
+"""A crawl's SQLite file: its connection, transactions and format version."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from syndscrapy.errors import StoreError
+
+APPLICATION_ID = 0x53594E44  # "SYND"
+
+#: Entry n takes a file from format n to n + 1. Only ever append: released files must open in every later version.
+MIGRATIONS = ("schema.sql",)
+
+BUSY_SECONDS = 60
+#: Each commit rewrites the same few pages, and a checkpoint copies only the last version of each.
+PAGES_BETWEEN_CHECKPOINTS = 4000
+
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "free some disk space and run the command again: nothing already stored is lost",
+    sqlite3.SQLITE_IOERR: "if the disk is full, free some space and try again: nothing already stored is lost",
+    sqlite3.SQLITE_BUSY: f"another process has held it locked for {BUSY_SECONDS} seconds",
+    sqlite3.SQLITE_CANTOPEN: "check its permissions and the free disk space, or choose another --state-dir",
+    sqlite3.SQLITE_CORRUPT: "restore it from a backup, or remove it with 'syndscrapy delete' and crawl again",
+    sqlite3.SQLITE_NOTADB: "restore it from a backup, or remove it with 'syndscrapy delete' and crawl again",
+    sqlite3.SQLITE_READONLY: "check its permissions, or choose another --state-dir",
+}
+
+
+def create_private(path: Path) -> None:
+    """Make sure that the file exists; a new one is for its owner only."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Never opened if it exists: closing any descriptor of a file drops the process's SQLite locks on it.
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except OSError as error:
+        if not path.is_file():
+            raise StoreError(f"cannot create {path}: {error.strerror}; --state-dir chooses another place") from None
+
+
+def connect(path: Path, timeout: float) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", timeout=timeout, isolation_level=None, uri=True)
+
+
+def _statements(script: str) -> Iterator[str]:
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    for number, name in enumerate(MIGRATIONS[version:], version + 1):
+        for statement in _statements(resources.files(__package__).joinpath(name).read_text("utf-8")):
+            connection.execute(statement)
+        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        connection.execute(f"PRAGMA user_version = {number}")
+
+
+@cache
+def _blank() -> sqlite3.Connection:
+    _migrate(blank := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False), 0)
+    return blank
+
+
+def _temporary() -> sqlite3.Connection:
+    """Each scrape needs one, and copying the tables is much quicker than creating them."""
+    _blank().backup(connection := sqlite3.connect("", isolation_level=None))
+    return connection
+
+
+class SqliteFile:
+    """With no `path`, it is a nameless temporary database that ends with its connection."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+        try:
+            self._connection = connect(path, BUSY_SECONDS) if path else _temporary()
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+        self._connection.row_factory = sqlite3.Row
+        self.execute = self._connection.execute
+        self.executemany = self._connection.executemany
+
+    def _failure(self, error: sqlite3.Error) -> StoreError:
+        advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+        return StoreError(f"{self.path or 'temporary storage'}: {error}" + (f"; {advice}" if advice else ""))
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[None]:
+        """Never await inside one: the tasks of a process share the connection."""
+        try:
+            self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            try:
+                yield
+                self.execute("COMMIT")
+            finally:
+                if self._connection.in_transaction:
+                    self.execute("ROLLBACK")
+        except sqlite3.Error as error:
+            raise self._failure(error) from error
+
+    def value(self, query: str, *parameters: object) -> Any:
+        row = self.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    def format(self) -> int:
+        """0 for a file that holds no crawl yet. Raises for one that this version must not touch."""
+        version: int = self.value("PRAGMA user_version")
+        if self.value("PRAGMA application_id") != APPLICATION_ID and self.value("SELECT 1 FROM sqlite_master"):
+            raise StoreError(f"{self.path} is not a syndscrapy crawl")
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{self.path} has format {version}, and this syndscrapy reads up to {len(MIGRATIONS)}; upgrade it"
+            )
+        return version
+
+    def prepare(self) -> None:
+        """In WAL mode a commit survives any crash of the process. A power cut may undo the last few, each whole."""
+        deadline = time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                self.execute("PRAGMA journal_mode = WAL").fetchall()
+                self.execute("PRAGMA synchronous = NORMAL")
+                self.execute(f"PRAGMA wal_autocheckpoint = {PAGES_BETWEEN_CHECKPOINTS}")
+                return
+            except sqlite3.Error as error:  # a change of journal mode does not wait for locks by itself
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise self._failure(error) from error
+                time.sleep(0.01)
+
+    def migrate(self) -> int:
+        """Bring the file up to date inside the caller's write transaction, and return the format that it had."""
+        _migrate(self._connection, version := self.format())
+        return version
+
+    def close(self) -> None:
+        self._connection.close()

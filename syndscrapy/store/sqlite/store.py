@@ -1,0 +1,186 @@
+"""The store on SQLite."""
+
+import json
+import sqlite3
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, get_args
+
+from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
+from syndscrapy.store.base import (
+    BATCH,
+    SHOWN_SEEDS,
+    Capture,
+    KnownUrl,
+    Manifest,
+    Note,
+    Outlook,
+    Row,
+    Stall,
+    Store,
+)
+from syndscrapy.store.counters import PENDING, RECHECK, stats_from
+from syndscrapy.store.rows import KNOWN_URL, known_url_from, no_page
+from syndscrapy.store.sqlite.file import SqliteFile
+from syndscrapy.store.sqlite.tables import SqliteTables
+from syndscrapy.store.sqlite.workers import Workers
+
+
+class SqliteStore(Store):
+    def __init__(self, crawl_id: str, file: SqliteFile, clock: Callable[[], float]) -> None:
+        self.crawl_id = crawl_id
+        self.file = file
+        self.clock = clock
+        self.tables = SqliteTables(file, clock)
+        self.workers = Workers(file.path)
+
+    async def manifest(self) -> Manifest:
+        with self.file.transaction():
+            row = self.file.execute("SELECT * FROM crawl").fetchone()
+            seeds = [url for (url,) in self.file.execute("SELECT url FROM seeds LIMIT ?", (SHOWN_SEEDS,))]
+            count = self.file.value("SELECT max(position) FROM seeds") or 0
+        options = json.loads(row["options"])
+        return Manifest(
+            self.crawl_id, row["spider"], options, row["state"], row["created_at"], row["revision"], seeds, count
+        )
+
+    async def seeds(self) -> list[str]:
+        with self.file.transaction():
+            return [url for (url,) in self.file.execute("SELECT url FROM seeds ORDER BY position")]
+
+    async def revise(self, options: Mapping[str, Any] | None = None) -> int:
+        with self.file.transaction(write=True):
+            text = None if options is None else to_json(options)
+            self.file.execute("UPDATE crawl SET revision = revision + 1, options = coalesce(?, options)", (text,))
+            return int(self.file.value("SELECT revision FROM crawl"))
+
+    async def set_state(self, state: State, only_from: Collection[State]) -> State:
+        with self.file.transaction(write=True):
+            current: State = self.file.value("SELECT state FROM crawl")
+            if current not in only_from:
+                return current
+            self.file.execute("UPDATE crawl SET state = ?", (state,))
+            if state == "cancelled":
+                self.drop_frontier()
+        return state
+
+    async def is_running(self) -> bool:
+        return any(self.workers.presence(name) == "alive" for name in self.workers.names())
+
+    async def stats(self) -> Stats:
+        with self.file.transaction():
+            counts = dict(self.file.execute("SELECT name, value FROM counters WHERE value ORDER BY value DESC"))
+            query = "SELECT worker, count(*) FROM urls WHERE stage = 'leased' AND role = '' GROUP BY 1"
+            leases = self.file.execute(query).fetchall()
+        in_flight = sum(count for worker, count in leases if self.workers.presence(worker) == "alive")
+        return stats_from(counts, in_flight)
+
+    async def stalls(self, patience: float) -> list[Stall]:
+        query = "SELECT * FROM queues WHERE queued + ready > 0 AND (held OR next_at > ?) ORDER BY id"
+        with self.file.transaction():
+            rows = self.file.execute(query, (self.clock() + patience,)).fetchall()
+        return [
+            Stall(row["origin"], row["reason"] or "its pace is that slow", None if row["held"] else row["next_at"])
+            for row in rows
+        ]
+
+    async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
+        return self._rows("SELECT cursor, record FROM pages", after, limit)
+
+    async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
+        return self._rows("SELECT cursor, item FROM items", after, limit)
+
+    def _rows(self, select: str, after: int, limit: int) -> list[Row]:
+        with self.file.transaction():
+            rows = self.file.execute(f"{select} WHERE cursor > ? ORDER BY cursor LIMIT ?", (after, limit))
+            return [Row(*row) for row in rows]
+
+    async def capture(self, cursor: int) -> Capture:
+        with self.file.transaction():
+            capture = self.tables.capture("pages", "cursor = ?", cursor)
+        if capture is None:
+            raise no_page(self.crawl_id, cursor)
+        return capture
+
+    async def version(self, key: bytes, back: int = 0) -> Capture | None:
+        of_url = "url_id = (SELECT id FROM urls WHERE key = ?)"
+        with self.file.transaction():
+            if not back:
+                return self.tables.capture("pages", of_url, key)
+            return self.tables.capture("versions", f"{of_url} ORDER BY id DESC LIMIT 1 OFFSET ?", key, back - 1)
+
+    async def changes(
+        self, after: int = 0, limit: int = BATCH, classes: Collection[ChangeClass] | None = None
+    ) -> list[Change]:
+        query = (
+            "SELECT cursor, change FROM changes WHERE cursor > ? AND class IN (SELECT value FROM json_each(?))"
+            " ORDER BY cursor LIMIT ?"
+        )
+        with self.file.transaction():
+            rows = self.file.execute(query, (after, to_json(list(classes or get_args(ChangeClass))), limit))
+            return [Change(**json.loads(text) | {"cursor": cursor}) for cursor, text in rows]
+
+    async def outlook(self) -> Outlook:
+        with self.file.transaction():
+            return Outlook(*self.file.execute("SELECT min(next_at), total(weight) FROM resources").fetchone())
+
+    async def prune(self, keep: int) -> int:
+        with self.file.transaction(write=True):
+            return self.tables.prune(keep)
+
+    async def sitemap_problems(self, limit: int) -> dict[str, str]:
+        query = (
+            "SELECT url, detail FROM urls WHERE listing AND detail IS NOT NULL AND stage = 'done' ORDER BY id LIMIT ?"
+        )
+        with self.file.transaction():
+            return dict(self.file.execute(query, (limit,)))
+
+    async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
+        with self.file.transaction():
+            row = (
+                self._known("urls.id = (SELECT owner FROM claims WHERE key = ?)", key)
+                or self._known("urls.key = ?", key)
+                or (url and self._known("urls.url = ?", url))
+                or (url and self._known("urls.target = ?", url))
+                or (url and self._known("instr(urls.redirects, ?)", to_json(url)))
+            )
+        if not row:
+            return None
+        is_alive = row["stage"] == "leased" and self.workers.presence(row["worker"]) == "alive"
+        return known_url_from(row, worker_is_alive=is_alive)
+
+    def _known(self, condition: str, value: object) -> sqlite3.Row | None:
+        row: sqlite3.Row | None = self.file.execute(KNOWN_URL + condition, (value,)).fetchone()
+        return row
+
+    async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
+        query = "SELECT name, value FROM notes WHERE kind = :kind" + (" AND name = :name" if name else "")
+        with self.file.transaction():
+            return {name: json.loads(value) for name, value in self.file.execute(query, {"kind": kind, "name": name})}
+
+    async def put_notes(self, notes: Sequence[Note]) -> None:
+        with self.file.transaction(write=True):
+            self.tables.insert_notes(notes)
+
+    async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
+        with self.file.transaction(write=True):
+            row = self.file.execute("SELECT value FROM notes WHERE kind = ? AND name = ?", (kind, name)).fetchone()
+            old = json.loads(row[0]) if row else None
+            self.tables.insert_notes([Note(kind, name, new := change(old))])
+        return old, new
+
+    async def close(self) -> None:
+        self.file.close()
+
+    # The frontier calls these inside its own write transactions.
+
+    def drop_frontier(self) -> None:
+        dead = [name for name in self.lease_holders() if self.workers.presence(name) != "alive"]
+        waiting = f"(stage IN {PENDING} OR (stage = 'leased' AND worker IN (SELECT value FROM json_each(?))))"
+        for update in (
+            f"stage = 'done', role = '' WHERE role = '{RECHECK}' AND",
+            "stage = 'skipped', reason = 'cancelled', detail = 'the crawl was cancelled', charged = 0 WHERE",
+        ):
+            self.file.execute(f"UPDATE urls SET {update} {waiting}", (to_json(dead),))
+
+    def lease_holders(self) -> list[str]:
+        return [name for (name,) in self.file.execute("SELECT DISTINCT worker FROM urls WHERE stage = 'leased'")]
