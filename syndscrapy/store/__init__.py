@@ -3,6 +3,7 @@
 import atexit
 import os
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from syndscrapy.settings.extras import needing
@@ -18,7 +19,16 @@ if TYPE_CHECKING:
 def open_catalog(state_dir: str | os.PathLike[str] | None = None, fleet: FleetAddress | None = None) -> Catalog:
     """The fleet's, if one is given or the environment names one."""
     fleet = fleet or fleet_address()
-    return fleet_catalog(fleet) if fleet else SqliteCatalog(state_directory(state_dir))
+    return fleet_catalog(fleet) if fleet else local_catalog(state_directory(state_dir))
+
+
+def local_catalog(directory: Path) -> Catalog:
+    return SqliteCatalog(directory)
+
+
+def temporary_catalog() -> Catalog:
+    """Each of its crawls ends when its store is closed."""
+    return SqliteCatalog(None)
 
 
 @cache

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Self
 
@@ -130,6 +131,21 @@ class Stall:
     until: float | None
 
 
+class Demand(NamedTuple):
+    """What a crawl may want of a worker."""
+
+    crawl_id: str
+    #: Unlike the ID, it is never used again.
+    token: str
+    state: State
+    revision: int
+    #: URLs that can be fetched soon, or that are in flight.
+    has_work: bool
+    has_rechecks: bool
+    #: The cursor at the end of its change log.
+    last_change: int
+
+
 class Store(ABC):
     """One crawl. Any method may raise `StoreError`."""
 
@@ -214,6 +230,13 @@ class Store(ABC):
         """Atomically replace a note's value, which is None if there is none. Returns the old value and the new."""
 
     @abstractmethod
+    def lock(self, name: str) -> AbstractAsyncContextManager[bool]:
+        """A job for one worker at a time. It never waits, and yields whether the caller has the lock.
+
+        The job must be safe to do twice, since a holder that is not heard from loses the lock.
+        """
+
+    @abstractmethod
     async def close(self) -> None: ...
 
     async def batches(self, after: int = 0, *, items: bool = False) -> AsyncIterator[list[Row]]:
@@ -232,6 +255,11 @@ class Store(ABC):
 class Catalog(ABC):
     """All the crawls kept in one place."""
 
+    #: For people to read.
+    label: Literal["local", "fleet"]
+    #: Whether separate workers run the crawls that are submitted to it.
+    has_workers: bool
+
     @abstractmethod
     async def create(self, crawl_id: str, spider: str, seeds: Sequence[str], options: Mapping[str, Any]) -> Store:
         """Create the crawl, atomically. If it exists, it is opened unchanged."""
@@ -245,3 +273,21 @@ class Catalog(ABC):
 
     @abstractmethod
     async def delete(self, crawl_id: str) -> None: ...
+
+    @abstractmethod
+    async def demands(self) -> list[Demand]:
+        """Of active and completed crawls that have work, due rechecks or logged changes. It is cheap to poll."""
+
+    @abstractmethod
+    async def check(self, wait: float = 0) -> None:
+        """Raise `StoreError` unless a crawl could be stored now, or within `wait` seconds."""
+
+    def for_worker(self, lease_seconds: float) -> "Catalog":
+        """The same crawls, through a catalog whose calls and stores wait out an outage."""
+        return self
+
+    def limit_patience(self, seconds: float) -> None:  # noqa: B027
+        """Have calls give up on an outage that has lasted this long, including those that already wait."""
+
+    def close(self) -> None:  # noqa: B027
+        """Drop its connections. It connects again if it is used again."""

@@ -3,15 +3,17 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from syndscrapy.errors import StoreError, UnknownCrawlError
-from syndscrapy.records import State, timestamp, to_json
-from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
+from syndscrapy.records import timestamp, to_json
+from syndscrapy.store.base import LEASE_SECONDS, Catalog, Demand, check_crawl_id
 from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, Columns, Home
 from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
 from syndscrapy.store.postgres.servers import Servers
 from syndscrapy.store.postgres.store import PostgresStore
+
+__all__ = ["Demand", "PostgresCatalog"]
 
 _CREATE = """
     WITH made AS (
@@ -34,23 +36,10 @@ _DEMAND = f"""
 _BY_CRAWL = ("seeds", "notes", "workers", "origins", "claims", "pages", "resources", "changes", "bodies", "items")
 
 
-class Demand(NamedTuple):
-    """What a crawl may want of a worker."""
-
-    crawl_id: str
-    #: Unlike the ID, it is never used again.
-    token: str
-    state: State
-    revision: int
-    #: URLs that can be fetched soon, or that are in flight.
-    has_work: bool
-    has_rechecks: bool
-    #: The cursor at the end of its change log.
-    last_change: int
-
-
 class PostgresCatalog(Catalog):
-    """If `patient`, it and its stores wait out an outage."""
+    """The crawls of a fleet. If `patient`, it and its stores wait out an outage."""
+
+    label, has_workers = "fleet", True
 
     def __init__(self, servers: Servers, lease_seconds: float = LEASE_SECONDS, *, patient: bool = False) -> None:
         self.servers = servers
@@ -97,3 +86,15 @@ class PostgresCatalog(Catalog):
                 self.servers.drop_keys(home.token)
 
         await self.servers.run(delete)
+
+    async def check(self, wait: float = 0) -> None:
+        await self.servers.check(patient=wait > 0, at_most=wait)
+
+    def for_worker(self, lease_seconds: float) -> "PostgresCatalog":
+        return PostgresCatalog(self.servers, lease_seconds, patient=True)
+
+    def limit_patience(self, seconds: float) -> None:
+        self.servers.patience = seconds
+
+    def close(self) -> None:
+        self.servers.close()

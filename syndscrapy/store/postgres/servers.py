@@ -42,7 +42,7 @@ class Servers:
         self._outages = Outages()
         self.postgres = Pool(postgres_dsn, self._outages)
         check_redis_url(redis_url)
-        self._redis = redis.Redis.from_url(
+        self.redis_client = redis.Redis.from_url(
             redis_url, socket_connect_timeout=5, socket_timeout=10, retry=Retry(NoBackoff(), 0), protocol=2
         )
         self._threads = ThreadPoolExecutor(THREADS, "syndscrapy-fleet")
@@ -52,7 +52,7 @@ class Servers:
     @contextmanager
     def redis(self) -> Iterator[redis.Redis]:
         try:
-            yield self._redis
+            yield self.redis_client
             self._outages.end("Redis")
         except redis.AuthenticationError as error:
             raise StoreError(f"Redis: {error}; check SYNDSCRAPY_REDIS_URL") from error
@@ -104,7 +104,7 @@ class Servers:
     def close(self) -> None:
         """They connect again if they are used again."""
         self.postgres.close()
-        self._redis.connection_pool.disconnect(inuse_connections=False)
+        self.redis_client.connection_pool.disconnect(inuse_connections=False)
 
 
 def _too_new(found: object) -> StoreError:

@@ -1,17 +1,20 @@
 """The store on PostgreSQL."""
 
+import asyncio
 import json
-from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, get_args
+
+from redis.lock import Lock
 
 from syndscrapy.errors import StoreError
 from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
 from syndscrapy.store.base import BATCH, SHOWN_SEEDS, Capture, KnownUrl, Manifest, Note, Outlook, Row, Stall, Store
 from syndscrapy.store.counters import stats_from
 from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, Home, storable
-from syndscrapy.store.postgres.servers import Result
+from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
 from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, known_url_from, no_page
 
@@ -171,6 +174,35 @@ class PostgresStore(Store):
             return old, new
 
         return await self._write(rewrite)
+
+    @asynccontextmanager
+    async def lock(self, name: str) -> AsyncIterator[bool]:
+        servers, key = self.home.servers, f"{key_prefix(self.home.token)}duty:{name}"
+        lock = Lock(servers.redis_client, key, self.lease_seconds, blocking=False, thread_local=False)
+
+        async def call(step: Callable[[], Result], *, patient: bool = False) -> Result:
+            def in_redis() -> Result:
+                with servers.redis():
+                    return step()
+
+            return await servers.run(in_redis, patient=patient, quick=True)
+
+        async def keep() -> None:
+            while True:
+                await asyncio.sleep(self.lease_seconds / 4)
+                with suppress(StoreError):  # a Redis that restarts forgets who has it
+                    await call(lambda: lock.reacquire() if lock.owned() else lock.acquire())
+
+        if not await call(lock.acquire, patient=True):
+            yield False
+            return
+        keeping = asyncio.create_task(keep())
+        try:
+            yield True
+        finally:
+            keeping.cancel()
+            with suppress(StoreError):
+                await call(lock.release)
 
     async def close(self) -> None:
         """The connections belong to the catalog."""

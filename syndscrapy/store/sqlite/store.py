@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from typing import Any, get_args
 
 from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
@@ -22,7 +23,7 @@ from syndscrapy.store.counters import PENDING, RECHECK, stats_from
 from syndscrapy.store.rows import KNOWN_URL, known_url_from, no_page
 from syndscrapy.store.sqlite.file import SqliteFile
 from syndscrapy.store.sqlite.tables import SqliteTables
-from syndscrapy.store.sqlite.workers import Workers
+from syndscrapy.store.sqlite.workers import Workers, job_lock
 
 
 class SqliteStore(Store):
@@ -167,6 +168,11 @@ class SqliteStore(Store):
             old = json.loads(row[0]) if row else None
             self.tables.insert_notes([Note(kind, name, new := change(old))])
         return old, new
+
+    @asynccontextmanager
+    async def lock(self, name: str) -> AsyncIterator[bool]:
+        with job_lock(self.file.path, name) as is_ours:
+            yield is_ours
 
     async def close(self) -> None:
         self.file.close()

@@ -7,7 +7,8 @@ platform and between two workers in one process.
 
 import secrets
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -17,7 +18,32 @@ Presence = Literal["alive", "dead", "left"]
 _INFIX = "-worker+"  # no crawl ID holds a "+"
 
 
+def _lock(file: Path, timeout: float) -> sqlite3.Connection | None:
+    """Closing the connection unlocks the file. None if another holds it."""
+    create_private(file)
+    connection = connect(file, timeout)
+    try:
+        connection.execute("PRAGMA journal_mode = OFF")
+        connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.OperationalError:
+        connection.close()
+        return None
+    return connection
+
+
+@contextmanager
+def job_lock(crawl_file: Path | None, name: str) -> Iterator[bool]:
+    if not crawl_file:
+        yield True
+        return
+    lock = _lock(crawl_file.with_name(f"{crawl_file.name}-lock+{name}"), timeout=0)
+    with closing(lock) if lock else nullcontext():
+        yield bool(lock)
+
+
 class Workers:
+    """The processes that have joined a local crawl."""
+
     def __init__(self, crawl_file: Path | None) -> None:
         self._crawl_file = crawl_file
         self._own: dict[str, sqlite3.Connection | None] = {}
@@ -33,12 +59,8 @@ class Workers:
 
     def join(self) -> str:
         """Call inside a write transaction, so that nobody sees the file before it is locked."""
-        name, lock = secrets.token_hex(4), None
-        if file := self._file(name):
-            create_private(file)
-            lock = connect(file, timeout=5)
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
+        name = secrets.token_hex(4)
+        lock = _lock(file, timeout=5) if (file := self._file(name)) else None
         self._own[name] = lock
         return name
 
