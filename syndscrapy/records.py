@@ -1,9 +1,10 @@
 """The frozen records that every layer shares, and their JSON form."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 Outcome = Literal["ok", "duplicate", "http_error", "blocked", "failed"]
 State = Literal["active", "paused", "completed", "cancelled", "failed"]
@@ -21,6 +22,8 @@ DONE: tuple[Outcome, ...] = ("ok", "duplicate")
 #: The changes that a user is told of unasked.
 NOTABLE: tuple[ChangeClass, ...] = ("new", "semantic_changed", "gone")
 
+T = TypeVar("T")
+
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"), default=vars).encode
 
 
@@ -33,6 +36,12 @@ def to_json(value: object) -> str:
     return text.encode(errors="backslashreplace").decode()  # a lone surrogate becomes its JSON escape
 
 
+def from_fields(kind: type[T], stored: Mapping[str, Any]) -> T:
+    """A dataclass from its stored JSON object. Fields that only a later version knows are passed over."""
+    known = kind.__dataclass_fields__  # type: ignore[attr-defined]
+    return kind(**{name: value for name, value in stored.items() if name in known})
+
+
 def timestamp(seconds: float | None = None) -> str:
     """Now, or `seconds` since the epoch."""
     moment = datetime.now(UTC) if seconds is None else datetime.fromtimestamp(min(seconds, 2**35), UTC)
@@ -41,12 +50,16 @@ def timestamp(seconds: float | None = None) -> str:
 
 @dataclass(frozen=True)
 class Redirect:
+    """One hop on the way to a page: the URL that redirected, and its HTTP status."""
+
     url: str
     status: int
 
 
 @dataclass(frozen=True)
 class PageError:
+    """Why a page failed: a code for programs, and a sentence for people."""
+
     code: str
     message: str
 
@@ -115,10 +128,10 @@ class Page:
     @classmethod
     def from_json(cls, text: str) -> Self:
         record = json.loads(text)
-        record["redirects"] = [Redirect(**hop) for hop in record["redirects"]]
-        record["error"] = record["error"] and PageError(**record["error"])
-        record["render"] = Render(**record["render"])
-        return cls(**record)
+        record["redirects"] = [from_fields(Redirect, hop) for hop in record["redirects"]]
+        record["error"] = record["error"] and from_fields(PageError, record["error"])
+        record["render"] = from_fields(Render, record["render"])
+        return from_fields(cls, record)
 
 
 def with_fingerprint(page: Page, fingerprint: str) -> Page:
@@ -146,6 +159,10 @@ class Change:
     #: Edits to the site's template, worded alike on all the pages that share them.
     template_edits: list[str] = field(default_factory=list)
 
+    @classmethod
+    def from_json(cls, text: str, cursor: int) -> Self:
+        return from_fields(cls, json.loads(text) | {"cursor": cursor})
+
 
 @dataclass(frozen=True)
 class Skip:
@@ -169,6 +186,8 @@ class FieldStats:
 
 @dataclass(frozen=True)
 class Stats:
+    """The counts of a crawl's URLs, pages and checks."""
+
     done: int = 0
     queued: int = 0
     in_flight: int = 0
@@ -198,6 +217,8 @@ class Stats:
 
 @dataclass(frozen=True)
 class Status:
+    """A crawl's state and counts, as `status` and the API give them."""
+
     crawl_id: str
     state: State
     #: Whether a live process is working on the crawl now.
@@ -214,6 +235,8 @@ class Status:
 
 @dataclass(frozen=True)
 class Explanation:
+    """What a crawl did with one URL, and the reasons."""
+
     url: str
     verdict: Verdict
     reasons: list[str]
@@ -221,12 +244,16 @@ class Explanation:
 
 @dataclass(frozen=True)
 class MappedUrl:
+    """A URL that `map` found, with its sitemap's date if it has one."""
+
     url: str
     last_modified: str | None = None
 
 
 @dataclass(frozen=True)
 class SiteMap:
+    """The URLs that `map` found, and where it found them."""
+
     urls: list[MappedUrl]
     source: Literal["sitemap", "links"]
     incomplete: list[str]
@@ -234,6 +261,8 @@ class SiteMap:
 
 @dataclass(frozen=True, kw_only=True)
 class Recrawl:
+    """The summary of one round of rechecks."""
+
     crawl_id: str
     checked: int
     counts: dict[str, int]
@@ -249,6 +278,8 @@ class Recrawl:
 
 @dataclass(frozen=True)
 class Difference:
+    """A unified diff between two stored versions of a page."""
+
     url: str
     old_fetched_at: str
     new_fetched_at: str
