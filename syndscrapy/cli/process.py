@@ -45,24 +45,6 @@ def loading() -> Iterator[None]:
         gc.enable()
 
 
-def load_aiohttp() -> None:
-    """Its import reads the trusted certificates twice. This leaves them out of the context that verifies nothing."""
-    import ssl
-    from importlib import import_module
-
-    read_certificates = ssl.SSLContext.set_default_verify_paths
-
-    def read_if_needed(context: ssl.SSLContext) -> None:
-        if context.verify_mode != ssl.CERT_NONE:
-            read_certificates(context)
-
-    ssl.SSLContext.set_default_verify_paths = read_if_needed  # type: ignore[assignment, method-assign]
-    try:
-        import_module("aiohttp")
-    finally:
-        del ssl.SSLContext.set_default_verify_paths  # it is inherited
-
-
 @contextmanager
 def stopped_by_signals(stop: Callable[[], object], tell: Callable[[str], object]) -> Iterator[None]:
     """The first SIGINT or SIGTERM calls `stop`, and a second one ends the process."""

@@ -1,6 +1,5 @@
 import os
 import signal
-import ssl
 import subprocess
 import sys
 
@@ -57,17 +56,3 @@ def test_ctrl_c_during_an_import_is_one_line(module, site, tmp_path):
     )
     assert (done.returncode, done.stdout, done.stderr) == (130, "", "Interrupted.\n")
     assert list(tmp_path.iterdir()) == []
-
-
-def test_loading_aiohttp_leaves_verification_as_it_was(shell):
-    script = """
-import ssl
-from syndscrapy.cli.process import load_aiohttp
-load_aiohttp()
-from aiohttp.connector import _SSL_CONTEXT_UNVERIFIED as unverified, _SSL_CONTEXT_VERIFIED as verified
-later = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-later.set_default_verify_paths()
-print([context.cert_store_stats()["x509"] for context in (verified, later, unverified)])
-"""
-    trusted = ssl.create_default_context().cert_store_stats()["x509"]
-    assert shell("-c", script, module=None).stdout == f"{[trusted, trusted, 0]}\n"

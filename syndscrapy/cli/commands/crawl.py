@@ -9,7 +9,7 @@ from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.detaching import check_detach, detach_switch, submit
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import crawl_id_argument, option, switch
-from syndscrapy.cli.process import load_aiohttp, loading
+from syndscrapy.cli.process import loading
 from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.records import to_json
@@ -94,8 +94,6 @@ async def crawl(
     check_detach(detach, output, strict)
     target = Output.to(output) if output else None
     with loading():
-        if not detach:
-            load_aiohttp()
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.operations.opening import open_crawl
     job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id, _adapter(spider, arguments))
@@ -132,8 +130,6 @@ async def resume(
     check_detach(detach, output, strict)
     target = Output.to(output) if output else None
     with loading():
-        if not detach:
-            load_aiohttp()
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.operations.opening import open_resume
     adapter = _adapter(spider, arguments)
@@ -162,7 +158,6 @@ async def scrape(
     target, part = Output.to(output, "jsonl" if format else None), _PARTS.get(format or "")
     options = call.options | ({f"include_{part}": True} if part else {})
     with loading():
-        load_aiohttp()
         from syndscrapy.cli.running import run_scrape
         from syndscrapy.runtime.operations.opening import open_scrape
     job = await open_scrape(_seeds(urls, seeds_file), options)

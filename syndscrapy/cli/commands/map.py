@@ -7,7 +7,7 @@ import click
 from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import option
-from syndscrapy.cli.process import load_aiohttp, loading
+from syndscrapy.cli.process import loading
 from syndscrapy.cli.summary import shortfall_lines
 from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.records import to_json
@@ -29,7 +29,6 @@ async def map_urls(call: Call, url: str, limit: int | None) -> Exit:
       syndscrapy map example.com --limit 500 > urls.txt
     """
     with loading():
-        load_aiohttp()
         from syndscrapy.cli.running import run_job
         from syndscrapy.runtime.operations.mapping import map_site
     endings = []

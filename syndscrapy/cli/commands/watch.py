@@ -10,7 +10,7 @@ from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.commands.changes import show_change
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import crawl_id_argument, option, switch
-from syndscrapy.cli.process import load_aiohttp, loading, stopped_by_signals
+from syndscrapy.cli.process import loading, stopped_by_signals
 from syndscrapy.cli.summary import shortfall_lines, suggestion
 from syndscrapy.cli.terminal import emit_json, say
 from syndscrapy.records import NOTABLE, Change, Recrawl, timestamp, to_json
@@ -59,7 +59,6 @@ async def recrawl(
       syndscrapy recrawl shop --force --watch-selector .price
     """
     with loading():
-        load_aiohttp()
         from syndscrapy.alerts.notifications import Notifier
         from syndscrapy.cli.running import run_job
         from syndscrapy.runtime.daemon.watching import send_changes
