@@ -131,21 +131,6 @@ class Stall:
     until: float | None
 
 
-class Demand(NamedTuple):
-    """What a crawl may want of a worker."""
-
-    crawl_id: str
-    #: Unlike the ID, it is never used again.
-    token: str
-    state: State
-    revision: int
-    #: URLs that can be fetched soon, or that are in flight.
-    has_work: bool
-    has_rechecks: bool
-    #: The cursor at the end of its change log.
-    last_change: int
-
-
 class Store(ABC):
     """One crawl. Any method may raise `StoreError`."""
 
@@ -275,8 +260,11 @@ class Catalog(ABC):
     async def delete(self, crawl_id: str) -> None: ...
 
     @abstractmethod
-    async def demands(self) -> list[Demand]:
-        """Of active and completed crawls that have work, due rechecks or logged changes. It is cheap to poll."""
+    async def stamps(self) -> dict[str, str]:
+        """By crawl ID, a value that changes whenever the crawl is written to, or made anew. It is cheap to poll.
+
+        It may also change for no reason, and need not change when a worker leaves or dies.
+        """
 
     @abstractmethod
     async def check(self, wait: float = 0) -> None:

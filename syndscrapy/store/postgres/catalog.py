@@ -3,17 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from syndscrapy.errors import StoreError, UnknownCrawlError
-from syndscrapy.records import timestamp, to_json
-from syndscrapy.store.base import LEASE_SECONDS, Catalog, Demand, check_crawl_id
+from syndscrapy.records import State, timestamp, to_json
+from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
 from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, Columns, Home
 from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
 from syndscrapy.store.postgres.servers import Servers
 from syndscrapy.store.postgres.store import PostgresStore
-
-__all__ = ["Demand", "PostgresCatalog"]
 
 _CREATE = """
     WITH made AS (
@@ -34,6 +32,16 @@ _DEMAND = f"""
         FROM crawls WHERE state IN ('active', 'completed') ORDER BY crawl
     ) AS open WHERE has_work OR has_rechecks OR last_change > 0"""
 _BY_CRAWL = ("seeds", "notes", "workers", "origins", "claims", "pages", "resources", "changes", "bodies", "items")
+
+
+class Demand(NamedTuple):
+    crawl_id: str
+    token: str
+    state: State
+    revision: int
+    has_work: bool
+    has_rechecks: bool
+    last_change: int
 
 
 class PostgresCatalog(Catalog):
@@ -69,6 +77,11 @@ class PostgresCatalog(Catalog):
 
     async def ids(self) -> list[str]:
         return sorted(row["crawl_id"] for row in await self._query("SELECT crawl_id FROM crawls"))
+
+    async def stamps(self) -> dict[str, str]:
+        """Every write to a crawl updates its row, which gives that a new `xmin`."""
+        rows = await self._query("SELECT crawl_id, token || ' ' || xmin AS stamp FROM crawls ORDER BY crawl")
+        return {row["crawl_id"]: row["stamp"] for row in rows}
 
     async def demands(self) -> list[Demand]:
         """Oldest crawl first."""

@@ -1,48 +1,34 @@
 """A folder of crawls, each in its own SQLite file."""
 
-import asyncio
+import os
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from syndscrapy.errors import OptionError, StoreError, UnknownCrawlError
+from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.records import timestamp, to_json
-from syndscrapy.store.base import Catalog, Demand, Store, check_crawl_id
-from syndscrapy.store.counters import RECHECK
+from syndscrapy.store.base import Catalog, Store, check_crawl_id
 from syndscrapy.store.sqlite.file import MIGRATIONS, SqliteFile, create_private
 from syndscrapy.store.sqlite.store import SqliteStore
 from syndscrapy.store.sqlite.workers import Workers
 
 SUFFIX = ".sqlite3"
 
-_DEMAND = f"""
-    SELECT created_at, state, revision,
-        state = 'active' OR EXISTS (SELECT 1 FROM counters WHERE name LIKE '{RECHECK}%' AND value) AS has_work,
-        (SELECT coalesce(max(cursor), 0) FROM changes) AS last_change,
-        (SELECT next_at FROM resources JOIN urls ON id = url_id WHERE next_at NOT NULL AND stage = 'done'
-            AND crawl.state = 'completed' ORDER BY next_at LIMIT 1) AS next_at
-    FROM crawl"""
+#: File times move in steps, so a second write within this many seconds may leave them as they were.
+_CLOCK_STEP = 0.05
 
 
-class _Reading(NamedTuple):
-    """A crawl's demand, good for as long as its files keep this stamp."""
-
-    stamp: list[tuple[int, int]] | None
-    demand: Demand
-    next_at: float | None = None
-
-
-def _stamp(path: Path) -> list[tuple[int, int]] | None:
-    """None if it was written so lately that another write might leave the same times."""
-    stamp = []
-    for file in (str(path), f"{path}-wal"):
+def _stamp(path: str) -> str:
+    stamp = ""
+    for file in (path, f"{path}-wal"):
         with suppress(OSError):
-            facts = Path(file).stat()
-            stamp += [(facts.st_mtime_ns, facts.st_size)] if facts.st_size else []
-    return None if any(abs(time.time() - written / 1e9) < 2 for written, _ in stamp) else stamp
+            if (facts := os.stat(file)).st_size:  # noqa: PTH116
+                is_fresh = abs(time.time() - facts.st_mtime) < _CLOCK_STEP
+                stamp += f"{facts.st_ino} {facts.st_size} {time.time_ns() if is_fresh else facts.st_mtime_ns} "
+    return stamp
 
 
 class SqliteCatalog(Catalog):
@@ -53,7 +39,6 @@ class SqliteCatalog(Catalog):
     def __init__(self, directory: Path | None, clock: Callable[[], float] = time.time) -> None:
         self._directory = directory
         self._clock = clock
-        self._readings: dict[str, _Reading] = {}
 
     def _path(self, crawl_id: str) -> Path | None:
         return self._directory and self._directory / (check_crawl_id(crawl_id) + SUFFIX)
@@ -118,32 +103,8 @@ class SqliteCatalog(Catalog):
         except OSError as error:
             raise StoreError(f"cannot delete {path}: {error.strerror}") from None
 
-    async def demands(self) -> list[Demand]:
-        readings = {}
-        for crawl_id in await self.ids():
-            with suppress(UnknownCrawlError, OptionError):
-                readings[crawl_id] = await self._read(crawl_id)
-        self._readings, now = readings, self._clock()
-        return [
-            demand._replace(has_rechecks=is_due)
-            for _, demand, next_at in readings.values()
-            if demand.state in ("active", "completed")
-            and ((is_due := next_at is not None and next_at <= now) or demand.has_work or demand.last_change)
-        ]
-
-    async def _read(self, crawl_id: str) -> _Reading:
-        stamp = _stamp(self._existing(crawl_id))
-        if stamp and (known := self._readings.get(crawl_id)) and known.stamp == stamp:
-            return known
-        await asyncio.sleep(0)
-        try:
-            async with await self.open(crawl_id) as store:
-                with store.file.transaction():
-                    created_at, state, revision, has_work, last_change, next_at = store.file.execute(_DEMAND).fetchone()
-        except StoreError:  # whoever opens it learns why
-            return _Reading(None, Demand(crawl_id, crawl_id, "active", 0, True, False, 0))
-        token = f"{crawl_id} {created_at}"
-        return _Reading(stamp, Demand(crawl_id, token, state, revision, bool(has_work), False, last_change), next_at)
+    async def stamps(self) -> dict[str, str]:
+        return {crawl_id: _stamp(f"{self._directory}/{crawl_id}{SUFFIX}") for crawl_id in await self.ids()}
 
     async def check(self, wait: float = 0) -> None:
         try:
