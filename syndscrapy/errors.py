@@ -13,15 +13,15 @@ __all__ = [
 
 
 class SyndscrapyError(Exception):
-    """The base of them all. The message is written for the user."""
+    """The base class of every error that syndscrapy raises on purpose. The message is written for the user."""
 
 
 class UsageError(SyndscrapyError):
-    """The job was asked for wrongly. Raised before any request."""
+    """The error for a job that was asked for wrongly. Raised before any request."""
 
 
 class OptionError(UsageError):
-    """An option is unknown or has a bad value."""
+    """The error for an option that is unknown or has a bad value."""
 
     def __init__(self, option: str, problem: str) -> None:
         super().__init__(option, problem)
@@ -33,31 +33,31 @@ class OptionError(UsageError):
 
 
 class UnknownCrawlError(SyndscrapyError):
-    """No crawl has this ID."""
+    """The error for an ID that no crawl has."""
 
 
 class StateError(SyndscrapyError):
-    """The crawl's state forbids the operation."""
+    """The error for an operation that the crawl's state forbids."""
 
 
 class BusyError(SyndscrapyError):
-    """A server is doing as much of this at once as it may."""
+    """The error of a server that is already doing as much of something as it may."""
 
 
 class StoreError(SyndscrapyError):
-    """The crawl's storage cannot be read or written."""
+    """The error for storage that cannot be read or written."""
 
 
 class OutputError(SyndscrapyError):
-    """Results cannot be written where they were asked for."""
+    """The error for results that cannot be written where they were asked for."""
 
 
 class BrowserError(SyndscrapyError):
-    """No page can be rendered, as the browser is missing or does not start."""
+    """The error for a browser that is missing or does not start."""
 
 
 class FetchError(SyndscrapyError):
-    """One URL could not be fetched or read. `code` is the page record's error code."""
+    """The error for one URL that could not be fetched or read. `code` is the page record's error code."""
 
     code = "failed"
     retryable = False
@@ -72,36 +72,54 @@ class FetchError(SyndscrapyError):
 
 
 class TooLargeError(FetchError):
+    """The error for a response that is over the size limit."""
+
     code = "too_large"
 
 
 class TooDeepError(FetchError):
+    """The error for markup that is nested too deeply to parse."""
+
     code = "too_deep"
 
 
 class TooCostlyError(FetchError):
+    """The error for a page on which selectors take too long."""
+
     code = "too_costly"
 
 
 class BadEncodingError(FetchError):
+    """The error for a body whose Content-Encoding cannot be undone."""
+
     code = "bad_encoding"
 
 
 class BadRedirectError(FetchError):
+    """The error for a redirect that leads to no usable URL."""
+
     code = "bad_redirect"
 
 
 class RedirectLoopError(FetchError):
+    """The error for redirects that go in a circle, or on for too long."""
+
     code = "redirect_loop"
 
 
 class OutOfScopeError(FetchError):
+    """The error for a redirect that leaves the crawl's scope."""
+
     code = "out_of_scope"
 
 
 class RenderError(FetchError):
+    """The error for a page that the browser could not render."""
+
     code = "render_failed"
 
 
 class WorkerKilledError(FetchError):
+    """The error for a page whose worker died each time that it was leased."""
+
     code = "worker_killed"

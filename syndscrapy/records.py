@@ -50,7 +50,7 @@ def timestamp(seconds: float | None = None) -> str:
 
 @dataclass(frozen=True)
 class Redirect:
-    """One hop on the way to a page: the URL that redirected, and its HTTP status."""
+    """One hop of a redirect chain: the URL that redirected, and its status."""
 
     url: str
     status: int
@@ -58,7 +58,7 @@ class Redirect:
 
 @dataclass(frozen=True)
 class PageError:
-    """Why a page failed: a code for programs, and a sentence for people."""
+    """The reason why a page failed: a code, and a message for the user."""
 
     code: str
     message: str
@@ -66,7 +66,7 @@ class PageError:
 
 @dataclass(frozen=True)
 class Render:
-    """Whether the page's content seems to need a browser, and why."""
+    """The judgement of whether a page needs a browser, with its reasons."""
 
     needed: bool = False
     reasons: list[str] = field(default_factory=list)
@@ -74,7 +74,7 @@ class Render:
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """What became of one URL. The `EXTRAS` are filled only when they were asked for."""
+    """The record of one URL. The `EXTRAS` are filled only when they were asked for."""
 
     url: str
     final_url: str
@@ -166,7 +166,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Skip:
-    """Why a URL is not fetched: a name to count it by, and a sentence for the user."""
+    """The reason why a URL is not fetched: a name to count it by, and a sentence for the user."""
 
     reason: str
     detail: str
@@ -174,7 +174,10 @@ class Skip:
 
 @dataclass(frozen=True)
 class FieldStats:
-    """Pages, or with `each` containers, that have a value and that have none; then the notes, by code."""
+    """One field's fill rate.
+
+    Pages, or with `each` containers, that have a value and that have none; then the notes, by code.
+    """
 
     filled: int = 0
     empty: int = 0
@@ -186,7 +189,7 @@ class FieldStats:
 
 @dataclass(frozen=True)
 class Stats:
-    """The counts of a crawl's URLs, pages and checks."""
+    """A crawl's counters."""
 
     done: int = 0
     queued: int = 0
@@ -217,7 +220,7 @@ class Stats:
 
 @dataclass(frozen=True)
 class Status:
-    """A crawl's state and counts, as `status` and the API give them."""
+    """A crawl's state and counters, and the ways in which its results are incomplete."""
 
     crawl_id: str
     state: State
@@ -235,7 +238,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Explanation:
-    """What a crawl did with one URL, and the reasons."""
+    """The answer of `explain`: what became of a URL, and why."""
 
     url: str
     verdict: Verdict
@@ -244,7 +247,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class MappedUrl:
-    """A URL that `map` found, with its sitemap's date if it has one."""
+    """One URL that `map` found."""
 
     url: str
     last_modified: str | None = None
@@ -252,7 +255,7 @@ class MappedUrl:
 
 @dataclass(frozen=True)
 class SiteMap:
-    """The URLs that `map` found, and where it found them."""
+    """The result of `map`: a site's URLs, and where they came from."""
 
     urls: list[MappedUrl]
     source: Literal["sitemap", "links"]
@@ -261,7 +264,7 @@ class SiteMap:
 
 @dataclass(frozen=True, kw_only=True)
 class Recrawl:
-    """The summary of one round of rechecks."""
+    """The result of one round of rechecks."""
 
     crawl_id: str
     checked: int
@@ -278,7 +281,7 @@ class Recrawl:
 
 @dataclass(frozen=True)
 class Difference:
-    """A unified diff between two stored versions of a page."""
+    """The diff between two stored versions of a page."""
 
     url: str
     old_fetched_at: str

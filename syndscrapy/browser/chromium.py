@@ -19,6 +19,8 @@ class _BrowserLostError(RenderError):
 
 
 class Chromium:
+    """The built-in renderer, which shows pages in a shared Chromium process."""
+
     def __init__(self, config: CrawlConfig) -> None:
         self._config = config
         self._path = find_browser(config.browser_path)

@@ -33,6 +33,8 @@ def _from_browser(found: Mapping[str, Any]) -> Cookie:
 
 
 class BrowserJar:
+    """The crawl's cookies as the browser holds them for one page."""
+
     def __init__(self, session: CDPSession, job: RenderJob) -> None:
         self._send = session.send
         self._cookies_for = job.cookies_for

@@ -24,6 +24,8 @@ def _entries(headers: list[tuple[str, str]]) -> list[dict[str, str]]:
 
 
 class Interceptor:
+    """The handler of a page's document requests, which answers them with what the crawler fetched."""
+
     def __init__(self, session: CDPSession, job: RenderJob, jar: BrowserJar, *, loads_media: bool) -> None:
         self.main_frame: str | None = None
         #: The page has tried to leave; and where to, unless by a form.

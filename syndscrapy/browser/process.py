@@ -52,6 +52,8 @@ def _launch_error(error: Exception, path: str | None, sandbox: bool) -> BrowserE
 
 
 class Process:
+    """A running Chromium and its Playwright driver."""
+
     browser: Browser
     _session: CDPSession
     _manager: Any

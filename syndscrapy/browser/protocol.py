@@ -22,7 +22,7 @@ class Frame(NamedTuple):
 
 
 class Trouble(NamedTuple):
-    """Something that a page's scripts needed, and that went wrong."""
+    """A resource that a page's scripts needed, and that failed."""
 
     #: None for an uncaught exception.
     url: str | None
@@ -33,6 +33,8 @@ class Trouble(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class RenderJob:
+    """A renderer's input: a fetched document, and the means to load what it needs."""
+
     url: str
     #: The response to `url`, which is not to be requested again.
     document: Frame
@@ -54,6 +56,8 @@ class RenderJob:
 
 @dataclass(frozen=True, kw_only=True)
 class Rendered:
+    """A renderer's result: the page after its scripts have run."""
+
     html: str
     #: Where the page tried to go. That request was not sent.
     navigation: str | None = None
@@ -65,7 +69,10 @@ class Rendered:
 
 
 class Renderer(Protocol):
-    """Each run of a crawl builds one on first need, by calling the class with its `CrawlConfig`."""
+    """The protocol for running a page's scripts.
+
+    Each run of a crawl builds one on first need, by calling the class with its `CrawlConfig`.
+    """
 
     async def render(self, job: RenderJob) -> Rendered:
         """A `FetchError` fails the page. A `BrowserError` stops the run, and leaves the page queued."""

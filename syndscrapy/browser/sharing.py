@@ -8,6 +8,8 @@ from syndscrapy.errors import RenderError
 
 
 class SharedBrowser:
+    """The one browser of an event loop, which all its crawls share."""
+
     _all: dict[tuple[asyncio.AbstractEventLoop, str | None, bool], Self] = {}
 
     def __init__(self, path: str | None, sandbox: bool) -> None:

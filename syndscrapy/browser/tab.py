@@ -29,6 +29,8 @@ _FORGET = "if (top === self) try { name = ''; sessionStorage.clear() } catch {}"
 
 
 class Tab:
+    """A browser context with its own tunnel, which shows one crawl's pages one at a time."""
+
     def __init__(self, process: Process, config: CrawlConfig, job: RenderJob) -> None:
         self._process = process
         self._identity = job.user_agent, job.accept_language

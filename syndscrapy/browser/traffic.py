@@ -22,6 +22,8 @@ _TIMESTAMP = re.compile(r"\d{9,}|0\.\d{6,}")
 
 
 class Traffic:
+    """A tracker of one page's pending and failed requests."""
+
     def __init__(self, tunnel: Tunnel) -> None:
         self.troubles: list[Trouble] = []
         self.pending: set[Request] = set()

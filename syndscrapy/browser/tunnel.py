@@ -37,7 +37,10 @@ async def _read_target(reader: asyncio.StreamReader, writer: asyncio.StreamWrite
 
 
 class Tunnel:
-    """Refuses everything, except between `admit` and `cut`."""
+    """A SOCKS5 proxy on loopback that checks each of the browser's connections.
+
+    Refuses everything, except between `admit` and `cut`.
+    """
 
     address: str
     _server: asyncio.Server

@@ -19,7 +19,7 @@ from syndscrapy.errors import RenderError
 from syndscrapy.extract.codings import too_large
 from syndscrapy.extract.html.render import ROOTS, is_placeholder
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.policy.waiting import Look, Wait
+from syndscrapy.policy.waiting import PageState, Wait
 from syndscrapy.settings.config import CrawlConfig
 
 if TYPE_CHECKING:
@@ -35,8 +35,11 @@ def _reader() -> str:
 
 
 class Visit:
-    """Speaks the DevTools protocol, as Playwright's own `evaluate` counts as a user's gesture, and its `route` turns
-    the cache off and misses redirects."""
+    """The loading and reading of one page in one tab.
+
+    Speaks the DevTools protocol, as Playwright's own `evaluate` counts as a user's gesture, and its `route` turns the
+    cache off and misses redirects.
+    """
 
     def __init__(self, page: Page, session: CDPSession, tunnel: Tunnel, job: RenderJob, config: CrawlConfig) -> None:
         self._page = page
@@ -103,7 +106,7 @@ class Visit:
             seen = await self._evaluate(f"look({json.dumps(ROOTS)})")
             if is_complete and not complete and seen["mutated"]:
                 complete = is_complete(await self._source())
-            look = Look(
+            look = PageState(
                 digest=seen["digest"],
                 parsed=seen["parsed"],
                 scripted=seen["scripted"],

@@ -9,7 +9,10 @@ _WINDOW = DAY + 60
 
 
 class Budget(NamedTuple):
-    """A token bucket, stored as a JSON array. What it can save up is taken off its rate, so the sum is the budget."""
+    """A daily budget of requests.
+
+    A token bucket, stored as a JSON array. What it can save up is taken off its rate, so the sum is the budget.
+    """
 
     per_day: int
     #: When the bucket will be full again.

@@ -20,6 +20,8 @@ _CLOCK = re.compile(r"\b\d\d?:\d\d:\d\d\b")
 
 @dataclass(frozen=True)
 class Comparison:
+    """The result of comparing two versions of a page."""
+
     semantic: bool
     #: Unified, one block a line. Empty unless the change is semantic.
     diff: str

@@ -14,6 +14,8 @@ _LARGEST_GAP, _ALL_GAPS = 40_000, 1_000_000
 
 
 class Edit(NamedTuple):
+    """One difference between two sequences: the old part, and the new part that replaces it."""
+
     old: range
     new: range
 

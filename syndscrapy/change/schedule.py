@@ -20,7 +20,7 @@ _UNITS = ((DAY, "day"), (3600, "hour"), (60, "minute"), (1, "second"))
 
 
 class Limits(NamedTuple):
-    """Intervals, in seconds."""
+    """The bounds of the interval between rechecks, in seconds."""
 
     first: float = DAY
     shortest: float = 900.0
@@ -40,7 +40,7 @@ class Limits(NamedTuple):
 
 
 class History(NamedTuple):
-    """What the checks of one page have shown. Stored as a JSON array."""
+    """The statistics of one page's checks, from which its next is planned. Stored as a JSON array."""
 
     #: Seconds that the checks cover.
     watched: float = 0.0
@@ -49,6 +49,8 @@ class History(NamedTuple):
 
 
 class Share(NamedTuple):
+    """A crawl's daily request budget, and the total weight of the pages that share it."""
+
     requests_per_day: float
     #: The sum of `weight` over the pages that share them.
     total_weight: float

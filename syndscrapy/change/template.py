@@ -30,6 +30,8 @@ def _name(block: Block) -> str:
 
 @dataclass(frozen=True)
 class Template:
+    """The blocks that many of a site's pages share outside their main content."""
+
     _names: frozenset[str] = frozenset()
 
     def to_json(self) -> Any:

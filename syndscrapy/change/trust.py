@@ -1,4 +1,4 @@
-"""What an origin has shown about its validators and its `lastmod` dates. Both tallies are stored as JSON arrays."""
+"""What an origin has shown about its validators and its `lastmod` dates. Both are stored as JSON arrays."""
 
 import re
 from datetime import UTC
@@ -18,7 +18,7 @@ _REMEMBERED_CHECKS = 200
 
 
 class Validators(NamedTuple):
-    """As the server wrote them."""
+    """A response's `ETag` and `Last-Modified`, as the server wrote them."""
 
     etag: str | None = None
     last_modified: str | None = None
@@ -38,6 +38,8 @@ def _is_usable_date(text: str, fetched_at: float) -> bool:
 
 
 class ValidatorTrust(NamedTuple):
+    """Statistics of how far an origin's validators can be believed."""
+
     #: Full fetches that bore out the 304s before them.
     verified: int = 0
     #: A page's meaning changed while its validators did not.
@@ -102,7 +104,7 @@ def _opaque(etag: str | None) -> str:
 
 
 class LastmodTrust(NamedTuple):
-    """How the dates in an origin's sitemaps and feeds have agreed with the checks of the pages that they list."""
+    """Statistics of how far the dates in an origin's sitemaps and feeds can be believed."""
 
     #: The date moved, and the page had changed.
     confirmed: float = 0.0

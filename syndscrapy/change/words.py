@@ -13,6 +13,8 @@ _LEAST_SHARED = 0.3
 
 
 class Span(NamedTuple):
+    """A run of words in a diff, all added, removed or unchanged."""
+
     #: A note is a hunk's heading, or says that something is left out.
     kind: Literal["same", "removed", "added", "note"]
     #: From the page, so whoever shows it must escape it.

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Command(click.Command):
+    """A click command whose help lists its flags in groups."""
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections = defaultdict(list)
         for parameter in self.get_params(ctx):
@@ -29,7 +31,7 @@ class Command(click.Command):
 
 @dataclass(frozen=True)
 class Call:
-    """What every command is told."""
+    """The settings that every command takes, such as where its state is and whether it prints JSON."""
 
     state_dir: str | None
     json: bool

@@ -11,7 +11,10 @@ from syndscrapy.settings.sources import is_list
 
 
 class ConfigOption(Option):
-    """Has no default of its own, so that only what the user typed counts as given. `CrawlConfig` checks the value."""
+    """A flag made from a field of `CrawlConfig`.
+
+    Has no default of its own, so that only what the user typed counts as given. `CrawlConfig` checks the value.
+    """
 
     def __init__(self, name: str) -> None:
         field, flag = CrawlConfig.model_fields[name], name.removesuffix("_enabled").replace("_", "-")

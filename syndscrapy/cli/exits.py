@@ -4,6 +4,8 @@ from enum import IntEnum
 
 
 class Exit(IntEnum):
+    """The command's exit statuses."""
+
     DONE = 0
     FAILED = 1
     USAGE = 2

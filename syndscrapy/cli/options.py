@@ -33,7 +33,7 @@ def _crawl_ids(context: click.Context, _: click.Parameter, incomplete: str) -> l
 
 
 class Option(click.Option):
-    """Its metavar says what completes it."""
+    """A click option that a shell can complete. Its metavar says what completes it."""
 
     #: Its heading in the help.
     group = "Options"

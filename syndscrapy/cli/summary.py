@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from syndscrapy.records import Status
 from syndscrapy.reports.fields import fill_rate_lines
-from syndscrapy.reports.status import counted, tally
+from syndscrapy.reports.status import counted, list_counts
 
 
 def state_of(status: Status) -> str:
@@ -28,7 +28,7 @@ def status_lines(status: Status) -> Iterator[str]:
     in_flight = f", {stats.in_flight:,} in flight" if stats.in_flight else ""
     yield f"Crawl {status.crawl_id} {state_of(status)}: {counts}{in_flight}, {stats.skipped:,} skipped"
     if stats.skipped:
-        yield f"Skipped: {tally(stats.skipped_by_reason)}"
+        yield f"Skipped: {list_counts(stats.skipped_by_reason)}"
     others = {
         "items": stats.items,
         "redirects to pages already recorded": stats.duplicates,

@@ -14,6 +14,8 @@ _ADVERTS = ("Cheap flights to Rome", "New sofas in stock", "Learn the cello", "S
 
 
 class Shop(ThreadingHTTPServer):
+    """The demo's HTTP server, which serves a small shop on loopback."""
+
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"

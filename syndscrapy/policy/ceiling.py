@@ -16,7 +16,7 @@ _LOCAL = ("cookies_file", "proxy_file", "browser_path")
 
 
 class CeilingError(OptionError):
-    """A request asks for more than the operator allows."""
+    """The error for a request that asks for more than the operator allows."""
 
 
 def _flag(option: str) -> str:
@@ -33,6 +33,8 @@ def _outside(cidrs: Iterable[str], allowed: Iterable[str]) -> list[str]:
 
 
 class Ceiling:
+    """An operator's options, as defaults for callers' crawls and as limits on them."""
+
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._own = CrawlConfig(**options)
         self._defaults = self._own.given()

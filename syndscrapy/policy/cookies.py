@@ -28,6 +28,8 @@ _DATE_PARTS = {
 
 @dataclass(frozen=True)
 class Cookie:
+    """One cookie, with the attributes that decide where it is sent."""
+
     name: str
     value: str
     #: With a leading dot it reaches subdomains too. Browsers' own APIs write it the same way.
@@ -123,6 +125,8 @@ def cookie_header(cookies: list[Cookie]) -> str:
 
 @dataclass(frozen=True)
 class JarHealth:
+    """A cookie jar's score, which says when to start a new session."""
+
     score: float = 0
     #: Counted only while proxies rotate.
     uses: int = 0

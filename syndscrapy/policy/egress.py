@@ -72,6 +72,8 @@ def parse_address(host: str) -> Address | None:
 
 
 class EgressPolicy:
+    """The rule for which IP addresses a crawl may connect to."""
+
     def __init__(self, config: CrawlConfig) -> None:
         self._allow_all = config.allow_private_networks
         self._allowed = _networks(config.allow_network)

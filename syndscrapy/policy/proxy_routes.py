@@ -35,7 +35,7 @@ def named_proxies(urls: Iterable[str]) -> dict[str, Proxy]:
 
 @dataclass
 class Streak:
-    """Failures in a row."""
+    """A count of failures in a row."""
 
     length: int = 0
     began_at: float = 0
@@ -54,7 +54,7 @@ class Streak:
 
 @dataclass
 class Score(Streak):
-    """How one route has served one origin."""
+    """One route's successes, failures and latency for one origin."""
 
     requests: int = 0
     failures: int = 0
@@ -76,7 +76,7 @@ class Score(Streak):
 
 @dataclass
 class Standing:
-    """What is known of one origin."""
+    """One origin's current route, and the score of each route that it has used."""
 
     current: str | None = None
     scores: dict[str, Score] = field(default_factory=dict)
@@ -103,7 +103,10 @@ class Standing:
 
 
 class Pool:
-    """A proxy's own faults rest it everywhere. Other failures only make one origin prefer its other routes."""
+    """The available routes, and the choice among them for each origin.
+
+    A proxy's own faults rest it everywhere. Other failures only make one origin prefer its other routes.
+    """
 
     def __init__(self, names: Iterable[str], *, auto: bool, rotation: str) -> None:
         self.health = {name: Streak() for name in names}

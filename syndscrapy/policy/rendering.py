@@ -32,7 +32,10 @@ def url_pattern(url: str) -> str:
 
 @dataclass(frozen=True)
 class RenderCounts:
-    """What the renders of one pattern's pages have shown. Pages with other reasons to render have their own."""
+    """Render statistics: how often rendering added something to one URL pattern's pages.
+
+    What the renders of one pattern's pages have shown. Pages with other reasons to render have their own.
+    """
 
     renders: int = 0
     gains: int = 0
@@ -45,7 +48,7 @@ class RenderCounts:
         return self.idle >= (IDLE_TO_STOP_AFTER_A_GAIN if self.gains else IDLE_TO_STOP)
 
     def next_page(self) -> tuple[Self, bool]:
-        """The lesson after one more page has come, and whether to render that page."""
+        """The statistics after one more page has come, and whether to render that page."""
         spares = self.is_futile and self.spared < SAMPLE_EVERY - 1
         return replace(self, spared=self.spared + 1 if spares else 0), not spares
 

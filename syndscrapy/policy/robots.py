@@ -41,7 +41,7 @@ def _matcher(*rules: str) -> Protego:
 
 
 class RobotsRules:
-    """What one file says to one robot."""
+    """The rules of one robots.txt for one user agent."""
 
     def __init__(self, text: str, user_agent: str) -> None:
         token = agent_token(user_agent)

@@ -32,7 +32,7 @@ def _folder(path: str) -> str:
 
 
 class Scope:
-    """`roots` are the seeds, and the places to which seeds redirected."""
+    """The rule for which URLs belong to a crawl. `roots` are the seeds, and the places to which seeds redirected."""
 
     def __init__(self, config: CrawlConfig, roots: Iterable[str]) -> None:
         self._kind = config.scope

@@ -51,6 +51,8 @@ def split_seeds(text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Seeds:
+    """A crawl's start URLs, and the logins that were written in them."""
+
     urls: list[str] = field(default_factory=list)
     #: The Authorization header of each origin whose seed held `user:password@`, which so stays out of records.
     logins: dict[str, str] = field(default_factory=dict, repr=False)

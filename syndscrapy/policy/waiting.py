@@ -10,7 +10,9 @@ RESTLESS = 8.0
 WAITING_SHARE = 0.8
 
 
-class Look(NamedTuple):
+class PageState(NamedTuple):
+    """The state of a page in the browser at one moment."""
+
     #: Of the title, text and links.
     digest: int
     parsed: bool
@@ -24,7 +26,10 @@ class Look(NamedTuple):
 
 
 class Wait:
-    """With `insists`, an incomplete page is given all the time that there is."""
+    """The decision of when a page in the browser has finished loading.
+
+    With `insists`, an incomplete page is given all the time that there is.
+    """
 
     def __init__(self, now: float, timeout: float, *, insists: bool = False) -> None:
         self._deadline = now + timeout * WAITING_SHARE
@@ -33,16 +38,16 @@ class Wait:
         self._changed = now
         self._shown: float | None = None
 
-    def is_over(self, look: Look, now: float) -> bool:
-        if look.digest != self._digest or look.loading or not look.parsed:
-            self._digest, self._changed = look.digest, now
-        if now >= self._deadline or (look.parsed and not look.scripted and not look.loading):
+    def is_over(self, state: PageState, now: float) -> bool:
+        if state.digest != self._digest or state.loading or not state.parsed:
+            self._digest, self._changed = state.digest, now
+        if now >= self._deadline or (state.parsed and not state.scripted and not state.loading):
             return True
-        if not look.parsed or (self._insists and not look.complete):
+        if not state.parsed or (self._insists and not state.complete):
             return False
-        if self._shown is None and not look.blank:
+        if self._shown is None and not state.blank:
             self._shown = now
-        if self._shown is not None and now - self._shown >= RESTLESS and not look.blank:
+        if self._shown is not None and now - self._shown >= RESTLESS and not state.blank:
             return True
-        needed = STILL_IF_INCOMPLETE if not look.complete else STILL_IF_BLANK if look.blank else STILL
-        return now - max(self._changed, look.last_answer) >= needed
+        needed = STILL_IF_INCOMPLETE if not state.complete else STILL_IF_BLANK if state.blank else STILL
+        return now - max(self._changed, state.last_answer) >= needed

@@ -30,6 +30,8 @@ def is_done(row: Row) -> bool:
 
 @dataclass(frozen=True)
 class Selection:
+    """A filter on page records, by outcome and by text."""
+
     outcomes: Collection[Outcome] = ()
     #: Looked for in the URL and the title, in any letter case.
     text: str = ""
@@ -46,7 +48,9 @@ class Selection:
         return self.text.casefold() in f"{record['url']}\n{record['title'] or ''}".casefold()
 
 
-class Sheet(NamedTuple):
+class RecordBatch(NamedTuple):
+    """One page of a paginated list of records."""
+
     rows: list[Row]
     #: Of the whole crawl, whatever was selected.
     total: int
@@ -71,7 +75,7 @@ async def _walk(store: Store, after: int, stride: int, selection: Selection) -> 
         await asyncio.sleep(0)
 
 
-async def read_sheet(store: Store, limit: int, after: int, offset: int, selection: Selection) -> Sheet:
+async def read_record_batch(store: Store, limit: int, after: int, offset: int, selection: Selection) -> RecordBatch:
     """Up to `limit` records, from `offset` records past the cursor `after`."""
     total = await count_records(store)
     if offset and not selection and not await store.pages(total, 1):  # cursors have no gaps, so they are positions
@@ -83,11 +87,11 @@ async def read_sheet(store: Store, limit: int, after: int, offset: int, selectio
         elif len(rows) < limit:
             rows.append(row)
         else:
-            return Sheet(rows, await count_records(store), True)
-    return Sheet(rows, await count_records(store), False)
+            return RecordBatch(rows, await count_records(store), True)
+    return RecordBatch(rows, await count_records(store), False)
 
 
-async def read_change_sheet(store: Store, limit: int, since: int, *, everything: bool) -> tuple[list[Change], bool]:
+async def read_change_batch(store: Store, limit: int, since: int, *, everything: bool) -> tuple[list[Change], bool]:
     """The changes, and whether more follow."""
     changes = await store.changes(since, limit + 1, None if everything else NOTABLE)
     return changes[:limit], len(changes) > limit

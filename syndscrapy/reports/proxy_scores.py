@@ -12,6 +12,8 @@ SHOWN_REJECTIONS = 5
 
 @dataclass(frozen=True)
 class RouteScore:
+    """One row of the `routes` report: how one route has served one origin."""
+
     origin: str
     #: `direct`, or a proxy's `host:port`.
     route: str

@@ -17,7 +17,9 @@ async def rendering_lines(store: Store, page: Page) -> list[str]:
         return []
     pattern = url_pattern(page.final_url)
     for signs, counts in (await store.notes("render", pattern)).get(pattern, {}).items():
-        lesson = RenderCounts(**counts)
-        plan = f", so only one such page in {SAMPLE_EVERY} is rendered now" if lesson.is_futile else ""
-        lines.append(f"{lesson.gains:,} of {lesson.renders:,} renders added something at {pattern} ({signs}){plan}")
+        statistics = RenderCounts(**counts)
+        plan = f", so only one such page in {SAMPLE_EVERY} is rendered now" if statistics.is_futile else ""
+        lines.append(
+            f"{statistics.gains:,} of {statistics.renders:,} renders added something at {pattern} ({signs}){plan}"
+        )
     return lines

@@ -26,7 +26,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def tally(counts: Mapping[str, int]) -> str:
+def list_counts(counts: Mapping[str, int]) -> str:
     parts = [f"{count:,} {name}" for name, count in counts.items()]
     return ", ".join(parts[:SHOWN_CAUSES]) + (", ..." if len(parts) > SHOWN_CAUSES else "")
 
@@ -80,7 +80,7 @@ def render_lines(stats: Stats) -> list[str]:
 
 def _shortfalls(stats: Stats) -> Iterator[str]:
     if stats.failed:
-        yield f"{counted(stats.failed, 'page')} failed: {tally(stats.failed_by_cause)}"
+        yield f"{counted(stats.failed, 'page')} failed: {list_counts(stats.failed_by_cause)}"
     for reason, phrase in _SKIPS.items():
         if count := stats.skipped_by_reason.get(reason):
             yield f"{counted(count, 'URL')} {phrase}"

@@ -15,7 +15,10 @@ _IN_TIME, _OVERRAN = b"+", b"-"
 
 
 class SandboxProcess:
-    """Starts its process when it is first needed, and imports `modules` there."""
+    """A child process in which a call can be tried, and stopped if it takes too long.
+
+    Starts its process when it is first needed, and imports `modules` there.
+    """
 
     def __init__(self, *modules: str) -> None:
         self._command = [sys.executable, "-P", "-m", __name__, *modules]

@@ -19,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Question:
-    """A GET, or a POST if it has a JSON `body`."""
+    """An HTTP request to a search provider: a GET, or a POST if it has a JSON `body`."""
 
     url: str
     headers: dict[str, str] = field(repr=False)
@@ -27,6 +27,8 @@ class Question:
 
 
 class Answer(NamedTuple):
+    """A search provider's HTTP response."""
+
     status: int
     body: bytes
     retry_after: str = ""
@@ -50,6 +52,8 @@ def dig(value: Any, *path: str) -> Any:
 
 
 class ApiProvider(ABC):
+    """The base class of search providers that have a JSON API."""
+
     name: ClassVar[str]
     #: The environment variable that configures it.
     variable: ClassVar[str]

@@ -16,6 +16,8 @@ logger = logging.getLogger(__name__)
 
 
 class Searxng(ApiProvider):
+    """The search provider for a SearXNG instance."""
+
     name, variable = "searxng", "SYNDSCRAPY_SEARXNG_URL"
     results_at, description_name, proof = ("results",), "content", "results"
     most_pages = 20
@@ -49,6 +51,8 @@ class Searxng(ApiProvider):
 
 
 class Brave(ApiProvider):
+    """The search provider for the Brave Search API."""
+
     name, variable = "brave", "BRAVE_API_KEY"
     endpoint = "https://api.search.brave.com/res/v1/web/search"
     results_at, description_name, proof = ("web", "results"), "description", "query"
@@ -72,6 +76,8 @@ class Brave(ApiProvider):
 
 
 class Serper(ApiProvider):
+    """The search provider for the Serper API."""
+
     name, variable = "serper", "SERPER_API_KEY"
     endpoint = "https://google.serper.dev/search"
     results_at, url_name, description_name, proof = ("organic",), "link", "snippet", "organic"
@@ -83,6 +89,8 @@ class Serper(ApiProvider):
 
 
 class Tavily(ApiProvider):
+    """The search provider for the Tavily API."""
+
     name, variable = "tavily", "TAVILY_API_KEY"
     endpoint = "https://api.tavily.com/search"
     results_at, description_name, proof = ("results",), "content", "results"

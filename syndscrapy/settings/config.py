@@ -57,7 +57,10 @@ def _option(default: Any, group: str, metavar: str, description: str, **limits: 
 
 
 class CrawlConfig(BaseModel):
-    """Each field is also a flag, a spider argument, a Scrapy setting and an environment variable."""
+    """All the options of a crawl.
+
+    Each field is also a flag, a spider argument, a Scrapy setting and an environment variable.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 

@@ -10,7 +10,7 @@ REDIS_URL, POSTGRES_DSN = "SYNDSCRAPY_REDIS_URL", "SYNDSCRAPY_POSTGRES_DSN"
 
 @dataclass(frozen=True, repr=False)
 class FleetAddress:
-    """Both parts may hold passwords."""
+    """The URLs of a fleet's Redis and PostgreSQL. Both may hold passwords."""
 
     redis_url: str
     postgres_dsn: str

@@ -14,6 +14,8 @@ _VENDORS = re.compile(rf"{_HOST}:(?P<port>[0-9]{{1,5}}):(?P<user>[^:]+):(?P<pass
 
 @dataclass(frozen=True)
 class Proxy:
+    """A proxy's address and credentials."""
+
     scheme: str
     host: str
     port: int

@@ -27,6 +27,8 @@ _KEYS: dict[str, type | tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class FieldSpec:
+    """The definition of one field: its selector, its type and how it is read."""
+
     name: str
     #: `css`, `xpath` or `json_ld`.
     kind: str
@@ -73,6 +75,8 @@ class FieldSpec:
 
 @dataclass(frozen=True)
 class Schema:
+    """The fields to read from a page, and the selector of the items that hold them."""
+
     fields: tuple[FieldSpec, ...]
     each: FieldSpec | None = None
 

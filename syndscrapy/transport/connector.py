@@ -22,6 +22,8 @@ current_proxy: ContextVar[Proxy | None] = ContextVar("syndscrapy_proxy", default
 
 
 class RoutedRequest(aiohttp.ClientRequest):
+    """An aiohttp request whose connection is pooled by its route as well as its host."""
+
     @property
     def connection_key(self) -> ConnectionKey:
         """An idle connection is reused only by its own route."""
@@ -30,6 +32,8 @@ class RoutedRequest(aiohttp.ClientRequest):
 
 
 class GuardedConnector(aiohttp.TCPConnector):
+    """An aiohttp connector that obeys the egress policy and connects through proxies."""
+
     def __init__(self, refusal: Refusal, streams: Streams) -> None:
         resolver, sockets = GuardedResolver(refusal), guarded_sockets(refusal)
         super().__init__(limit=0, ssl=streams.tls, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)

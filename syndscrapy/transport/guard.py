@@ -14,14 +14,17 @@ Refusal = Callable[[str], str | None]
 
 
 class RefusedAddressError(OSError):
-    """An `OSError`, as only those pass unchanged through aiohttp's connection attempts."""
+    """The error for an address that the egress policy forbids.
+
+    An `OSError`, as only those pass unchanged through aiohttp's connection attempts.
+    """
 
     def __init__(self, reason: str) -> None:
         super().__init__(errno.EACCES, reason)
 
 
 class GuardedResolver(ThreadedResolver):
-    """Gives only a name's allowed addresses."""
+    """A DNS resolver that gives only the addresses that the egress policy allows."""
 
     def __init__(self, refusal: Refusal) -> None:
         super().__init__()

@@ -45,7 +45,10 @@ def repair(head: bytes) -> bytes:
 
 
 class LenientProtocol(ResponseHandler):
-    """Holds back each response's head until it is whole, and gives aiohttp's strict parser the repaired one."""
+    """An aiohttp protocol that reads malformed response headers as browsers do.
+
+    Holds back each response's head until it is whole, and gives aiohttp's strict parser the repaired one.
+    """
 
     _head: bytearray | None = None
 

@@ -42,6 +42,8 @@ def _closed_on_error(writer: StreamWriter) -> Iterator[None]:
 
 
 class Streams:
+    """A factory of TCP streams, direct or through a proxy, under the egress policy."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._addresses: dict[str, list[str]] = {}

@@ -8,7 +8,7 @@ from syndscrapy.extract.html.render import assess_render, is_blank
 from syndscrapy.policy.rendering import RenderCounts, url_pattern
 from syndscrapy.policy.seeds import seed_url
 from syndscrapy.policy.urls import url_key
-from syndscrapy.policy.waiting import Look, Wait
+from syndscrapy.policy.waiting import PageState, Wait
 
 
 def parse(markup):
@@ -92,7 +92,7 @@ def test_a_pattern_that_starts_to_gain_is_noticed_within_twenty_pages(seed):
     ],
 )
 def test_waiting_ends(differences, insists, seconds):
-    look = Look(digest=0, parsed=True, scripted=True, blank=False, complete=True, loading=False, last_answer=0)
+    look = PageState(digest=0, parsed=True, scripted=True, blank=False, complete=True, loading=False, last_answer=0)
     wait = Wait(0, 30, insists=insists)
     assert (
         next(now for now in itertools.count(0, 0.25) if wait.is_over(look._replace(**differences(now)), now)) == seconds

@@ -17,7 +17,7 @@ from syndscrapy.errors import OptionError, OutputError, StateError
 from syndscrapy.extract.content.boxes import Box
 from syndscrapy.reports.exports import corpus, sitemap
 from syndscrapy.reports.exports.exporter import Exporter
-from syndscrapy.reports.exports.formats import Tally
+from syndscrapy.reports.exports.formats import ExportCounts
 from syndscrapy.reports.exports.output import Output
 from syndscrapy.reports.exports.table import csv_chunks
 from syndscrapy.store import open_catalog
@@ -67,15 +67,15 @@ async def test_csv_of_items_has_the_columns_of_all(tmp_path):
         for item in ({"a": "x\r\ny\0"}, {"=b": ["\ud800", 1], "a": "\t=x"}, {"a": "z" * 40_000}, 7):
             yield json.dumps(item)
 
-    tally = Tally()
-    (tmp_path / "out").write_bytes(b"".join([chunk async for chunk in csv_chunks(lines(), (), tally, items=True)]))
+    counts = ExportCounts()
+    (tmp_path / "out").write_bytes(b"".join([chunk async for chunk in csv_chunks(lines(), (), counts, items=True)]))
     assert rows_of(tmp_path / "out") == [
         {"a": "x\r\ny\ufffd", "'=b": "", "value": ""},
         {"a": "'\t=x", "'=b": '["\\ud800",1]', "value": ""},
         {"a": "z" * 40_000, "'=b": "", "value": ""},
         {"a": "", "'=b": "", "value": "7"},
     ]
-    assert list(tally.remarks.values()) == [1]
+    assert list(counts.remarks.values()) == [1]
 
 
 def test_markdown_files_have_front_matter_and_names_of_their_own(crawl, site, tmp_path):

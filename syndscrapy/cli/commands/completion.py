@@ -9,7 +9,10 @@ from syndscrapy.cli.terminal import emit
 
 
 class Bash(BashComplete):
-    """Bash splits `--flag=value` into three words, of which click would take the '=' for the value."""
+    """Shell completion for Bash.
+
+    Bash splits `--flag=value` into three words, of which click would take the '=' for the value.
+    """
 
     def get_completion_args(self) -> tuple[list[str], str]:
         words, incomplete = super().get_completion_args()

@@ -21,6 +21,8 @@ _PAGE_PARTS = ("table", "h1", "h2", "form")
 
 @dataclass(eq=False, slots=True)
 class Box:
+    """A block element, with measures of the text inside it."""
+
     node: LexborNode
     tag: str
     parent: "Box | None"

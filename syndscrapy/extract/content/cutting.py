@@ -27,6 +27,8 @@ def _is_links(node: LexborNode, least: int, share: float) -> bool:
 
 
 class Cutter:
+    """The remover of a page's boilerplate."""
+
     def __init__(
         self, body: LexborNode, mains: list[LexborNode], articles: list[LexborNode], titles: list[LexborNode]
     ) -> None:

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 
 class Sign(IntEnum):
-    """Where a part with this sign is boilerplate, from the weakest sign to the strongest."""
+    """The strength of a sign of boilerplate, which says where a part that has it is cut. Weakest first."""
 
     NONE = 0
     #: A list that comes before the page's heading, if it is nothing but links.

@@ -33,7 +33,7 @@ def _run(one: list[str], other: list[str]) -> float:
 
 @dataclass(eq=False)
 class Spot:
-    """An element, and where its text lies among the words of the page."""
+    """An element, and the position of its text among the words of the page."""
 
     node: LexborNode
     tag: str
@@ -86,6 +86,8 @@ class Spot:
 
 
 class Version:
+    """One version of a page, indexed for finding elements by their text."""
+
     def __init__(self, root: LexborNode) -> None:
         words: list[str] = []
         self.spots: dict[int, Spot] = {}

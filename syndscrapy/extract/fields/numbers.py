@@ -43,7 +43,7 @@ _LOOK_ALIKES = str.maketrans({"−": "-", "–": "-", "٫": ".", "٬": ",", "，
 
 @dataclass(frozen=True)
 class Style:
-    """What settles whether `1,234` and `1.234` are thousands."""
+    """A page's number format, which settles whether `1,234` and `1.234` are thousands."""
 
     #: The decimal mark that the field, or the format, lays down.
     decimal: str | None = None

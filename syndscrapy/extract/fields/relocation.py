@@ -26,7 +26,7 @@ MAX_TRIES = 300
 
 
 class Stored(Protocol):
-    """A record with its body, as a store's `Capture` has them."""
+    """The protocol of a stored page: a record with its body, as a store's `Capture` has them."""
 
     @property
     def page(self) -> Page: ...

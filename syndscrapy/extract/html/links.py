@@ -23,6 +23,8 @@ def refresh_target(content: str) -> str | None:
 
 
 class LinkResolver:
+    """The resolver of one page's relative links."""
+
     def __init__(self, base: str, encoding: str) -> None:
         self._base = base
         self._encoding = encoding

@@ -17,6 +17,8 @@ def _name(name: str) -> str:
 
 
 class Mirror:
+    """An lxml copy of a parsed page, on which XPath runs."""
+
     def __init__(self, root: LexborNode) -> None:
         self._nodes: dict[etree._Element, LexborNode] = {}
         self._elements: dict[int, etree._Element] = {}

@@ -37,6 +37,8 @@ _LINE_END = re.compile(r"[\r\n]")
 
 
 class Listed(NamedTuple):
+    """One URL in a sitemap or feed."""
+
     url: str
     #: ISO 8601, as precise as the document was.
     last_modified: str | None

@@ -18,11 +18,11 @@ _SECTION_ENDS = {"<!--": "-->", "<![CDATA[": "]]>"}
 
 
 class SitemapError(SyndscrapyError):
-    """A sitemap or feed could not be read to its end. The message is a short phrase."""
+    """The error for a sitemap or feed that could not be read to its end. The message is a short phrase."""
 
 
 class NotASitemapError(SitemapError):
-    """The body is no sitemap or feed at all."""
+    """The error for a body that is no sitemap or feed at all."""
 
 
 def _capped(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,7 +1,8 @@
 """Telling when a family of URLs has stopped yielding anything new.
 
-A page that adds nothing to its family is an echo. Its links are doubted, and after a long enough run of echoes the
-family's doubted URLs are refused. Whatever is forgotten makes a page look new, so the bounds err towards crawling.
+A page that adds nothing to its family is a near-duplicate. Its links are doubted, and after a long enough run of
+them the family's doubted URLs are refused. Whatever is forgotten makes a page look new, so the bounds err towards
+crawling.
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -11,8 +12,8 @@ from typing import Any, NamedTuple
 from syndscrapy.policy.traps.marks import image_mark, link_marks, own_marks, says_empty, text_marks
 from syndscrapy.policy.traps.shape import Kind, Shape, shape_of
 
-#: The weight of echoes in a row that closes a family. The run must also be longer by one page for each new page
-#: that the family has yielded, up to `MOST_CREDIT`.
+#: The weight of near-duplicates in a row that closes a family. The run must also be longer by one page for each new
+#: page that the family has yielded, up to `MOST_CREDIT`.
 PATIENCE = 50
 MOST_CREDIT = 200
 #: After this many new pages in a row, only one page in `SAMPLE` is compared.
@@ -21,7 +22,7 @@ SAMPLE = 8
 MOST_MARKS = 50_000
 MOST_FAMILIES = 5_000
 
-#: What an echo weighs if it is no exact repeat, and so might be a thin but real page.
+#: What a near-duplicate weighs if it is no exact repeat, and so might be a thin but real page.
 _FAINT: dict[Kind, float] = {"pager": 0.25, "numbered": 0.25, "calendar": 0.5, "query": 0.5}
 _NAMES: dict[Kind, str] = {
     "plain": "nesting paths",
@@ -35,7 +36,7 @@ _NAMES: dict[Kind, str] = {
 
 
 class Sighting(NamedTuple):
-    """A fetched page. Its costlier parts are functions, which most pages never have called."""
+    """A fetched page as the trap detector sees it. Its costlier parts are functions, which are seldom called."""
 
     url: str
     title: str
@@ -49,13 +50,15 @@ class Sighting(NamedTuple):
 
 @dataclass(slots=True)
 class Family:
-    #: The echoes since the last new page: their number, their weight, and the folder that holds them all.
+    """The trap detector's statistics for one family of URLs."""
+
+    #: The near-duplicates since the last new page: their number, their weight, and the folder that holds them all.
     run: int = 0
     weight: float = 0
     prefix: str = ""
     credit: int = 0
     #: The rest is not stored.
-    has_echoed: bool = False
+    had_duplicate: bool = False
     new_in_a_row: int = 0
     compared: bool = False
 
@@ -65,6 +68,8 @@ class Family:
 
 
 class Traps:
+    """The trap detector, which closes the families of URLs that yield only near-duplicates."""
+
     def __init__(self, stored: Mapping[str, Any], keep: Callable[[str, Any], None]) -> None:
         """`keep` is given each family's name and state as they change, to come back as `stored`."""
         self._families = {name: Family(*state) for name, state in stored.items()}
@@ -106,8 +111,8 @@ class Traps:
         has_news = self._has_new_content(page, shape, is_empty) and not shape.absurd
         was_compared, family.compared = family.compared, True
         if not has_news and len(known) == len(links):
-            is_plain_echo = is_empty or shape.absurd or (is_repeat and page.text and shape.kind != "numbered")
-            self._count_echo(shape, family, 1 if is_plain_echo else _FAINT.get(shape.kind, 1))
+            is_plain_duplicate = is_empty or shape.absurd or (is_repeat and page.text and shape.kind != "numbered")
+            self._count_duplicate(shape, family, 1 if is_plain_duplicate else _FAINT.get(shape.kind, 1))
             return set(links)
         if was_compared:  # after a resume there is nothing yet to compare with
             self._count_new(shape, family)
@@ -154,13 +159,13 @@ class Traps:
             family.run, family.weight, family.prefix = 0, 0, ""
             self._store(shape.family, family)
 
-    def _count_echo(self, shape: Shape, family: Family, weight: float) -> None:
+    def _count_duplicate(self, shape: Shape, family: Family, weight: float) -> None:
         family.prefix = family.prefix or shape.path[:200].rpartition("/")[0] + "/"
         while family.prefix and not shape.path.startswith(family.prefix):
             family.prefix = family.prefix[: family.prefix.rfind("/", 0, -1) + 1]
         family.run += 1
         family.weight += weight
-        family.has_echoed = True
+        family.had_duplicate = True
         family.new_in_a_row = 0
         self._store(shape.family, family)
 
@@ -175,5 +180,5 @@ def _is_variation(link: Shape, page: Shape, family: Family) -> bool:
     if link.family != page.family:
         return False
     if page.kind == "session":
-        return family.has_echoed
+        return family.had_duplicate
     return page.kind == "query" and len(link.pairs) > len(page.pairs)

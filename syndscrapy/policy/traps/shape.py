@@ -39,6 +39,8 @@ _SESSION_NAME = re.compile(r".*(?:sess|token|nonce|csrf).*|sid|_|rand|rnd|nocach
 
 
 class Shape(NamedTuple):
+    """A URL's family, and the kind of trap that it could be."""
+
     kind: Kind
     #: A pattern for people to read, in which `N` is a number and `*` is anything.
     family: str

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from syndscrapy.policy.urls import split
 from syndscrapy.records import Page, to_json
-from syndscrapy.reports.exports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, Tally
+from syndscrapy.reports.exports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, ExportCounts
 from syndscrapy.reports.exports.output import exchange, partial_of
 from syndscrapy.reports.exports.records import with_extras
 from syndscrapy.reports.walk import pages_of, scratch
@@ -49,7 +49,7 @@ def _front_matter(page: Page) -> str:
     return "---\n" + _NOT_IN_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", lines) + "---\n"
 
 
-async def documents(store: Store, tally: Tally) -> AsyncIterator[tuple[str, Page, bytes]]:
+async def documents(store: Store, counts: ExportCounts) -> AsyncIterator[tuple[str, Page, bytes]]:
     """A file for each `ok` page, in the order of their names. These do not depend on the order of the crawl."""
     with scratch("CREATE TABLE files (folded, stem, url, cursor)") as files:
         async for cursor, page in pages_of(store):
@@ -61,8 +61,8 @@ async def documents(store: Store, tally: Tally) -> AsyncIterator[tuple[str, Page
         for stem, cursor, rank in files.execute(f"SELECT stem, cursor, {ranked} FROM files ORDER BY folded, 3"):
             page = with_extras(await store.capture(cursor), ("markdown",))
             if not (text := (page.markdown or "").strip("\n")):
-                tally.remarks["pages with front matter only, having no text to convert"] += 1
-            tally.count += 1
+                counts.remarks["pages with front matter only, having no text to convert"] += 1
+            counts.count += 1
             name = f"{stem}~{rank}.md" if rank > 1 else f"{stem}.md"
             yield name, page, f"{_front_matter(page)}\n{text}\n".encode(errors="replace")
 
@@ -108,7 +108,7 @@ def _can_work_beside(folder: Path) -> bool:
     return is_free and os.access(folder.parent, os.W_OK) and _is_all_exported(folder)
 
 
-async def write_folder(store: Store, folder: Path, tally: Tally) -> None:
+async def write_folder(store: Store, folder: Path, counts: ExportCounts) -> None:
     """Nothing in `folder` changes until every file has been written."""
     exists = folder.is_dir()
     made = partial_of(folder / "export" if exists and not _can_work_beside(folder) else folder)
@@ -117,7 +117,7 @@ async def write_folder(store: Store, folder: Path, tally: Tally) -> None:
         with (made / FOLDER_INDEX).open("w", encoding="utf-8", errors="replace", newline="\n") as index:
             index.write(f"# {store.crawl_id}\n\n{FOLDER_SIGNATURE}\n")
             section = None
-            async for name, page, text in documents(store, tally):
+            async for name, page, text in documents(store, counts):
                 (made / name).parent.mkdir(parents=True, exist_ok=True)
                 (made / name).write_bytes(text)
                 if section != (section := name.partition("/")[0]):

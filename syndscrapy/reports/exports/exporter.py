@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from syndscrapy.errors import OptionError, OutputError, StateError
-from syndscrapy.reports.exports.formats import FROM_BODIES, Format, Tally
+from syndscrapy.reports.exports.formats import FROM_BODIES, ExportCounts, Format
 from syndscrapy.reports.exports.output import Output
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.status import counted
@@ -22,14 +22,14 @@ _NOUNS = {"markdown": "page", "warc": "response", "sitemap": "URL"}
 
 
 class Exporter:
-    """One export. Make it with `of`."""
+    """One export of a crawl in one format. Make it with `of`."""
 
     def __init__(self, store: Store, format: Format, extras: tuple[str, ...], items: bool) -> None:
         self._store = store
         self._format = format
         self.extras = () if items else extras
         self._items = items
-        self._tally = Tally()
+        self._counts = ExportCounts()
 
     @classmethod
     async def of(
@@ -48,14 +48,14 @@ class Exporter:
     @property
     def written(self) -> str:
         """Such as "3 records"."""
-        return counted(self._tally.count, "item" if self._items else _NOUNS.get(self._format, "record"))
+        return counted(self._counts.count, "item" if self._items else _NOUNS.get(self._format, "record"))
 
     @property
     def remarks(self) -> list[str]:
         """What was left out, or may surprise."""
-        if self._items and not self._tally.count:
+        if self._items and not self._counts.count:
             return ["The crawl has no items, which only an adapter or a spider yields. Its page records are separate."]
-        return [f"{text[0].upper()}{text[1:]}: {count:,}" for text, count in self._tally.remarks.items()]
+        return [f"{text[0].upper()}{text[1:]}: {count:,}" for text, count in self._counts.remarks.items()]
 
     async def chunks(self, *, compressed: bool = False) -> AsyncIterator[bytes]:
         """The export as one file. Markdown pages follow each other, and a sitemap must fit the protocol's limits."""
@@ -74,7 +74,7 @@ class Exporter:
             from syndscrapy.reports.exports.corpus import write_folder
 
             with output.explaining_errors():
-                await write_folder(self._store, output.path.resolve(), self._tally)
+                await write_folder(self._store, output.path.resolve(), self._counts)
         elif output.path and self._format == "sitemap" and not output.is_stream:
             await self._save_sitemap(output, output.path)
         else:
@@ -91,31 +91,31 @@ class Exporter:
             case "csv":
                 from syndscrapy.reports.exports.table import csv_chunks
 
-                return csv_chunks(self._lines(), self.extras, self._tally, items=self._items)
+                return csv_chunks(self._lines(), self.extras, self._counts, items=self._items)
             case "warc":
                 from syndscrapy.reports.exports.warc import warc_chunks
 
-                return warc_chunks(self._store, self._tally, compressed=compressed)
+                return warc_chunks(self._store, self._counts, compressed=compressed)
             case "markdown":
                 from syndscrapy.reports.exports.corpus import documents
 
-                return (text + b"\n" async for _, _, text in documents(self._store, self._tally))
+                return (text + b"\n" async for _, _, text in documents(self._store, self._counts))
             case "sitemap":
                 return self._one_sitemap()
         return self._json()
 
     async def _json(self) -> AsyncIterator[bytes]:
-        is_array, tally = self._format == "json", self._tally
+        is_array, counts = self._format == "json", self._counts
         async for line in self._lines():
-            yield (f"{',' if tally.count else '['}\n{line}" if is_array else f"{line}\n").encode()
-            tally.count += 1
+            yield (f"{',' if counts.count else '['}\n{line}" if is_array else f"{line}\n").encode()
+            counts.count += 1
         if is_array:
-            yield b"\n]\n" if tally.count else b"[]\n"
+            yield b"\n]\n" if counts.count else b"[]\n"
 
     async def _one_sitemap(self) -> AsyncIterator[bytes]:
         from syndscrapy.reports.exports.sitemap import Sitemap
 
-        async for part, is_last in Sitemap(self._store, self._tally).parts():
+        async for part, is_last in Sitemap(self._store, self._counts).parts():
             if not is_last:
                 raise OutputError("the sitemap is too large for one file; with --output sitemap.xml it is split")
             yield part
@@ -124,7 +124,7 @@ class Exporter:
         """Past the limits, `path` is an index of numbered files beside it. It is replaced last."""
         from syndscrapy.reports.exports.sitemap import Sitemap
 
-        sitemap, names = Sitemap(self._store, self._tally), list[str]()
+        sitemap, names = Sitemap(self._store, self._counts), list[str]()
         stem, dot, suffixes = path.name.partition(".")
 
         def packed(data: bytes) -> bytes:
@@ -138,4 +138,4 @@ class Exporter:
                 names.append(f"{stem}-{len(names) + 1}{dot}{suffixes}")
                 others.enter_context(replace(output, path=path.with_name(names[-1])).open()).write(packed(part))
             first.write(packed(sitemap.index(names)))
-            self._tally.remarks["files that the sitemap index names, to be served from the site's root"] = len(names)
+            self._counts.remarks["files that the sitemap index names, to be served from the site's root"] = len(names)

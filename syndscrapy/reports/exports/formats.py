@@ -24,8 +24,8 @@ MEDIA_TYPES: dict[Format, str] = {
 
 
 @dataclass
-class Tally:
-    """What an export has written so far."""
+class ExportCounts:
+    """The counts of what an export has written so far."""
 
     count: int = 0
     #: How often each thing happened that the user should hear of.

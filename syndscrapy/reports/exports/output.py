@@ -18,11 +18,13 @@ _OTHER_FORMATS = (".tsv", ".xls", ".xlsx", ".zip", ".tar", ".bz2", ".xz", ".zst"
 
 
 class ReaderLeftError(OutputError):
-    """The other end of the pipe was closed, as `head` does once it has enough."""
+    """The error for a pipe whose other end was closed, as `head` does once it has enough."""
 
 
 @dataclass(frozen=True)
 class Output:
+    """An export's destination: standard output, a file or a folder."""
+
     #: None is standard output.
     path: Path | None
     format: Format = "jsonl"

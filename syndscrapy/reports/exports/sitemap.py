@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from syndscrapy.policy.urls import canonical, origin_of, split, url_key
 from syndscrapy.records import Page
-from syndscrapy.reports.exports.formats import Tally
+from syndscrapy.reports.exports.formats import ExportCounts
 from syndscrapy.reports.links.references import document_of
 from syndscrapy.reports.walk import pages_of
 from syndscrapy.store.base import Capture, Store
@@ -71,9 +71,11 @@ async def _reason_to_omit(store: Store, capture: Capture, merge: bool) -> str | 
 
 
 class Sitemap:
-    def __init__(self, store: Store, tally: Tally) -> None:
+    """A crawl's indexable pages as sitemap files, with their index."""
+
+    def __init__(self, store: Store, counts: ExportCounts) -> None:
         self._store = store
-        self._tally = tally
+        self._counts = counts
         self._origin = ""
 
     async def parts(self) -> AsyncIterator[tuple[bytes, bool]]:
@@ -85,18 +87,18 @@ class Sitemap:
             if page.outcome != "ok":
                 continue
             if reason := await _reason_to_omit(self._store, await self._store.capture(cursor), merge):
-                self._tally.remarks[reason] += 1
+                self._counts.remarks[reason] += 1
                 continue
             self._origin = self._origin or origin_of(page.final_url)
             if origin_of(page.final_url) != self._origin:
-                self._tally.remarks[f"URLs that are not on {self._origin}, which search engines may ignore"] += 1
+                self._counts.remarks[f"URLs that are not on {self._origin}, which search engines may ignore"] += 1
             entry = f"<url><loc>{escape(_location(page.final_url))}</loc>{_last_modified(page)}</url>\n".encode()
             if len(entries) == MAX_URLS or size + len(entry) > room:
                 yield _document("urlset", entries), False
                 entries, size = [], 0
             entries.append(entry)
             size += len(entry)
-            self._tally.count += 1
+            self._counts.count += 1
         yield _document("urlset", entries), True
 
     def index(self, names: Iterable[str]) -> bytes:

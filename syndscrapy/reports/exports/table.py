@@ -10,7 +10,7 @@ from typing import Any
 
 from syndscrapy.errors import OutputError
 from syndscrapy.records import to_json
-from syndscrapy.reports.exports.formats import Tally
+from syndscrapy.reports.exports.formats import ExportCounts
 
 #: Excel's limits.
 MAX_COLUMNS, MAX_ROWS, MAX_CELL = 16_384, 1_048_576, 32_767
@@ -59,7 +59,7 @@ def _header(own: tuple[str, ...], named: dict[str, None]) -> list[str]:
 
 
 async def csv_chunks(
-    lines: AsyncIterator[str], extras: tuple[str, ...], tally: Tally, *, items: bool
+    lines: AsyncIterator[str], extras: tuple[str, ...], counts: ExportCounts, *, items: bool
 ) -> AsyncIterator[bytes]:
     """The columns are known only after the last record, so the rows wait in a temporary file."""
     own = () if items else (*_RECORD, *extras)
@@ -71,14 +71,14 @@ async def csv_chunks(
                 waiting.write(to_json([values, entry]).encode() + b"\n")
             if len(named) + len(own) > MAX_COLUMNS:
                 raise OutputError(f"a CSV file takes at most {MAX_COLUMNS:,} columns; use --format jsonl")
-            tally.count += 1
+            counts.count += 1
         yield b"\xef\xbb\xbf" + (_line(map(cell, _header(own, named))) if own or named else b"")
         waiting.seek(0)
         for number, row in enumerate(waiting, 2):
             values, entry = json.loads(row)
             cells = [cell(value) for value in (*values[:1], *map(entry.get, named), *values[1:])]
             if long := sum(len(text) > MAX_CELL for text in cells):
-                tally.remarks[f"cells written whole, though Excel holds only {MAX_CELL:,} characters"] += long
+                counts.remarks[f"cells written whole, though Excel holds only {MAX_CELL:,} characters"] += long
             if number > MAX_ROWS:
-                tally.remarks[f"rows written beyond the {MAX_ROWS:,} that Excel shows"] += 1
+                counts.remarks[f"rows written beyond the {MAX_ROWS:,} that Excel shows"] += 1
             yield _line(cells)

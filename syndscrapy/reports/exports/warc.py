@@ -9,7 +9,7 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
 from syndscrapy.records import Headers, Page
-from syndscrapy.reports.exports.formats import Tally
+from syndscrapy.reports.exports.formats import ExportCounts
 from syndscrapy.reports.walk import pages_of
 from syndscrapy.store.base import Capture, Store
 from syndscrapy.version import __version__
@@ -46,7 +46,7 @@ def _answer(writer: WARCWriter, capture: Capture) -> Any:
     return _response(writer, page.final_url, page.status or 200, capture.headers, body, warc)
 
 
-async def warc_chunks(store: Store, tally: Tally, *, compressed: bool) -> AsyncIterator[bytes]:
+async def warc_chunks(store: Store, counts: ExportCounts, *, compressed: bool) -> AsyncIterator[bytes]:
     """Compressed, each record is a gzip member of its own, so that an index can point into the file."""
     buffer = BytesIO()
     writer = WARCWriter(buffer, gzip=compressed, warc_version="1.1")
@@ -63,10 +63,10 @@ async def warc_chunks(store: Store, tally: Tally, *, compressed: bool) -> AsyncI
         for record in _hops(writer, page):
             yield written(record)
         if page.outcome == "failed":
-            tally.remarks["URLs left out, having given no usable response"] += 1
+            counts.remarks["URLs left out, having given no usable response"] += 1
         elif page.outcome != "duplicate":
             capture = await store.capture(cursor)
             if capture.body is None:
-                tally.remarks["responses marked as truncated, as their body was not stored"] += 1
+                counts.remarks["responses marked as truncated, as their body was not stored"] += 1
             yield written(_answer(writer, capture))
-            tally.count += 1
+            counts.count += 1

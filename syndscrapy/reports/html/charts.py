@@ -17,6 +17,8 @@ def _time(milliseconds: int) -> str:
 
 
 class Charts:
+    """The report's charts, built up from page records."""
+
     def __init__(self) -> None:
         self._outcomes = Counter[str]()
         self._depths = Counter[int]()

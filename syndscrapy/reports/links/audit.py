@@ -21,7 +21,7 @@ from syndscrapy.reports.links.references import (
     links_in,
     resources_in,
 )
-from syndscrapy.reports.status import counted, tally
+from syndscrapy.reports.status import counted, list_counts
 from syndscrapy.reports.walk import pages_of, scratch
 from syndscrapy.store.base import Capture, Store
 
@@ -38,6 +38,8 @@ _SCHEMA = """
 
 @dataclass(frozen=True)
 class Link:
+    """One row of the link audit: a URL, its result, and the pages that point to it."""
+
     url: str
     status: int | None
     problem: Problem | None
@@ -52,7 +54,7 @@ class Link:
 
 
 class LinkAudit:
-    """Made by `audit_links`."""
+    """The results of a crawl's link audit. Made by `audit_links`."""
 
     def __init__(self, store: Store, database: sqlite3.Connection, merge: bool, problems_only: bool) -> None:
         self._store = store
@@ -155,7 +157,7 @@ class LinkAudit:
 
     @property
     def summary(self) -> str:
-        found = tally({problem: self.counts[problem] for problem in get_args(Problem) if self.counts[problem]})
+        found = list_counts({problem: self.counts[problem] for problem in get_args(Problem) if self.counts[problem]})
         return f"{counted(self.problems, 'problem')} among {counted(self.counts['urls'], 'URL')}{found and ': '}{found}"
 
     def shortfalls(self) -> Iterator[str]:

@@ -18,6 +18,8 @@ _TURNED_AWAY = (401, 403, 429, 999)
 
 @dataclass(frozen=True)
 class Fate:
+    """The result of following a link."""
+
     status: int | None = None
     problem: Problem | None = None
     #: Whether it is known if the link works.

@@ -32,6 +32,8 @@ _NEEDS_NO_ANCHOR = re.compile(r"(?:top)?$|[/!?]|.*=", re.IGNORECASE)
 
 
 class Reference(NamedTuple):
+    """One link, image, script or other URL that a page points to."""
+
     url: str
     #: Empty unless it must name an anchor.
     fragment: str

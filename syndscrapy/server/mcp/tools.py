@@ -11,7 +11,7 @@ from syndscrapy.errors import FetchError
 from syndscrapy.records import DONE
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.exports.records import lines_of
-from syndscrapy.reports.paging import Selection, extras_for, read_change_sheet, read_sheet
+from syndscrapy.reports.paging import Selection, extras_for, read_change_batch, read_record_batch
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies, markdown
 from syndscrapy.version import __version__
@@ -125,7 +125,7 @@ class Tools:
             manifest = await store.manifest()
             options = {"include_markdown": manifest.options.get("store_bodies", True), **asked.options()}
             extras, selection = await extras_for(store, options), Selection(asked.outcome, asked.q)
-            rows, total, has_more = await read_sheet(store, asked.limit, asked.cursor, asked.offset, selection)
+            rows, total, has_more = await read_record_batch(store, asked.limit, asked.cursor, asked.offset, selection)
             pages = (markdown.page_text(json.loads(line)) async for line in lines_of(store, rows, extras))
             texts = await _fitting(pages, asked.max_chars)
         ending = "That is all so far; the crawl is still running." if manifest.state == "active" else "That is all."
@@ -139,7 +139,7 @@ class Tools:
         A crawl is monitored only if it was created with monitor=true."""
         async with await self._catalog.open(asked.crawl_id) as store:
             since = max(asked.since, asked.cursor)
-            changes, has_more = await read_change_sheet(store, asked.limit, since, everything=asked.all)
+            changes, has_more = await read_change_batch(store, asked.limit, since, everything=asked.all)
             checks = sum((await store.stats()).checks.values())
 
         async def each_text() -> AsyncIterator[str]:

@@ -14,7 +14,7 @@ from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.formats import MEDIA_TYPES
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.html.page import report_chunks
-from syndscrapy.reports.paging import Selection, extras_for, read_change_sheet, read_sheet
+from syndscrapy.reports.paging import Selection, extras_for, read_change_batch, read_record_batch
 from syndscrapy.runtime.operations import lifecycle
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies
@@ -100,7 +100,7 @@ def reading_routes(service: Service, streams: Streams) -> APIRouter:
         """Page records, in the order in which they were stored. The crawl may still be running."""
         async with await catalog.open(crawl_id) as store:
             extras, selection = await extras_for(store, _included(query, request)), Selection(query.outcome, query.q)
-            rows, total, has_more = await read_sheet(store, query.limit, query.cursor, query.offset, selection)
+            rows, total, has_more = await read_record_batch(store, query.limit, query.cursor, query.offset, selection)
             lines, size = [], 0
             async for line in lines_of(store, rows, extras):
                 lines.append(line)
@@ -116,7 +116,7 @@ def reading_routes(service: Service, streams: Streams) -> APIRouter:
         """What rechecks have found, oldest first."""
         async with await catalog.open(crawl_id) as store:
             since = max(query.since, query.cursor)
-            changes, has_more = await read_change_sheet(store, query.limit, since, everything=query.all)
+            changes, has_more = await read_change_batch(store, query.limit, since, everything=query.all)
         return _answer(Changes(changes, str(changes[-1].cursor) if has_more else None))
 
     @router.get("/explain", response_model=Explanation)
