@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from syndscrapy.errors import UsageError
-from syndscrapy.inputs.pasted import PADDING, pasted_text
+from syndscrapy.inputs.text_file import PADDING, pasted_text
 from syndscrapy.policy.cookies import CONTROL, Cookie
 from syndscrapy.policy.egress import parse_address
 from syndscrapy.policy.urls import hostname_of, resolve

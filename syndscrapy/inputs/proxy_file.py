@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from syndscrapy.errors import UsageError
-from syndscrapy.inputs.pasted import PADDING, pasted_text
+from syndscrapy.inputs.text_file import PADDING, pasted_text
 from syndscrapy.settings.proxies import Proxy, parse_proxy
 from syndscrapy.settings.sources import json_list
 from syndscrapy.settings.values import MAX_VALUES

@@ -52,7 +52,7 @@ def _options(schema: Any) -> dict[str, Any]:
 
 def read_schema(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The options `fields` and, if it is there, `each`, from a JSON or YAML file."""
-    from syndscrapy.inputs.seed_file import file_text
+    from syndscrapy.inputs.text_file import file_text
 
     try:
         with Path(path).expanduser().open("rb") as file:

@@ -1,13 +1,12 @@
 """Seed files as people save them: a list with comments, or a table from a spreadsheet."""
 
-import codecs
 import csv
 import io
 import re
 from collections import Counter
 
 from syndscrapy.errors import UsageError
-from syndscrapy.extract.html.charset import decode, find_encoding
+from syndscrapy.inputs.text_file import PADDING, file_text
 from syndscrapy.policy.seeds import seed_url
 
 MAX_SEED_FILE_BYTES = 256 * 2**20
@@ -15,29 +14,13 @@ MAX_SEED_FILE_BYTES = 256 * 2**20
 Row = tuple[int, list[str]]  # with its line number
 
 _DELIMITERS = "\t;,|"
-_PADDING = " \t\n\x1a\xa0\u200b\ufeff"
+_PADDING = PADDING + "\n"
 _WITH_SCHEME = re.compile(r"[a-z]\w*://", re.IGNORECASE)
 _BARE_HOST = re.compile(
     r"(?:(?:[\w-]+\.)+[^\W\d_][\w-]+|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\S*)?$", re.IGNORECASE
 )
 _COMMENT = re.compile(r'[ \t]*"?#(?![,;|\t"])')  # a lone "#" heads a column of row numbers
 _HEADING = re.compile(r"(?:seed|start|page|web)?[ _-]?(?:url|uri|link|site|address|domain|homepage|loc|seed)s?", re.I)
-
-
-def file_text(data: bytes) -> str:
-    """A saved text file's content, whatever its encoding, with each line ending as a line feed."""
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"%PDF", b"{\\rtf")):
-        raise UsageError("it is a spreadsheet, document or archive; save it as CSV or plain text")
-    start = data[:1000]
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        text = data.decode("utf-32", "replace")
-    elif start.count(0) > len(start) / 4 and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be", "replace")
-    else:
-        text = decode(data, find_encoding(data, "text/plain"))
-    if "\0" in text:
-        raise UsageError("it is not a text file, or it mixes encodings; save it again as UTF-8")
-    return re.sub("\r\n?|[\x85\u2028\u2029]", "\n", text)
 
 
 def _is_url(cell: str) -> bool:

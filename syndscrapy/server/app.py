@@ -7,35 +7,31 @@ from http import HTTPStatus
 from typing import Any
 
 import uvicorn
-from fastapi import APIRouter, Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from syndscrapy.errors import SyndscrapyError
-from syndscrapy.runtime.daemon.metrics import REGISTRY, survey
 from syndscrapy.runtime.service import Service
 from syndscrapy.server.dashboard import FILES, dashboard_routes
 from syndscrapy.server.guard import Guard
 from syndscrapy.server.mcp.protocol import mcp_server
-from syndscrapy.server.problems import Failure, Problem, classify, failure, first_mistake
-from syndscrapy.server.rest.crawls import fetching_routes, managing_routes, reading_routes
-from syndscrapy.server.rest.events import Streams
-from syndscrapy.server.rest.responses import Health
+from syndscrapy.server.problems import Problem, classify, failure, first_mistake
+from syndscrapy.server.rest.crawls import crawl_routes
+from syndscrapy.server.rest.events import Streams, event_routes
+from syndscrapy.server.rest.fetching import fetching_routes
+from syndscrapy.server.rest.operations import operation_routes
+from syndscrapy.server.rest.responses import FAILURES
+from syndscrapy.server.rest.results import result_routes
 from syndscrapy.version import __version__
 
 #: How long answers that are under way get when the server stops.
 GOODBYE_SECONDS = 10
-
-_FAILURES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": Failure, "description": "The request is refused, or the site or provider could not be asked."},
-    503: {"model": Failure, "description": "The store cannot be used."},
-}
 
 
 async def _explain(_: Request, error: Exception) -> Response:
@@ -47,28 +43,6 @@ async def _explain(_: Request, error: Exception) -> Response:
         problem = Problem(HTTPStatus(error.status_code).name.lower(), error.detail)
         return failure(error.status_code, problem, error.headers)
     return failure(500, Problem("internal_error", "the server's log has the cause"))
-
-
-def _operating_routes(service: Service) -> APIRouter:
-    router = APIRouter(tags=["operations"])
-
-    @router.get("/healthz")
-    async def health() -> Health:
-        """The process answers."""
-        return Health("ok", __version__, service.backend)
-
-    @router.get("/readyz", responses={503: _FAILURES[503]})
-    async def readiness() -> Health:
-        """The stores can be used."""
-        await service.check()
-        return await health()
-
-    @router.get("/metrics", include_in_schema=False)
-    async def metrics() -> Response:
-        text = generate_latest(await survey(service.catalog)) + generate_latest(REGISTRY)
-        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-    return router
 
 
 def build_app(service: Service, streams: Streams, token: str | None, hosts: Collection[str]) -> ASGIApp:
@@ -92,16 +66,16 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
     for kind in (SyndscrapyError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _explain)
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard enforces it
-    for router in (managing_routes(service), reading_routes(service, streams), fetching_routes(service)):
-        app.include_router(router, dependencies=documented, responses=_FAILURES)
-    app.include_router(_operating_routes(service))
+    for router in (crawl_routes(service), result_routes(service), event_routes(streams), fetching_routes(service)):
+        app.include_router(router, dependencies=documented, responses=FAILURES)
+    app.include_router(operation_routes(service))
     app.include_router(dashboard_routes(service.catalog))
     app.router.routes += [Route(path, sessions.asgi_app) for path in ("/mcp", "/mcp/")]
     return Guard(app, token, hosts, FILES)
 
 
 class HttpServer(uvicorn.Server):
-    """Signals are its caller's business."""
+    """The HTTP server that runs the application. Signals are its caller's business."""
 
     def __init__(self, service: Service, token: str | None, hosts: Collection[str]) -> None:
         self._service, self._streams = service, Streams(service.catalog)

@@ -51,6 +51,8 @@ def _check_patterns(option: str, patterns: list[Any]) -> None:
 
 
 class Asked(BaseModel):
+    """A request's body or query: unknown fields are refused, and sizes and patterns are bounded."""
+
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -96,30 +98,42 @@ else:
 
 
 class CrawlRequest(_Crawling):
+    """What to crawl, and the crawl's options."""
+
     urls: list[Url] = Field([], max_length=MAX_SEEDS, description="Where to start. An adapter may bring its own.")
     crawl_id: str | None = Field(None, description="Name the crawl. If it exists with the same seeds, it is resumed.")
     spider: str | None = Field(None, max_length=200, description="The name of an installed site adapter.")
 
 
 class ResumeRequest(_Crawling):
+    """The options to change as a crawl resumes."""
+
     retry_failed: bool = Field(False, description="Fetch failed pages again.")
 
 
 class RecrawlRequest(_Crawling):
+    """Which pages to check again, and the options to change."""
+
     force: bool = Field(False, description="Check every page, due or not.")
     limit: int | None = Field(None, ge=1, le=10**9, description="Check at most this many pages.")
 
 
 class ScrapeRequest(_Scraping):
+    """One page to fetch, and how."""
+
     url: Url = Field(description="The page to fetch.")
 
 
 class MapRequest(_Mapping):
+    """A site whose URLs are to be listed."""
+
     url: Url = Field(description="Any page of the site.")
     limit: int = Field(5000, ge=1, le=MAX_MAPPED, description="Stop at this many URLs.")
 
 
 class SearchRequest(_Scraping):
+    """A web search, and how to fetch its hits."""
+
     query: str = Field(min_length=1, max_length=MAX_QUERY, description="What to search the web for.")
     provider: Literal["searxng", "brave", "serper", "tavily"] | None = Field(
         None, description="By default, the one that the operator has set up."
@@ -129,6 +143,8 @@ class SearchRequest(_Scraping):
 
 
 class ResultsQuery(_Including):
+    """Which page records to give, and with which extras."""
+
     limit: PageSize = 100
     cursor: Cursor = Field(0, description="The next_cursor of the answer before.")
     offset: Cursor = Field(0, description="Records to skip.")
@@ -137,6 +153,8 @@ class ResultsQuery(_Including):
 
 
 class ChangesQuery(Asked):
+    """Which entries of the change log to give."""
+
     limit: PageSize = 100
     since: Cursor = Field(0, description="Only changes after the one with this cursor.")
     cursor: Cursor = Field(0, description="The same as since.")
@@ -144,5 +162,7 @@ class ChangesQuery(Asked):
 
 
 class ExportQuery(_Including):
+    """The format and content of an export."""
+
     format: Format = "jsonl"
     items: bool = Field(False, description="The adapter's items, instead of page records.")

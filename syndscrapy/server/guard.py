@@ -45,7 +45,10 @@ def _hashed(token: bytes) -> bytes:
 
 
 class Guard:
-    """With no `token`, it keeps out other sites' pages instead. `hosts` are the names that the server goes by."""
+    """ASGI middleware that checks a request's token or origin, and bounds its body.
+
+    With no `token`, it keeps out other sites' pages instead. `hosts` are the names that the server goes by.
+    """
 
     def __init__(self, app: ASGIApp, token: str | None, hosts: Collection[str], public: Collection[str]) -> None:
         self._app = app

@@ -40,6 +40,8 @@ _KINDS: tuple[tuple[type[SyndscrapyError], int, str], ...] = (
 
 @dataclass(frozen=True)
 class Problem:
+    """What went wrong: a code for programs, and a message for people."""
+
     code: str
     message: str
     #: The option or parameter at fault, if it is one.
@@ -48,6 +50,8 @@ class Problem:
 
 @dataclass(frozen=True)
 class Failure:
+    """The body of every error answer."""
+
     error: Problem
 
 

@@ -1,9 +1,12 @@
-"""aiohttp's connections, guarded and routed. Its own proxy support has no SOCKS, and one guard for proxy and site."""
+"""aiohttp's connections, guarded and routed. Its own proxy support has no SOCKS, and one guard for proxy and site.
+
+This is the one module that reads aiohttp's internals, so aiohttp is pinned to the minor version that its test covers.
+"""
 
 import ssl
 from contextvars import ContextVar
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
@@ -11,9 +14,12 @@ from aiohttp.client_reqrep import ConnectionKey
 
 from syndscrapy.settings.proxies import Proxy
 from syndscrapy.transport.guard import GuardedResolver, Refusal, guarded_sockets
-from syndscrapy.transport.heads import LenientProtocol
-from syndscrapy.transport.streams import DNS_SECONDS, Streams
+from syndscrapy.transport.heads import HeadReader
 
+if TYPE_CHECKING:
+    from syndscrapy.transport.streams import Streams
+
+DNS_SECONDS = 60
 #: A crawl of thousands of hosts would otherwise use up the process's file descriptors.
 MAX_IDLE_CONNECTIONS = 256
 
@@ -21,8 +27,28 @@ MAX_IDLE_CONNECTIONS = 256
 current_proxy: ContextVar[Proxy | None] = ContextVar("syndscrapy_proxy", default=None)
 
 
+def tls_context(*, verify: bool) -> ssl.SSLContext:
+    """aiohttp's own, whose certificates are loaded already."""
+    return aiohttp.connector._SSL_CONTEXT_VERIFIED if verify else aiohttp.connector._SSL_CONTEXT_UNVERIFIED
+
+
+class LenientProtocol(ResponseHandler):
+    """A connection that repairs each response's head before aiohttp's strict parser sees it."""
+
+    _heads: HeadReader | None = None
+
+    def set_response_params(self, **options: Any) -> None:
+        self._heads = HeadReader()
+        super().set_response_params(**options)
+
+    def data_received(self, data: bytes) -> None:
+        passed = self._heads.feed(data) if self._heads else data
+        if passed or not data:  # aiohttp calls this with nothing to resume its parser
+            super().data_received(passed)
+
+
 class RoutedRequest(aiohttp.ClientRequest):
-    """An aiohttp request whose connection is pooled by its route as well as its host."""
+    """A request that knows which proxy it goes through."""
 
     @property
     def connection_key(self) -> ConnectionKey:
@@ -32,9 +58,9 @@ class RoutedRequest(aiohttp.ClientRequest):
 
 
 class GuardedConnector(aiohttp.TCPConnector):
-    """An aiohttp connector that obeys the egress policy and connects through proxies."""
+    """A connection pool whose sockets obey the egress policy, directly or through a proxy."""
 
-    def __init__(self, refusal: Refusal, streams: Streams) -> None:
+    def __init__(self, refusal: Refusal, streams: "Streams") -> None:
         resolver, sockets = GuardedResolver(refusal), guarded_sockets(refusal)
         super().__init__(limit=0, ssl=streams.tls, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)
         self._factory = partial(LenientProtocol, loop=self._loop)  # type: ignore[assignment]

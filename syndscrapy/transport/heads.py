@@ -1,9 +1,6 @@
 """Reading a response's head as browsers do: a line that is no header is passed over, and the page is still shown."""
 
 import re
-from typing import Any
-
-from aiohttp.client_proto import ResponseHandler
 
 from syndscrapy.settings.values import TOKEN
 
@@ -44,32 +41,25 @@ def repair(head: bytes) -> bytes:
     return b"\r\n".join([re.sub(rb" +", b" ", _CONTROL.sub(b" ", status)).strip(), *kept, b"", b""])
 
 
-class LenientProtocol(ResponseHandler):
-    """An aiohttp protocol that reads malformed response headers as browsers do.
+class HeadReader:
+    """Holds back the bytes of a response until its head is whole, and then passes the head on repaired."""
 
-    Holds back each response's head until it is whole, and gives aiohttp's strict parser the repaired one.
-    """
+    def __init__(self) -> None:
+        self._head: bytearray | None = bytearray()
 
-    _head: bytearray | None = None
-
-    def set_response_params(self, **options: Any) -> None:
-        self._head = bytearray()
-        super().set_response_params(**options)
-
-    def data_received(self, data: bytes) -> None:
+    def feed(self, data: bytes) -> bytes:
+        """What the parser may have now, which is nothing while a head is incomplete."""
         while (held := self._head) is not None and data:
             searched = max(len(held) - 2, 0)
             held += data if held else data.lstrip(b"\r\n")
             if not b"HTTP/".startswith(held[:5]) or not (end := _END.search(held, searched)):
                 if b"HTTP/".startswith(held[:5]) and len(held) <= MAX_HEAD_BYTES and held.count(b"\n") <= MAX_HEADERS:
-                    return
+                    return b""
                 self._head, data = None, bytes(held)  # for the parser to refuse
                 break
             head, data = repair(bytes(held[: end.end()])), bytes(held[end.end() :])
             if _INTERIM.match(head):
                 self._head = bytearray()
-                if not data:
-                    return
             else:
                 self._head, data = None, head + data
-        super().data_received(data)
+        return data

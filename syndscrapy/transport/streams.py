@@ -4,24 +4,23 @@ import asyncio
 import re
 import socket
 import ssl
-import time
 from asyncio import StreamReader, StreamWriter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 
 import aiohappyeyeballs
-from aiohttp import connector
+from cachetools import TTLCache
 
 from syndscrapy.core.failures import CannotConnectError, DnsError, EgressDeniedError, ProxyError
 from syndscrapy.core.services import Services
 from syndscrapy.policy.egress import parse_address
 from syndscrapy.settings.proxies import Proxy, authority
+from syndscrapy.transport.connector import DNS_SECONDS, tls_context
 from syndscrapy.transport.failures import reason_of
 from syndscrapy.transport.guard import GuardedResolver, Refusal, RefusedAddressError, guarded_sockets
 from syndscrapy.transport.proxy_answers import http_tunnel, socks_greeting, socks_tunnel
 
-DNS_SECONDS = 60
 #: The longest wait to reach a proxy itself. Half the crawl's timeout applies if that is less.
 PROXY_SECONDS = 10.0
 
@@ -42,17 +41,15 @@ def _closed_on_error(writer: StreamWriter) -> Iterator[None]:
 
 
 class Streams:
-    """A factory of TCP streams, direct or through a proxy, under the egress policy."""
+    """Opens TCP streams that obey the egress policy, directly or through a proxy."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._addresses: dict[str, list[str]] = {}
-        self._forget_at = 0.0
+        self._addresses = TTLCache[str, list[str]](maxsize=10_000, ttl=DNS_SECONDS)
 
     @property
     def tls(self) -> ssl.SSLContext:
-        """aiohttp's own, whose certificates are loaded already."""
-        return connector._SSL_CONTEXT_UNVERIFIED if self._services.config.insecure else connector._SSL_CONTEXT_VERIFIED
+        return tls_context(verify=not self._services.config.insecure)
 
     async def open(self, host: str, port: int, proxy: Proxy | None) -> Stream:
         """A stream to `host`, through `proxy` unless that is None. Raises `FetchError`; the caller sets any timeout."""
@@ -130,8 +127,6 @@ class Streams:
         return allowed[0] if pins else host
 
     async def _look_up(self, host: str) -> list[str]:
-        if time.monotonic() > self._forget_at:
-            self._addresses, self._forget_at = {}, time.monotonic() + DNS_SECONDS
         if (addresses := self._addresses.get(host)) is None:
             try:
                 infos = await asyncio.get_running_loop().getaddrinfo(host, 0, type=socket.SOCK_STREAM)

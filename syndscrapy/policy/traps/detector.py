@@ -9,6 +9,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from cachetools import FIFOCache
+
 from syndscrapy.policy.traps.marks import image_mark, link_marks, own_marks, says_empty, text_marks
 from syndscrapy.policy.traps.shape import Kind, Shape, shape_of
 
@@ -77,7 +79,7 @@ class Traps:
         self._keep = keep
         self._marks: set[int] = set()
         self._older: set[int] = set()
-        self._depths: dict[int, int] = {}
+        self._depths = FIFOCache[int, int](MOST_MARKS)
 
     def verdict(self, url: str) -> str | None:
         """For a doubted URL: its pattern and kind in words, if it is to be skipped."""
@@ -120,8 +122,6 @@ class Traps:
 
     def _repeats_a_shallower_page(self, page: Sighting, shape: Shape) -> bool:
         """Copies at one depth, such as the versions of a manual, are no sign of nesting."""
-        if len(self._depths) > MOST_MARKS:
-            self._depths.clear()
         depth = shape.path.count("/")
         return depth - self._depths.setdefault(hash((shape.family, page.title, page.text)), depth) >= 2
 

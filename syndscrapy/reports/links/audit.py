@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import get_args
 
+from cachetools import FIFOCache
+
 from syndscrapy.records import DONE, Page, Redirect, to_json
 from syndscrapy.reports.links.fates import Fate, Problem, look_up
 from syndscrapy.reports.links.references import (
@@ -61,7 +63,7 @@ class LinkAudit:
         self._database = database
         self._merge = merge
         self._problems_only = problems_only
-        self._targets: dict[str, tuple[int, bool]] = {}
+        self._targets = FIFOCache[str, tuple[int, bool]](REMEMBERED_TARGETS)
         self._unread = 0
         #: Filled as `links` goes: the number of each problem, of URLs, and of those that are "unchecked" or "outside".
         self.counts = Counter[str]()
@@ -105,8 +107,6 @@ class LinkAudit:
             is_fine = fate.checked and not fate.problem
             values = (url, kind, is_fine, fate.outside, to_json(fate))
             row = self._database.execute("INSERT INTO targets VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid, is_fine
-        if len(self._targets) > REMEMBERED_TARGETS:
-            self._targets.clear()
         self._targets[url] = row
         return row[0], row[1]
 

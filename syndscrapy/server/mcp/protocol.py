@@ -1,9 +1,9 @@
 """The tools behind the Model Context Protocol: their schemas, their errors, and cutting long answers."""
 
 import inspect
-import time
 from typing import Any, get_type_hints
 
+from cachetools import TTLCache
 from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -66,10 +66,10 @@ def _part(name: str, text: str, start: int, most: int) -> str:
     return f"{text[start:end]}\n\n[Cut at character {end} of {len(text)}. {directions}.]"
 
 
-class _Desk:
+class _Dispatcher:
     def __init__(self, service: Service) -> None:
         self._tools = Tools(service)
-        self._kept: dict[str, tuple[float, str]] = {}
+        self._kept = TTLCache[str, str](ANSWERS_KEPT, ANSWER_SECONDS)
 
     async def answer(self, name: str, arguments: dict[str, Any]) -> str:
         try:
@@ -79,16 +79,15 @@ class _Desk:
         if not isinstance(asked, Paged):
             return str(await getattr(self._tools, name)(asked))
         key = name + repr(asked.model_dump(exclude={"start", "max_chars"}))
-        made_at, text = self._kept.pop(key, (0, ""))
-        if not asked.start or time.time() - made_at > ANSWER_SECONDS:
-            made_at, text = time.time(), await getattr(self._tools, name)(asked)
-        if len(text) > asked.max_chars:
-            self._kept = dict([*self._kept.items(), (key, (made_at, text))][-ANSWERS_KEPT:])
+        if not asked.start or (text := self._kept.get(key)) is None:
+            text = await getattr(self._tools, name)(asked)
+            if len(text) > asked.max_chars:
+                self._kept[key] = text
         return _part(name, text, asked.start, asked.max_chars)
 
 
 def mcp_server(service: Service) -> Server[Any]:
-    desk = _Desk(service)
+    dispatcher = _Dispatcher(service)
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_describe(name) for name in _ARGUMENTS])
@@ -97,7 +96,7 @@ def mcp_server(service: Service) -> Server[Any]:
         if call.name not in _ARGUMENTS:
             raise MCPError(types.INVALID_PARAMS, f"no such tool; there are {', '.join(_ARGUMENTS)}")
         try:
-            text, is_error = await desk.answer(call.name, call.arguments or {}), False
+            text, is_error = await dispatcher.answer(call.name, call.arguments or {}), False
         except SyndscrapyError as error:
             text, is_error = classify(error)[1].message, True
         text = text.encode(errors="replace").decode()  # a lone surrogate could not be sent

@@ -24,43 +24,61 @@ _RULE = "\n\n---\n\n"
 
 
 class Paged(bodies.Asked):
+    """The arguments of a tool whose answer may be cut."""
+
     max_chars: int = Field(20_000, ge=1000, le=500_000, description="The longest answer that you want.")
     start: bodies.Cursor = Field(0, description="The character to start at, as an answer that was cut tells you.")
 
 
 class OfCrawl(bodies.Asked):
+    """The arguments of a tool that works on one crawl."""
+
     crawl_id: str = Field(description="As create_crawl gave it.")
 
 
-class Scrape(Paged, bodies.ScrapeRequest): ...
+class Scrape(Paged, bodies.ScrapeRequest):
+    """The arguments of `scrape`."""
 
 
-class Map(Paged, bodies.MapRequest): ...
+class Map(Paged, bodies.MapRequest):
+    """The arguments of `map`."""
 
 
-class Search(Paged, bodies.SearchRequest): ...
+class Search(Paged, bodies.SearchRequest):
+    """The arguments of `search`."""
 
 
 class Create(bodies.CrawlRequest):
+    """The arguments of `create_crawl`."""
+
     monitor: bool = Field(False, description="Keep rechecking the completed crawl, for get_changes.")
 
 
 class Progress(OfCrawl):
+    """The arguments of `get_crawl`."""
+
     wait_seconds: float = Field(0, ge=0, le=50, description="Wait up to this long for the crawl to end.")
 
 
 class Results(Paged, bodies.ResultsQuery, OfCrawl):
+    """The arguments of `get_crawl_results`."""
+
     include_markdown: bool = Field(True, description="Give each page's main content. Turn it off for a short list.")
 
 
-class Changes(Paged, bodies.ChangesQuery, OfCrawl): ...
+class Changes(Paged, bodies.ChangesQuery, OfCrawl):
+    """The arguments of `get_changes`."""
 
 
 class Explain(Paged, OfCrawl):
+    """The arguments of `explain_url`."""
+
     url: bodies.Url = Field(description="The URL in question.")
 
 
 class Cancel(OfCrawl):
+    """The arguments of `cancel_crawl`."""
+
     hard: bool = Field(False, description="Drop the requests in flight, instead of finishing them.")
 
 
@@ -75,6 +93,8 @@ async def _fitting(texts: AsyncIterator[str], most: int) -> list[str]:
 
 
 class Tools:
+    """The MCP tools, one method each."""
+
     def __init__(self, service: Service) -> None:
         self._service = service
         self._catalog = service.catalog
