@@ -46,8 +46,8 @@ class Fleet(Backend):
 
     async def kill(self, store, frontier):
         """Only its leases run out: the other workers would have renewed theirs."""
-        store.home.query("UPDATE workers SET expires = 0 WHERE name = %(name)s", name=frontier.worker)
-        self.redis.zadd(key_prefix(store.home.token) + "workers", {frontier.worker: 0})
+        store.location.query("UPDATE workers SET expires = 0 WHERE name = %(name)s", name=frontier.worker)
+        self.redis.zadd(key_prefix(store.location.token) + "workers", {frontier.worker: 0})
 
 
 @pytest.fixture

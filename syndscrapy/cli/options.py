@@ -22,12 +22,12 @@ def _crawl_ids(context: click.Context, _: click.Parameter, incomplete: str) -> l
     import asyncio
 
     from syndscrapy.settings.fleet import fleet_address
-    from syndscrapy.store.sqlite.catalog import SqliteCatalog
+    from syndscrapy.store import local_catalog
 
     given = context.params.get("state_dir") or context.find_root().params.get("state_dir")
     with suppress(UsageError, OSError):
         if not fleet_address():
-            ids = asyncio.run(SqliteCatalog(state_directory(given)).ids())
+            ids = asyncio.run(local_catalog(state_directory(given)).ids())
             return [CompletionItem(each) for each in ids if each.startswith(incomplete)]
     return []
 

@@ -18,7 +18,7 @@ from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.opening import open_crawl, open_resume
 from syndscrapy.runtime.operations.recheck import recrawl
-from syndscrapy.store.sqlite.catalog import SqliteCatalog
+from syndscrapy.store import local_catalog
 
 _LOOPBACK = ["127.0.0.1/32"]
 
@@ -31,7 +31,7 @@ async def _run(job: Job, show: Callable[..., None]) -> None:
 
 async def tour(show: Callable[..., None]) -> Status:
     with serve_site() as shop, TemporaryDirectory() as state_dir:
-        catalog, site = SqliteCatalog(Path(state_dir)), shop.origin
+        catalog, site = local_catalog(Path(state_dir)), shop.origin
         show(f"A small lamp shop is being served at {site}. Nothing leaves this machine.")
         show("", "1. Crawl it, but stop after three pages.")
         show(f"$ syndscrapy crawl {site} --crawl-id demo --max-pages 3 --delay 0.05 --allow-network 127.0.0.1")

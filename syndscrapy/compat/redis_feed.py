@@ -6,6 +6,7 @@ import re
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from importlib import resources
 from typing import Any
 from urllib.parse import urlencode
 
@@ -20,7 +21,6 @@ from syndscrapy.core.link_spider import LinkSpider
 from syndscrapy.core.services import Services, logger
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.frontier.base import Entry
-from syndscrapy.frontier.redis.scripts import script_source
 from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import digest
 
@@ -61,6 +61,7 @@ class Feed:
         self._key = getattr(spider, "redis_key", None) or pattern % {"name": spider.name}
         self._encoding = getattr(spider, "redis_encoding", None) or settings.get("REDIS_ENCODING", "utf-8")
         self._redis = redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=10, protocol=2)
+        self._take = self._redis.register_script(resources.files(__package__).joinpath("redis_feed.lua").read_bytes())
         if hasattr(spider, "fetch_data"):  # a RedisSpider's own reader pops, and so loses what it holds in a crash
             spider.fetch_data = lambda *_: []
         self._is_empty = self._is_down = False
@@ -88,7 +89,7 @@ class Feed:
 
     async def _read(self) -> bool:
         call = json.dumps({"key": self._key, "limit": BATCH, "batch": secrets.token_hex(12)})
-        reply: Any = await asyncio.to_thread(self._redis.eval, script_source("feed"), 0, call)
+        reply: Any = await asyncio.to_thread(self._take, args=[call])
         if not (messages := sorted(zip(reply[::2], reply[1::2], strict=True))):
             return False
         self._is_empty, entries, done = False, list[Entry](), self._redis.pipeline()

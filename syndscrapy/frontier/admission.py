@@ -20,37 +20,39 @@ _Queues = dict[str, int | str]
 
 
 class Admission:
+    """Adds URLs to a crawl's tables: each once, at the depth of its shortest path."""
+
     def __init__(self, tables: Tables, config: Callable[[], CrawlConfig]) -> None:
         self.tables = tables
         self.config = config
         #: Keys known to be stored at this depth or less. It spares a query for most links, and may be dropped freely.
         self._depths: dict[bytes, int] = {}
         #: Those of them that an ordinary link would promote.
-        self._lowly: set[bytes] = set()
+        self._promotable: set[bytes] = set()
 
     def forget(self) -> None:
         self._depths.clear()
-        self._lowly.clear()
+        self._promotable.clear()
 
     def remembers(self, key: bytes) -> bool:
         return key in self._depths
 
-    def news(self, entries: Iterable[Entry], depth: int) -> Iterator[Entry]:
+    def unseen(self, entries: Iterable[Entry], depth: int) -> Iterator[Entry]:
         """The entries that may change something."""
         if len(self._depths) > REMEMBERED_KEYS:
             self.forget()
-        depths, lowly = self._depths, self._lowly
+        depths, promotable = self._depths, self._promotable
         for entry in entries:
             key = entry.key
-            if depths.get(key, depth + 1) > depth or entry.listed_date or (key in lowly and not entry.doubted):
+            if depths.get(key, depth + 1) > depth or entry.listed_date or (key in promotable and not entry.doubted):
                 yield entry
 
     def admit(self, entries: Iterable[Entry], depth: int, parent: UrlRow | None, *, wake: bool = False) -> int:
         """Return how many were new."""
         parent_id, late = (parent["id"], self._finds_late(parent)) if parent else (None, False)
-        added, entries, queues = 0, list(self.news(entries, depth)), _Queues()
+        added, entries, queues = 0, list(self.unseen(entries, depth)), _Queues()
         unknown = self.tables.unknown([entry.key for entry in entries])
-        for entry in self.news(entries, depth):  # again, as some may repeat others
+        for entry in self.unseen(entries, depth):  # again, as some may repeat others
             key, priority, doubted = entry.key, entry.priority, entry.doubted
             if key not in unknown and (row := self.tables.by_key(key)):
                 self._depths[key] = min(depth, row["depth"])
@@ -62,8 +64,8 @@ class Admission:
                 owner = None if key in unknown or entry.skip else self.tables.claimant(key)
                 self._insert(entry, depth, parent_id, late, owner, queues)
                 unknown.discard(key)
-            is_lowly = entry.request is None and (doubted or priority < LINKED)
-            (self._lowly.add if is_lowly else self._lowly.discard)(key)
+            is_promotable = entry.request is None and (doubted or priority < LINKED)
+            (self._promotable.add if is_promotable else self._promotable.discard)(key)
         return added
 
     def _finds_late(self, row: UrlRow) -> bool:

@@ -43,6 +43,8 @@ class Entry(NamedTuple):
 
 
 class Item(NamedTuple):
+    """A spider's item, as JSON."""
+
     json: str
     #: For an item that may be produced again, as those of `Spider.start` are: one is kept for each key.
     key: bytes | None = None
@@ -50,6 +52,8 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Lease:
+    """One worker's right to fetch one URL, until it is settled or expires."""
+
     key: bytes
     #: Rises with each lease of the URL. With `key` it is the lease's token.
     fence: int
@@ -122,6 +126,8 @@ class Observation:
 
 @dataclass(frozen=True, slots=True)
 class Settlement:
+    """The results of one lease, which are stored together."""
+
     lease: Lease
     #: A recheck is never skipped, and its `Capture` replaces the URL's record.
     fate: Capture | NoRecord | Skip | Postponement
@@ -135,6 +141,8 @@ class Settlement:
 
 @dataclass(frozen=True, slots=True)
 class Grant:
+    """The answer to a request for leases."""
+
     state: State
     revision: int
     leases: list[Lease] = field(default_factory=list)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from syndscrapy.frontier.admission import Admission
 from syndscrapy.frontier.base import Lease
-from syndscrapy.records import Page, Redirect
+from syndscrapy.records import Page, Redirect, from_fields
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Resource
 from syndscrapy.store.counters import in_stage
@@ -61,7 +61,7 @@ class Claims:
             fence=fence,
             url=row["url"],
             target=row["target"] or row["url"],
-            redirects=[Redirect(**hop) for hop in json.loads(row["redirects"])] if row["redirects"] else [],
+            redirects=[from_fields(Redirect, hop) for hop in json.loads(row["redirects"])] if row["redirects"] else [],
             depth=row["depth"],
             parent_url=tables.url_of(row["parent"]),
             priority=row["priority"],
@@ -74,7 +74,7 @@ class Claims:
             sitemap_level=row["listing"],
             listed_date=row["listed_date"],
             late=bool(row["late"]),
-            resource=Resource(**json.loads(state)) if state else None,
+            resource=from_fields(Resource, json.loads(state)) if state else None,
         )
 
     def _page(self, row: UrlRow) -> Page | None:

@@ -4,18 +4,24 @@ The frontier spaces leases, but a request may start later than its lease, and so
 """
 
 import asyncio
+import math
 import time
 from dataclasses import dataclass, field
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
+from cachetools import TLRUCache
+
 from syndscrapy.store.base import Store
 from syndscrapy.store.sqlite.store import SqliteStore
 
-HOSTS_BEFORE_TIDYING = 10_000
+#: How long after its next turn an idle host is remembered, for a crawl that wants a longer gap.
+IDLE_SECONDS = 600
 
 
 class HostLimiter(Protocol):
+    """Holds requests back so that each host gets no more than its concurrency and pace allow."""
+
     async def enter(self, name: str, *, slots: int, gap_before: float, gap_after: float) -> None:
         """Wait for the host's turn. Every call that returns needs one `leave`."""
 
@@ -35,14 +41,20 @@ class _Host:
     freed: asyncio.Event = field(default_factory=asyncio.Event)
 
 
+def _expiry(_: str, host: _Host, now: float) -> float:
+    return math.inf if host.limits or host.waiting else max(host.next_start, now) + IDLE_SECONDS
+
+
 class LocalHostLimiter:
+    """The `HostLimiter` of one event loop."""
+
     def __init__(self) -> None:
-        self._hosts: dict[str, _Host] = {}
-        self._tidy_at = HOSTS_BEFORE_TIDYING
+        self._hosts = TLRUCache[str, _Host](math.inf, _expiry)
 
     async def enter(self, name: str, *, slots: int, gap_before: float, gap_after: float) -> None:
-        host = self._hosts.get(name) or self._add(name)
+        host = self._hosts.get(name) or _Host()
         host.waiting += 1
+        self._hosts[name] = host  # storing a host works out its expiry
         try:
             async with host.line:
                 while len(host.limits) >= min(host.limits, default=slots) or len(host.limits) >= slots:
@@ -60,18 +72,10 @@ class LocalHostLimiter:
         host = self._hosts[name]
         host.limits.remove(slots)
         host.freed.set()
+        self._hosts[name] = host
 
     async def close(self) -> None:
         """It outlives each crawl."""
-
-    def _add(self, name: str) -> _Host:
-        if len(self._hosts) >= self._tidy_at:
-            now = time.monotonic()
-            self._hosts = {
-                name: host for name, host in self._hosts.items() if host.limits or host.waiting or host.next_start > now
-            }
-            self._tidy_at = max(HOSTS_BEFORE_TIDYING, 2 * len(self._hosts))
-        return self._hosts.setdefault(name, _Host())
 
 
 _limiters: WeakKeyDictionary[asyncio.AbstractEventLoop, LocalHostLimiter] = WeakKeyDictionary()
@@ -80,7 +84,7 @@ _limiters: WeakKeyDictionary[asyncio.AbstractEventLoop, LocalHostLimiter] = Weak
 def shared_limiter() -> LocalHostLimiter:
     loop = asyncio.get_running_loop()
     if loop not in _limiters:
-        for ended in [other for other in _limiters if other.is_closed()]:  # a gate's locks keep its loop alive
+        for ended in [other for other in _limiters if other.is_closed()]:  # a limiter's locks keep its loop alive
             del _limiters[ended]
         _limiters[loop] = LocalHostLimiter()
     return _limiters[loop]
@@ -93,4 +97,4 @@ def host_limiter_for(store: Store) -> HostLimiter:
     from syndscrapy.store.postgres.store import PostgresStore
 
     assert isinstance(store, PostgresStore)
-    return RedisHostLimiter(store.home.servers, store.lease_seconds)
+    return RedisHostLimiter(store.location.servers, store.lease_seconds)

@@ -12,6 +12,8 @@ from syndscrapy.store.tables import UrlRow
 
 
 class Settling:
+    """Writes the results of leases to a crawl's tables."""
+
     def __init__(self, urls: Admission, worker: str) -> None:
         self._urls = urls
         self._tables = urls.tables

@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 
 
 class TabledFrontier(Frontier):
+    """The base of both frontiers: all that can be written over `Tables`."""
+
     def __init__(self, tables: Tables, config: CrawlConfig, worker: str) -> None:
         self.config = config
         self.worker = worker
@@ -34,7 +36,7 @@ class TabledFrontier(Frontier):
     def _admit(self, entries: Sequence[Entry], lease: Lease | None, *, wake: bool = False) -> None:
         parent, depth = (self._settling.leased(lease), 1) if lease else (None, 0)
         if parent or not lease:
-            self._urls.tables.preload(entry.key for entry in self._urls.news(entries, depth))
+            self._urls.tables.preload(entry.key for entry in self._urls.unseen(entries, depth))
             self._urls.admit(entries, depth, parent, wake=wake)
 
     async def add(self, entries: Sequence[Entry], items: Sequence[Item] = (), notes: Sequence[Note] = ()) -> None:

@@ -4,7 +4,7 @@ import atexit
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import FleetAddress, fleet_address
@@ -40,3 +40,10 @@ def fleet_catalog(address: FleetAddress) -> "PostgresCatalog":
     servers = Servers(address.redis_url, address.postgres_dsn)
     atexit.register(servers.close)
     return PostgresCatalog(servers)
+
+
+async def examine_server(name: Literal["Redis", "PostgreSQL"], address: str) -> str:
+    """Its version. A `StoreError` gives a fault and its fix; any other error is its client's."""
+    from syndscrapy.store.postgres.diagnosis import examine_postgres, examine_redis
+
+    return await (examine_redis if name == "Redis" else examine_postgres)(address)

@@ -25,6 +25,8 @@ def check_crawl_id(crawl_id: str) -> str:
 
 @dataclass(frozen=True)
 class Manifest:
+    """What a crawl is: its spider, seeds, options and state."""
+
     crawl_id: str
     spider: str
     #: Only the options that were given.
@@ -83,6 +85,8 @@ class Resource:
 
 
 class Outlook(NamedTuple):
+    """When a crawl's monitoring next has work, and the sum of its resources' weights."""
+
     #: When the next check is due; None if there is nothing to check.
     next_at: float | None
     total_weight: float
@@ -105,6 +109,8 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class KnownUrl:
+    """All that a crawl knows of one URL."""
+
     url: str
     stage: Literal["queued", "in_flight", "done", "skipped"]
     depth: int

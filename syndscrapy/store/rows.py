@@ -5,7 +5,7 @@ from typing import Any
 
 from syndscrapy.errors import StoreError
 from syndscrapy.extract.codings import zstd
-from syndscrapy.records import Page, Skip, to_json
+from syndscrapy.records import Page, Skip, from_fields, to_json
 from syndscrapy.store.base import Capture, KnownUrl, Resource
 from syndscrapy.store.counters import PENDING, counts_as
 from syndscrapy.store.tables import UrlRow
@@ -72,7 +72,7 @@ def known_url_from(row: UrlRow, *, worker_is_alive: bool) -> KnownUrl:
         row["target"],
         row["record"] and Page.from_json(row["record"]),
         row["listed_date"],
-        row["state"] and Resource(**json.loads(row["state"]) | {"next_at": row["next_at"] or 0}),
+        row["state"] and from_fields(Resource, json.loads(row["state"]) | {"next_at": row["next_at"] or 0}),
         row["versions"],
     )
 

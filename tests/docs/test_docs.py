@@ -14,9 +14,9 @@ from manual import FENCED, MANUAL, NOT_RUN, PAGES, ROOT, blocks_of, each_of, pro
 
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.cli.group import group
-from syndscrapy.store.postgres import pool as postgres_pool
-from syndscrapy.store.postgres import servers
-from syndscrapy.store.sqlite import file as sqlite_file
+from syndscrapy.store.postgres import migrations as postgres_migrations
+from syndscrapy.store.postgres import redis_migrations
+from syndscrapy.store.sqlite import migrations as sqlite_migrations
 
 _CONTEXT = click.Context(group)
 COMMANDS = {name: group.get_command(_CONTEXT, name) for name in group.list_commands(_CONTEXT)}
@@ -119,9 +119,9 @@ def test_the_layers_are_those_that_are_enforced():
 
 def test_the_format_versions_are_current():
     stated = {row[0]: row[1] for row in table_under("Storage formats", "docs/architecture.md")}
-    assert stated["SQLite"] == str(len(sqlite_file.MIGRATIONS))
-    assert stated["PostgreSQL"] == str(len(postgres_pool.MIGRATIONS))
-    assert stated["Redis"] == str(servers.REDIS_FORMAT)
+    assert stated["SQLite"] == str(len(sqlite_migrations.MIGRATIONS))
+    assert stated["PostgreSQL"] == str(len(postgres_migrations.MIGRATIONS))
+    assert stated["Redis"] == str(len(redis_migrations.MIGRATIONS))
     assert stated["Fingerprints"] == str(FINGERPRINT_VERSION)
 
 

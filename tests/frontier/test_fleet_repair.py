@@ -169,7 +169,7 @@ async def test_deleting_a_crawl_leaves_nothing_of_it_and_all_of_another(backend)
     await frontier.add(entries("a/1"))
     await frontier.settle([fetched(lease, "a/2") for lease in await take(frontier)])
     await backend.catalog.delete("t")
-    assert (backend.redis.keys("syndscrapy:crawl:*"), kept.home.query("SELECT * FROM urls")) == ([], [])
+    assert (backend.redis.keys("syndscrapy:crawl:*"), kept.location.query("SELECT * FROM urls")) == ([], [])
     assert await kept.seeds() == ["http://k/"]
 
 
@@ -178,7 +178,7 @@ async def test_a_newer_format_in_redis_is_refused(backend):
     await frontier.lease(1)
     assert backend.redis.incr("syndscrapy:format") == 2
     try:
-        for step in (store.home.servers.check, lambda: frontier.lease(1)):
+        for step in (store.location.servers.check, lambda: frontier.lease(1)):
             with pytest.raises(StoreError, match=r"Redis holds format 2.*upgrade"):
                 await step()
     finally:
@@ -187,9 +187,9 @@ async def test_a_newer_format_in_redis_is_refused(backend):
 
 async def test_a_newer_format_is_refused(backend):
     store, _ = await backend.join()
-    store.home.query("UPDATE format SET version = version + 1")
+    store.location.query("UPDATE format SET version = version + 1")
     try:
         with pytest.raises(StoreError, match="upgrade"):
             await type(backend)(*backend.daemons).catalog.ids()
     finally:
-        store.home.query("UPDATE format SET version = version - 1")
+        store.location.query("UPDATE format SET version = version - 1")

@@ -97,3 +97,19 @@ async def test_lookup_follows_a_url_through_its_stages(backend):
     assert (await store.lookup(key)).page.status == 200
     child = await store.lookup(url_key(url("a/2")))
     assert (child.depth, child.parent_url) == (1, url("a/1"))
+
+
+async def test_a_lock_has_one_holder_at_a_time(backend):
+    one, other = [await backend.catalog.create("t", "site", [], {}) for _ in range(2)]
+    async with one.lock("webhook") as first, other.lock("webhook") as second, other.lock("budget") as unrelated:
+        assert (first, second, unrelated) == (True, False, True)
+    async with other.lock("webhook") as afterwards:
+        assert afterwards
+
+
+async def test_a_stamp_changes_with_each_write(backend):
+    store, stamps = await backend.catalog.create("t", "site", [], {}), []
+    for write in (store.manifest, store.revise, lambda: store.change_note("kind", "name", lambda _: 1)):
+        await write()
+        stamps.append((await backend.catalog.stamps())["t"])
+    assert len(set(stamps)) == 3

@@ -11,13 +11,15 @@ from syndscrapy.store.postgres.tables import PostgresTables
 
 
 class Held(NamedTuple):
+    """A lease that this worker holds, with its token in Redis."""
+
     lease: Lease
     token: int
     was_queued: bool
 
 
-class Verdicts:
-    """Each offer is taken, or released and put back where its row now belongs."""
+class OfferReview:
+    """Checks offers against PostgreSQL. Each is taken, or released and put back where its row now belongs."""
 
     def __init__(self, tables: PostgresTables, claims: Claims, queues: Queues) -> None:
         self._tables = tables

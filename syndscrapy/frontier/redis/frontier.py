@@ -11,7 +11,7 @@ from typing import Self
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, Entry, Grant, HostOrder, Item, Lease, Settlement
 from syndscrapy.frontier.claims import Claims, budget_left, has_work
-from syndscrapy.frontier.redis.claims import Verdicts
+from syndscrapy.frontier.redis.claims import OfferReview
 from syndscrapy.frontier.redis.origins import lift_holds, store_orders
 from syndscrapy.frontier.redis.queues import Offer
 from syndscrapy.frontier.redis.session import Session
@@ -36,12 +36,14 @@ _HEADER = f"""
 
 
 class RedisFrontier(TabledFrontier):
+    """The frontier of a fleet's crawl."""
+
     def __init__(self, store: PostgresStore, config: CrawlConfig) -> None:
         self._tables = PostgresTables()
         super().__init__(self._tables, config, secrets.token_hex(4))
-        self.home = store.home
+        self.location = store.location
         self.lease_seconds = store.lease_seconds
-        self._session = Session(self.home, self._tables, self._urls, self.worker, self.lease_seconds)
+        self._session = Session(self.location, self._tables, self._urls, self.worker, self.lease_seconds)
         self._queues = self._session.queues
         self._one_at_a_time = threading.Lock()
         self._patient = store.patient
@@ -59,16 +61,16 @@ class RedisFrontier(TabledFrontier):
 
     def _join(self) -> None:
         self._queues.retime()
-        with self._session.transaction() as news:
+        with self._session.transaction() as update:
             self._tables.batch.header["wanted_at"] = 0
-            news.orders = lift_holds(self._tables.batch)
+            update.orders = lift_holds(self._tables.batch)
 
     async def _call(self, work: Callable[[], Result]) -> Result:
         def alone() -> Result:
             with self._one_at_a_time, self._session.call():
                 return work()
 
-        return await self.home.servers.run(alone, patient=self._patient)
+        return await self.location.servers.run(alone, patient=self._patient)
 
     async def _write(self, change: Callable[[], Result]) -> Result:
         def transact() -> Result:
@@ -90,11 +92,11 @@ class RedisFrontier(TabledFrontier):
     def _lease(self, limit: int) -> Grant:
         session, queues = self._session, self._queues
         session.recover()
-        header = self.home.one(self.home.query(_HEADER))
-        if header["expiry"] is not None and header["expiry"] <= header["now"] and session.may_bury():
+        header = self.location.one(self.location.query(_HEADER))
+        if header["expiry"] is not None and header["expiry"] <= header["now"] and session.may_expire_workers():
             with session.transaction():
-                self._tables.bury(header["now"])
-            header = self.home.one(self.home.query(_HEADER))
+                self._tables.expire_workers(header["now"])
+            header = self.location.one(self.location.query(_HEADER))
         if header["state"] not in ("active", "completed"):
             return Grant(header["state"], header["revision"])
         tick, count = header["serials"].get("tick", 0), Counter[str](header["counters"]).__getitem__
@@ -105,16 +107,16 @@ class RedisFrontier(TabledFrontier):
         for _ in range(ROUNDS):
             try:
                 taken = queues.take(limit - len(leases), budget_left(self.config, count))
-                verdicts = self._claim(taken.offers) if taken.offers else None
-                leases += [held.lease for held in verdicts.taken] if verdicts else []
+                review = self._claim(taken.offers) if taken.offers else None
+                leases += [held.lease for held in review.taken] if review else []
                 if is_overdue := queues.is_overdue(taken.mark, tick):
                     queues.refill(taken.mark, tick)
             except StoreError:
                 for lease in leases:  # nobody will hear of them, so `recover` must give them back
                     del session.held[lease.key, lease.fence]
                 raise
-            is_short = bool(verdicts and verdicts.releases)
-            if (verdicts and verdicts.is_closed) or len(leases) == limit or not (is_short or is_overdue):
+            is_short = bool(review and review.releases)
+            if (review and review.is_closed) or len(leases) == limit or not (is_short or is_overdue):
                 break
         wait, shared = taken.wait, shared or taken.shared
         if taken.mark < tick or is_short:
@@ -128,20 +130,20 @@ class RedisFrontier(TabledFrontier):
 
     def _doubts_redis(self, tick: int) -> bool:
         """It has nothing to offer, though there is work: keys were evicted, or PostgreSQL went back to a backup."""
-        if tick == self._doubted_at or self.home.query(f"SELECT 1 FROM origins WHERE {OURS} AND held LIMIT 1"):
+        if tick == self._doubted_at or self.location.query(f"SELECT 1 FROM origins WHERE {OURS} AND held LIMIT 1"):
             return False
         self._queues.start_afresh()
         self._doubted_at = tick
         return True
 
-    def _claim(self, offers: Sequence[Offer]) -> Verdicts:
-        with self._session.transaction() as news:
+    def _claim(self, offers: Sequence[Offer]) -> OfferReview:
+        with self._session.transaction() as update:
             claims = Claims(self._urls, self.worker, self._tables.now() + self.lease_seconds)
-            verdicts = Verdicts(self._tables, claims, self._queues)
-            verdicts.judge(offers, idle=not self._session.held)
-            news.moves, news.releases = verdicts.moves, verdicts.releases
-        self._session.held |= {(held.lease.key, held.lease.fence): held for held in verdicts.taken}
-        return verdicts
+            review = OfferReview(self._tables, claims, self._queues)
+            review.judge(offers, idle=not self._session.held)
+            update.moves, update.releases = review.moves, review.releases
+        self._session.held |= {(held.lease.key, held.lease.fence): held for held in review.taken}
+        return review
 
     async def renew(self) -> None:
         await self._call(self._session.renew)
@@ -151,14 +153,14 @@ class RedisFrontier(TabledFrontier):
 
     def _settle(self, settlements: Sequence[Settlement]) -> list[Page | None]:
         leases = [each.lease for each in settlements]
-        keys = [entry.key for each in settlements for entry in self._urls.news(each.found, each.lease.depth + 1)]
+        keys = [entry.key for each in settlements for entry in self._urls.unseen(each.found, each.lease.depth + 1)]
         pages: list[Page | None] = []
-        with self._session.transaction() as news:
+        with self._session.transaction() as update:
             self._tables.preload([*keys, *(lease.key for lease in leases)])
             for settlement, lease in zip(settlements, leases, strict=True):
                 page = None
                 if held := self._session.held.get((lease.key, lease.fence)):
-                    news.releases.append((held.token, not settlement.requested))
+                    update.releases.append((held.token, not settlement.requested))
                     if row := self._settling.leased(lease):
                         page = self._settling.settle(row, settlement, was_queued=held.was_queued)
                 pages.append(page)
@@ -168,8 +170,8 @@ class RedisFrontier(TabledFrontier):
 
     async def adjust(self, orders: Sequence[HostOrder]) -> None:
         def store() -> None:
-            with self._session.transaction() as news:
-                news.orders = store_orders(self._tables.batch, orders)
+            with self._session.transaction() as update:
+                update.orders = store_orders(self._tables.batch, orders)
 
         if orders := [order for order in orders if order != HostOrder(order.origin)]:
             await self._call(store)

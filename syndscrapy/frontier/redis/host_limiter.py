@@ -19,7 +19,7 @@ _Turn = tuple[str, str, int, float, float]
 
 
 class RedisHostLimiter:
-    """One task takes all that is pending to Redis in one call, and renews the slots of the requests in flight."""
+    """A fleet's `HostLimiter`. One task sends all that is pending in one call, and renews the slots in use."""
 
     def __init__(self, servers: Servers, lease_seconds: float) -> None:
         self._servers = servers
@@ -29,7 +29,7 @@ class RedisHostLimiter:
         self._inside: dict[tuple[str, int], list[str]] = defaultdict(list)
         self._left: list[tuple[str, str]] = []
         self._woken = asyncio.Event()
-        self._messenger: asyncio.Task[None] | None = None
+        self._sender: asyncio.Task[None] | None = None
 
     async def enter(self, name: str, *, slots: int, gap_before: float, gap_after: float) -> None:
         token = f"{slots} {self._name}{next(self._serial)}"
@@ -54,12 +54,12 @@ class RedisHostLimiter:
         self._wake()
 
     def _wake(self) -> None:
-        if not self._messenger or self._messenger.done():
-            self._messenger = asyncio.ensure_future(self._carry())
+        if not self._sender or self._sender.done():
+            self._sender = asyncio.ensure_future(self._send_pending())
         elif self._asking or self._left:
             self._woken.set()
 
-    async def _carry(self) -> None:
+    async def _send_pending(self) -> None:
         renew_at = time.monotonic() + self._seconds / 4
         while self._asking or self._left or self._inside:
             if not (self._asking or self._left):
@@ -78,7 +78,7 @@ class RedisHostLimiter:
         self._asking, self._left = [], []
         call = {"enter": [turn for turn, _ in asking], "leave": left, "renew": renewed, "seconds": self._seconds}
         try:
-            script = partial(run_script, self._servers, "gate", **call)
+            script = partial(run_script, self._servers, "host_limiter", **call)
             waits = await self._servers.run(script, patient=bool(asking), quick=True)
         except StoreError as error:  # slots that are not given back expire
             waits = [error] * len(asking)
@@ -88,7 +88,7 @@ class RedisHostLimiter:
 
     async def close(self) -> None:
         """Give back the slots of requests that have ended."""
-        if self._messenger:
-            self._messenger.cancel()
+        if self._sender:
+            self._sender.cancel()
         if self._left:
             await self._send([])

@@ -17,7 +17,7 @@ from syndscrapy.store.postgres.store import PostgresStore
 async def duty(store: Store, name: str) -> AsyncIterator[bool]:
     """Yields whether the caller has it."""
     assert isinstance(store, PostgresStore)
-    servers, key = store.home.servers, f"{key_prefix(store.home.token)}duty:{name}"
+    servers, key = store.location.servers, f"{key_prefix(store.location.token)}duty:{name}"
     give_up = partial(run_script, servers, "duty", key=key, worker=secrets.token_hex(8))
     take = partial(give_up, seconds=store.lease_seconds)
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from syndscrapy.frontier.base import RECOVERY, SHORTEST_PACE
 from syndscrapy.frontier.redis.scripts import run_script
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.postgres.batch import NOW, OURS, PLACED, Home
+from syndscrapy.store.postgres.batch import NOW, OURS, PLACED, CrawlLocation
 from syndscrapy.store.postgres.servers import key_prefix
 from syndscrapy.store.tables import UrlRow
 
@@ -33,6 +33,8 @@ Release = tuple[int, bool]
 
 
 class Offer(NamedTuple):
+    """A URL that Redis proposes to lease."""
+
     token: int
     url_id: int
     origin: str
@@ -40,6 +42,8 @@ class Offer(NamedTuple):
 
 
 class Offers(NamedTuple):
+    """Redis's answer to a request for URLs."""
+
     offers: list[Offer]
     wait: float | None
     #: Other workers have offers or leases.
@@ -48,10 +52,12 @@ class Offers(NamedTuple):
 
 
 class Queues:
-    def __init__(self, home: Home, worker: str, seconds: float, config: Callable[[], CrawlConfig]) -> None:
-        self._home = home
+    """One worker's calls to a crawl's queues in Redis."""
+
+    def __init__(self, location: CrawlLocation, worker: str, seconds: float, config: Callable[[], CrawlConfig]) -> None:
+        self._location = location
         self._config = config
-        self._identity = {"prefix": key_prefix(home.token), "worker": worker, "seconds": seconds}
+        self._identity = {"prefix": key_prefix(location.token), "worker": worker, "seconds": seconds}
         self._next_token = 0
         #: A tick that Redis had not reached, and when that was seen.
         self._awaited: tuple[int, float] | None = None
@@ -59,7 +65,7 @@ class Queues:
     def _run(self, script: str, **call: Any) -> Any:
         config = self._config()
         pacing = {"delay": config.delay, "obey": not config.ignore_robots, "slots": config.per_host_concurrency}
-        return run_script(self._home.servers, "queues", script, **self._identity, **pacing, **call)
+        return run_script(self._location.servers, "queues", script, **self._identity, **pacing, **call)
 
     def take(self, limit: int, budget: float) -> Offers:
         limit, first = min(limit, PER_SCRIPT), self._next_token
@@ -67,13 +73,13 @@ class Queues:
         rules = {"recovery": RECOVERY, "shortest_pace": SHORTEST_PACE}
         reply = self._run("take", limit=limit, token=first, budget=None if budget == math.inf else budget, **rules)
         offers = [
-            Offer(token, self._home.low + int(member.rstrip("r"), 16), origin, gap)
+            Offer(token, self._location.low + int(member.rstrip("r"), 16), origin, gap)
             for token, (member, origin, gap) in enumerate(reply["offers"], first)
         ]
         return Offers(offers, reply["wait"], reply["shared"], reply["mark"])
 
     def move(self, row: UrlRow, origin: str, now: float) -> Move:
-        member = f"{row['id'] - self._home.low:09x}" + ("" if row["request"] is None else "r")
+        member = f"{row['id'] - self._location.low:09x}" + ("" if row["request"] is None else "r")
         seconds = row["due"] - now if row["stage"] == "delayed" else 0
         return origin, row["stage"] if row["stage"] in PLACED else "skipped", member, str(-row["priority"]), seconds
 
@@ -107,7 +113,7 @@ class Queues:
 
     def refill(self, mark: int, tick: int) -> None:
         """Take one step from `mark` towards `tick`."""
-        query = self._home.query
+        query = self._location.query
         for row in query(f"SELECT tick {_PAST_MARK} ORDER BY tick LIMIT 1 OFFSET {PER_REFILL}", mark=mark):
             tick = min(tick, row["tick"])
         between = {"mark": mark, "tick": tick}
@@ -123,7 +129,7 @@ class Queues:
 
     def start_afresh(self) -> None:
         """Have everything read again."""
-        with self._home.servers.redis() as client:
-            prefix = key_prefix(self._home.token)
+        with self._location.servers.redis() as client:
+            prefix = key_prefix(self._location.token)
             client.unlink(prefix + "ticks")
             client.hdel(prefix + "state", "mark", "top")

@@ -2,34 +2,25 @@
 
 import json
 from functools import cache
-from hashlib import sha1
 from importlib import resources
 from typing import Any
 
-from redis.exceptions import NoScriptError
-
-from syndscrapy.store.postgres.servers import REDIS_FORMAT, Servers
+from syndscrapy.store.postgres.redis_migrations import MIGRATIONS, migrate
+from syndscrapy.store.postgres.servers import Servers
 
 
 @cache
-def script_source(*parts: str) -> str:
+def _source(*parts: str) -> str:
     folder = resources.files(__package__).joinpath("lua")
     return "".join(folder.joinpath(f"{part}.lua").read_text("utf-8") for part in parts)
 
 
-@cache
-def _name(source: str) -> str:
-    return sha1(source.encode(), usedforsecurity=False).hexdigest()
-
-
 def run_script(servers: Servers, *parts: str, **call: Any) -> Any:
     """Arguments that are None are left out."""
-    source = script_source("common", *parts)
+    script = servers.script(_source("common", *parts))
     call["now"] = servers.clock and servers.clock()
     argument = json.dumps({key: value for key, value in call.items() if value is not None}, separators=(",", ":"))
     with servers.redis() as client:
-        try:
-            reply = client.evalsha(_name(source), 0, argument, REDIS_FORMAT)
-        except NoScriptError:
-            reply = client.eval(source, 0, argument, REDIS_FORMAT)
+        while (reply := script(args=[argument, len(MIGRATIONS)])) == b"OTHER FORMAT":
+            migrate(client)
     return json.loads(reply) if reply else None

@@ -13,15 +13,17 @@ from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.counters import in_stage
 from syndscrapy.store.sqlite.store import SqliteStore
 
-SECONDS_BETWEEN_ROLL_CALLS = 0.5
+LIVENESS_CHECK_SECONDS = 0.5
 
 
 class SqliteFrontier(TabledFrontier):
+    """The frontier of a local crawl."""
+
     def __init__(self, store: SqliteStore, config: CrawlConfig) -> None:
         self._store = store
         self._file = store.file
         self._held: dict[bytes, Turn] = {}
-        self._next_roll_call = 0.0
+        self._next_liveness_check = 0.0
         with self._file.transaction(write=True):
             super().__init__(store.tables, config, store.workers.join())
             self._file.execute("UPDATE queues SET held = 0 WHERE held")
@@ -55,7 +57,7 @@ class SqliteFrontier(TabledFrontier):
             if state not in ("active", "completed"):
                 return Grant(state, revision)
             shared = in_stage(self._store.tables.count, "leased") > len(self._held)
-            if shared and now >= self._next_roll_call:
+            if shared and now >= self._next_liveness_check:
                 self._take_back(now)
             if any(turn.lease.crashes >= CRASHES_TO_RUN_ALONE for turn in self._held.values()):
                 limit = 0
@@ -67,7 +69,7 @@ class SqliteFrontier(TabledFrontier):
 
     def _take_back(self, now: float) -> None:
         """Free the leases of workers that are gone, and those that a frozen worker has let expire."""
-        self._next_roll_call = now + SECONDS_BETWEEN_ROLL_CALLS
+        self._next_liveness_check = now + LIVENESS_CHECK_SECONDS
         for name in self._store.lease_holders():
             if name != self.worker:
                 presence = self._store.workers.presence(name)

@@ -14,11 +14,12 @@ from urllib.parse import unquote
 from syndscrapy.browser import Frame, RenderJob
 from syndscrapy.browser.loading import load_renderer
 from syndscrapy.browser.protocol import Stream
-from syndscrapy.errors import FetchError, SyndscrapyError
+from syndscrapy.errors import FetchError, StoreError, SyndscrapyError
 from syndscrapy.policy.cookies import Cookie
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.extras import how_to_install
 from syndscrapy.settings.fleet import POSTGRES_DSN, REDIS_URL
+from syndscrapy.store import examine_server
 
 CONNECT_SECONDS = 5
 LEAST_FREE_BYTES = 100 * 2**20
@@ -96,45 +97,21 @@ async def check_browser(config: CrawlConfig) -> Check:
     return Check("browser", "ok", f"it rendered a trial page {sandbox}")
 
 
-async def _ask_redis(url: str) -> Check:
-    from redis.asyncio import Redis
-
-    from syndscrapy.store.postgres.addresses import check_redis_url
-
-    check_redis_url(url)
-    async with Redis.from_url(url) as client:
-        version = (await client.info("server"))["redis_version"]
-        if (await client.info("replication"))["role"] != "master":
-            return Check("Redis", "failed", "it is a read-only replica", f"point {REDIS_URL} at the primary")
-    return Check("Redis", "ok", f"version {version} answers")
-
-
-async def _ask_postgres(dsn: str) -> Check:
-    from psycopg import AsyncConnection
-
-    from syndscrapy.store.postgres.addresses import postgres_parameters
-
-    postgres_parameters(dsn)
-    query = "SELECT current_setting('server_version'), current_setting('transaction_read_only')"
-    async with await AsyncConnection.connect(dsn) as connection:
-        ((version, read_only),) = await (await connection.execute(query)).fetchall()
-    if read_only == "on":
-        return Check("PostgreSQL", "failed", "it is read-only", f"point {POSTGRES_DSN} at a database that takes writes")
-    return Check("PostgreSQL", "ok", f"version {version.split()[0]} answers")
-
-
 async def check_server(name: Literal["Redis", "PostgreSQL"]) -> Check:
-    ask, variable, partner, example = (
-        (_ask_redis, REDIS_URL, POSTGRES_DSN, "redis://:PASSWORD@HOST:6379/0")
+    variable, partner, example = (
+        (REDIS_URL, POSTGRES_DSN, "redis://:PASSWORD@HOST:6379/0")
         if name == "Redis"
-        else (_ask_postgres, POSTGRES_DSN, REDIS_URL, "postgresql://USER:PASSWORD@HOST/DATABASE")
+        else (POSTGRES_DSN, REDIS_URL, "postgresql://USER:PASSWORD@HOST/DATABASE")
     )
     if not (address := os.environ.get(variable)):
         if os.environ.get(partner):
             return Check(name, "failed", f"{partner} is set, and a fleet needs both", f"set {variable}={example}")
         return Check(name, "unused", f"only a fleet needs it, and {variable} is not set")
     try:
-        return await asyncio.wait_for(ask(address), CONNECT_SECONDS)
+        version = await asyncio.wait_for(examine_server(name, address), CONNECT_SECONDS)
+        return Check(name, "ok", f"version {version} answers")
+    except StoreError as error:
+        return Check(name, "failed", *str(error).split("; ", 1))
     except ImportError:
         return Check(name, "failed", "its client is not installed", how_to_install("server"))
     except Exception as error:  # each client has its own kinds, and raises others for a malformed address

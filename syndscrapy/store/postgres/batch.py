@@ -13,7 +13,7 @@ from functools import cache
 from typing import Any
 
 from syndscrapy.errors import UnknownCrawlError
-from syndscrapy.store.postgres.pool import Connection
+from syndscrapy.store.postgres.migrations import Connection
 from syndscrapy.store.postgres.servers import Servers
 
 ID_BITS = 36
@@ -79,7 +79,7 @@ def _statement(*tables: str) -> str:
 
 
 @dataclass(frozen=True)
-class Home:
+class CrawlLocation:
     """Where a crawl is in the fleet."""
 
     servers: Servers
@@ -116,17 +116,19 @@ class Home:
 
 
 class Batch:
-    def __init__(self, home: Home, connection: Connection) -> None:
-        self.home = home
+    """One write transaction on a crawl, which holds the crawl's lock and gathers its writes."""
+
+    def __init__(self, location: CrawlLocation, connection: Connection) -> None:
+        self.location = location
         self._connection = connection
-        self._parameters = home.parameters()
+        self._parameters = location.parameters()
         cursor = connection.execute(
             "BEGIN; SELECT state, revision, wanted_at, serials, counters, date_part('epoch', clock_timestamp()) AS now"
-            f" FROM crawls WHERE crawl = {home.crawl} FOR UPDATE",
+            f" FROM crawls WHERE crawl = {location.crawl} FOR UPDATE",
             prepare=False,
         )
         cursor.nextset()
-        self.header = home.one(cursor.fetchall())
+        self.header = location.one(cursor.fetchall())
         self.now: float = self._parameters["now"] or self.header["now"]
         self.counters = Counter[str](self.header["counters"])
         self._serials = Counter[str](self.header["serials"])
@@ -147,7 +149,7 @@ class Batch:
         return self.tick
 
     def put(self, table: str, key: Hashable, row: Columns) -> None:
-        row["crawl"] = self.home.crawl
+        row["crawl"] = self.location.crawl
         self._rows[table][key] = row
 
     def put_body(self, sha256: bytes, packed: bytes) -> None:

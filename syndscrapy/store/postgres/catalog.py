@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.records import State, timestamp, to_json
 from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
-from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, Columns, Home
+from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, Columns, CrawlLocation
 from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
 from syndscrapy.store.postgres.servers import Servers
 from syndscrapy.store.postgres.store import PostgresStore
@@ -57,7 +57,7 @@ class PostgresCatalog(Catalog):
         servers.postgres.idle_seconds = min(lease_seconds / 2, MAX_IDLE_SECONDS)
 
     async def _query(self, query: str, **parameters: Any) -> list[Columns]:
-        nowhere = Home(self.servers, "", 0, "")
+        nowhere = CrawlLocation(self.servers, "", 0, "")
         return await self.servers.run(lambda: nowhere.query(query, **parameters), patient=self._patient)
 
     async def create(
@@ -72,7 +72,7 @@ class PostgresCatalog(Catalog):
     async def open(self, crawl_id: str) -> PostgresStore:
         query = "SELECT crawl_id, crawl, token FROM crawls WHERE crawl_id = %(id)s"
         for row in await self._query(query, id=check_crawl_id(crawl_id)):
-            return PostgresStore(Home(self.servers, **row), self.lease_seconds, patient=self._patient)
+            return PostgresStore(CrawlLocation(self.servers, **row), self.lease_seconds, patient=self._patient)
         raise UnknownCrawlError(f"no crawl {crawl_id!r} in the fleet; 'syndscrapy list' shows those there")
 
     async def ids(self) -> list[str]:
@@ -88,15 +88,15 @@ class PostgresCatalog(Catalog):
         return [Demand(**row) for row in await self._query(_DEMAND)]
 
     async def delete(self, crawl_id: str) -> None:
-        home = (await self.open(crawl_id)).home
+        location = (await self.open(crawl_id)).location
 
         def delete() -> None:
-            with home.transaction() as batch:
+            with location.transaction() as batch:
                 batch.query(f"DELETE FROM versions WHERE url_id {IN_RANGE}")
                 for table in (*_BY_CRAWL, "urls", "crawls"):
                     batch.query(f"DELETE FROM {table} WHERE {OURS}")
             with suppress(StoreError):  # what is left in Redis is never read
-                self.servers.drop_keys(home.token)
+                self.servers.drop_keys(location.token)
 
         await self.servers.run(delete)
 

@@ -8,6 +8,8 @@ logger = logging.getLogger("syndscrapy")
 
 
 class OutageError(StoreError):
+    """A server is down or overloaded, so the same call may work later."""
+
     def __init__(self, server: str, cause: str, variable: str) -> None:
         super().__init__(f"{server} cannot be reached ({cause.rstrip('.')}); check the server and {variable}")
         self.server = server
@@ -15,7 +17,7 @@ class OutageError(StoreError):
 
 
 class Outages:
-    """Keeps the log to one warning for each outage, however many tasks wait for its end."""
+    """The servers that are down. It logs one warning for each outage, however many tasks wait for its end."""
 
     def __init__(self) -> None:
         self._down: set[str] = set()

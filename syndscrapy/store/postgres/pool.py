@@ -1,23 +1,23 @@
-"""Connections to a fleet's PostgreSQL, and the format of its tables."""
+"""Connections to a fleet's PostgreSQL."""
 
+import logging
 import re
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import resources
 from typing import Any
 
 import psycopg
-from psycopg.pq import TransactionStatus
 from psycopg.rows import dict_row
+from psycopg_pool import ConnectionPool
 
 from syndscrapy.errors import StoreError
 from syndscrapy.store.postgres.addresses import postgres_parameters
+from syndscrapy.store.postgres.migrations import Connection, migrate
 from syndscrapy.store.postgres.outages import OutageError, Outages
 
-#: Entry n takes the database from format n to n + 1. Only ever append.
-MIGRATIONS = ("schema.sql",)
-_MIGRATION_LOCK = 0x53594E44  # "SYND"
-
+#: Also the number of threads that use them.
+MAX_CONNECTIONS = 8
 #: The longest that a client may keep locks while it does nothing.
 MAX_IDLE_SECONDS = 10.0
 
@@ -32,41 +32,35 @@ _END_FROZEN = f"""
         AND backend_xid IS NOT NULL AND wait_event IN ('ClientRead', 'ClientWrite')
         AND state_change < now() - interval '{MAX_IDLE_SECONDS} s'"""
 
-Connection = psycopg.Connection[dict[str, Any]]
+logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # `Outages` reports a lost server, once
 
 
 class Pool:
-    """It grows to the number of threads that use it. After an outage it connects again on demand."""
+    """Connections to PostgreSQL, whose failures become `StoreError`s. After an outage it connects again on demand."""
 
     def __init__(self, dsn: str, outages: Outages) -> None:
         self._parameters: dict[str, Any] = {**_DEFAULTS, **postgres_parameters(dsn), "application_name": "syndscrapy"}
-        self._parameters["client_encoding"] = "utf8"
+        self._parameters.update(client_encoding="utf8", autocommit=True, row_factory=dict_row, prepare_threshold=1)
         self._outages = outages
-        self._idle: list[Connection] = []
-        self._migrated = False
+        self._pool: ConnectionPool[Connection] | None = None
+        self._opening = threading.Lock()
         self.idle_seconds = MAX_IDLE_SECONDS
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
-        """In autocommit mode. A transaction that is left open is rolled back."""
-        connection = None
+        """In autocommit mode. A transaction that an error leaves open is rolled back."""
         try:
-            with suppress(IndexError):
-                connection = self._idle.pop()
-            connection = connection or self._connect()
-            yield connection
+            with (self._pool or self._open()).connection() as connection:
+                try:
+                    yield connection
+                except psycopg.errors.LockNotAvailable:
+                    with suppress(psycopg.Error):
+                        connection.rollback()
+                        connection.execute(_END_FROZEN)
+                    raise
             self._outages.end("PostgreSQL")
         except psycopg.Error as error:
-            if connection and isinstance(error, psycopg.errors.LockNotAvailable):
-                with suppress(psycopg.Error):
-                    connection.rollback()
-                    connection.execute(_END_FROZEN)
             raise self._failure(error) from error
-        finally:
-            if connection and connection.info.transaction_status == TransactionStatus.IDLE:
-                self._idle.append(connection)
-            elif connection:
-                connection.close()
 
     def _failure(self, error: psycopg.Error) -> StoreError:
         text = str(error).partition("\n")[0]
@@ -76,52 +70,28 @@ class Pool:
             return OutageError("PostgreSQL", text, "SYNDSCRAPY_POSTGRES_DSN")
         return StoreError(f"PostgreSQL: {text}" + ("; check SYNDSCRAPY_POSTGRES_DSN" if is_lost else ""))
 
-    def _connect(self) -> Connection:
-        connection = psycopg.connect(autocommit=True, row_factory=dict_row, prepare_threshold=1, **self._parameters)
-        try:
-            # Every query has its index. A plan cached while a table was small would go on scanning it.
-            connection.execute(
-                "SET search_path = syndscrapy; SET enable_seqscan = off; SET jit = off;"
-                " SET default_transaction_isolation = 'read committed';"
-                f" SET idle_in_transaction_session_timeout = {round(self.idle_seconds * 1000)};"
-                f" SET lock_timeout = {round(MAX_IDLE_SECONDS * 1500)}"
+    def _open(self) -> ConnectionPool[Connection]:
+        # A pool connects in the background, and would turn a wrong password into a timeout.
+        with Connection.connect(**self._parameters) as first:
+            self._configure(first)
+            migrate(first)
+        with self._opening:
+            self._pool = pool = self._pool or ConnectionPool[Connection](
+                kwargs=self._parameters, configure=self._configure, min_size=1, max_size=MAX_CONNECTIONS, open=True
             )
-            if not self._migrated:
-                _migrate(connection)
-                self._migrated = True
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+        return pool
+
+    def _configure(self, connection: Connection) -> None:
+        # Every query has its index. A plan cached while a table was small would go on scanning it.
+        connection.execute(
+            "SET search_path = syndscrapy; SET enable_seqscan = off; SET jit = off;"
+            " SET default_transaction_isolation = 'read committed';"
+            f" SET idle_in_transaction_session_timeout = {round(self.idle_seconds * 1000)};"
+            f" SET lock_timeout = {round(MAX_IDLE_SECONDS * 1500)}"
+        )
 
     def close(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
-            connection.close()
-
-
-def _format(connection: Connection) -> int:
-    if not connection.execute(
-        "SELECT FROM pg_tables WHERE (schemaname, tablename) = ('syndscrapy', 'format')"
-    ).rowcount:
-        return 0
-    version: int = connection.execute("SELECT version FROM format").fetchall()[0]["version"]
-    if version > len(MIGRATIONS):
-        raise StoreError(
-            f"the fleet has format {version}, and this syndscrapy reads up to {len(MIGRATIONS)}; upgrade it"
-        )
-    return version
-
-
-def _migrate(connection: Connection) -> None:
-    if _format(connection) == len(MIGRATIONS):
-        return
-    if (encoding := connection.info.parameter_status("server_encoding")) not in ("UTF8", "SQL_ASCII"):
-        raise StoreError(f"the PostgreSQL database has the encoding {encoding}; create one with UTF8")
-    with connection.transaction():
-        connection.execute(f"SELECT pg_advisory_xact_lock({_MIGRATION_LOCK})")
-        if not (version := _format(connection)):
-            connection.execute("CREATE SCHEMA IF NOT EXISTS syndscrapy; CREATE TABLE format AS SELECT 0 AS version")
-        for name in MIGRATIONS[version:]:
-            connection.execute(resources.files(__package__).joinpath(name).read_bytes())
-        connection.execute(f"UPDATE format SET version = {len(MIGRATIONS)}")
+        with self._opening:
+            pool, self._pool = self._pool, None
+        if pool:
+            pool.close(timeout=1)

@@ -16,6 +16,8 @@ _UNUSED = " AND ".join(
 
 
 class PostgresRecords(Tables):
+    """The pages, items, resources and notes of a crawl on PostgreSQL."""
+
     batch: Batch
 
     def begin(self, batch: Batch) -> None:

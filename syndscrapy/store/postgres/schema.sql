@@ -1,5 +1,5 @@
--- Format 1 of a fleet's database. A released format is never edited: see MIGRATIONS in postgres_pool.py.
--- Columns mean what they do in schema.sql. JSON from pages is kept as text, since jsonb rejects \u0000.
+-- Format 1 of a fleet's database. A released format is never edited: see migrations.py.
+-- Columns mean what they do in sqlite/schema.sql. JSON from pages is kept as text, since jsonb rejects \u0000.
 -- A URL's ID is its crawl's number times 2^36 plus a serial, so a crawl is one range of every table keyed by it.
 
 -- Every write to a crawl locks this row first. So its serials rise in the order of commits, which sequences do not.

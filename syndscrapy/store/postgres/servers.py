@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar, cast
+from functools import cache
+from typing import TypeVar
 
 import redis
 from redis.backoff import NoBackoff
@@ -19,13 +20,10 @@ from redis.retry import Retry
 from syndscrapy.errors import StoreError
 from syndscrapy.store.postgres.addresses import check_redis_url
 from syndscrapy.store.postgres.outages import OutageError, Outages
-from syndscrapy.store.postgres.pool import Pool
+from syndscrapy.store.postgres.pool import MAX_CONNECTIONS, Pool
+from syndscrapy.store.postgres.redis_migrations import migrate
 
-#: Also the most connections that a process opens to PostgreSQL.
-THREADS = 8
 RETRY_SECONDS = 0.25
-#: Of the keys in Redis, where `syndscrapy:format` holds it. Every script checks it first.
-REDIS_FORMAT = 1
 
 _PASSING = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, redis.OutOfMemoryError)
 
@@ -33,7 +31,10 @@ Result = TypeVar("Result")
 
 
 class Servers:
-    """Any event loop may use them. A `clock` stands in for both servers' own."""
+    """The clients of a fleet's Redis and PostgreSQL. Any event loop may use them.
+
+    A `clock` stands in for both servers' own.
+    """
 
     def __init__(self, redis_url: str, postgres_dsn: str, clock: Callable[[], float] | None = None) -> None:
         self.clock = clock
@@ -45,7 +46,9 @@ class Servers:
         self.redis_client = redis.Redis.from_url(
             redis_url, socket_connect_timeout=5, socket_timeout=10, retry=Retry(NoBackoff(), 0), protocol=2
         )
-        self._threads = ThreadPoolExecutor(THREADS, "syndscrapy-fleet")
+        #: Gives the callable for a Lua source.
+        self.script = cache(self.redis_client.register_script)
+        self._threads = ThreadPoolExecutor(MAX_CONNECTIONS, "syndscrapy-fleet")
         #: For calls to Redis alone, which must not queue behind transactions that wait for a lock.
         self._quick_thread = ThreadPoolExecutor(1, "syndscrapy-redis")
 
@@ -57,8 +60,6 @@ class Servers:
         except redis.AuthenticationError as error:
             raise StoreError(f"Redis: {error}; check SYNDSCRAPY_REDIS_URL") from error
         except redis.RedisError as error:
-            if str(error).startswith("NEWER "):
-                raise _too_new(str(error).split()[1]) from error
             if isinstance(error, _PASSING) or any(
                 word in str(error) for word in ("BUSY", "MISCONF", "READONLY", "OOM")
             ):
@@ -88,8 +89,7 @@ class Servers:
         def ping() -> None:
             with self.postgres.connection() as connection, self.redis() as client:
                 connection.execute("SELECT")
-                if (found := int(cast(bytes, client.get("syndscrapy:format")) or 0)) > REDIS_FORMAT:
-                    raise _too_new(found)
+                migrate(client)
 
         await self.run(ping, patient=patient, at_most=at_most)
 
@@ -105,10 +105,6 @@ class Servers:
         """They connect again if they are used again."""
         self.postgres.close()
         self.redis_client.connection_pool.disconnect(inuse_connections=False)
-
-
-def _too_new(found: object) -> StoreError:
-    return StoreError(f"Redis holds format {found}, and this syndscrapy reads up to {REDIS_FORMAT}; upgrade it")
 
 
 def key_prefix(token: str) -> str:

@@ -13,7 +13,7 @@ from syndscrapy.errors import StoreError
 from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
 from syndscrapy.store.base import BATCH, SHOWN_SEEDS, Capture, KnownUrl, Manifest, Note, Outlook, Row, Stall, Store
 from syndscrapy.store.counters import stats_from
-from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, Home, storable
+from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
 from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, known_url_from, no_page
@@ -26,26 +26,28 @@ _LARGEST = 2**63 - 1
 
 
 class PostgresStore(Store):
-    def __init__(self, home: Home, lease_seconds: float, *, patient: bool) -> None:
-        self.crawl_id = home.crawl_id
-        self.home = home
+    """One crawl of a fleet."""
+
+    def __init__(self, location: CrawlLocation, lease_seconds: float, *, patient: bool) -> None:
+        self.crawl_id = location.crawl_id
+        self.location = location
         self.lease_seconds = lease_seconds
         #: Whether its calls wait out an outage, as those of a running crawl do.
         self.patient = patient
 
     async def _query(self, query: str, **parameters: Any) -> list[Columns]:
-        return await self.home.servers.run(partial(self.home.query, query, **parameters), patient=self.patient)
+        return await self.location.servers.run(partial(self.location.query, query, **parameters), patient=self.patient)
 
     async def _crawl(self, columns: str) -> Columns:
-        return self.home.one(await self._query(f"SELECT {columns} FROM crawls WHERE {OURS}"))
+        return self.location.one(await self._query(f"SELECT {columns} FROM crawls WHERE {OURS}"))
 
     async def _write(self, change: Callable[[PostgresTables], Result]) -> Result:
         def transact() -> Result:
-            with self.home.transaction() as batch:
+            with self.location.transaction() as batch:
                 (tables := PostgresTables()).begin(batch)
                 return change(tables)
 
-        return await self.home.servers.run(transact, patient=self.patient)
+        return await self.location.servers.run(transact, patient=self.patient)
 
     async def manifest(self) -> Manifest:
         row = await self._crawl(f"*, ARRAY(SELECT url FROM seeds WHERE {OURS} ORDER BY position LIMIT {SHOWN_SEEDS})")
@@ -59,7 +61,7 @@ class PostgresStore(Store):
         update = "UPDATE crawls SET revision = revision + 1, wanted_at = 0, options = coalesce(%(options)s, options)"
         text = None if options is None else to_json(options)
         rows = await self._query(f"{update} WHERE {OURS} RETURNING revision", options=text)
-        return int(self.home.one(rows)["revision"])
+        return int(self.location.one(rows)["revision"])
 
     async def set_state(self, state: State, only_from: Collection[State]) -> State:
         def change(tables: PostgresTables) -> State:
@@ -73,7 +75,7 @@ class PostgresStore(Store):
 
         if (result := await self._write(change)) == "cancelled":
             with suppress(StoreError):  # what is left in Redis is never read
-                await self.home.servers.run(partial(self.home.servers.drop_keys, self.home.token))
+                await self.location.servers.run(partial(self.location.servers.drop_keys, self.location.token))
         return result
 
     async def is_running(self) -> bool:
@@ -108,7 +110,7 @@ class PostgresStore(Store):
     ) -> list[Change]:
         wanted = list(classes or get_args(ChangeClass))
         rows = await self._rows("change", "changes", after, limit, "class = ANY(%(wanted)s)", wanted=wanted)
-        return [Change(**json.loads(text) | {"cursor": cursor}) for cursor, text in rows]
+        return [Change.from_json(text, cursor) for cursor, text in rows]
 
     async def _rows(
         self, column: str, table: str, after: int, limit: int, only: str = "true", **more: Any
@@ -177,7 +179,7 @@ class PostgresStore(Store):
 
     @asynccontextmanager
     async def lock(self, name: str) -> AsyncIterator[bool]:
-        servers, key = self.home.servers, f"{key_prefix(self.home.token)}duty:{name}"
+        servers, key = self.location.servers, f"{key_prefix(self.location.token)}duty:{name}"
         lock = Lock(servers.redis_client, key, self.lease_seconds, blocking=False, thread_local=False)
 
         async def call(step: Callable[[], Result], *, patient: bool = False) -> Result:

@@ -30,6 +30,8 @@ def _counter(row: UrlRow) -> str:
 
 
 class PostgresTables(PostgresRecords):
+    """The `Tables` of a crawl on PostgreSQL, cached for one transaction."""
+
     def begin(self, batch: Batch) -> None:
         super().begin(batch)
         self._urls: dict[int, Columns] = {}
@@ -88,7 +90,7 @@ class PostgresTables(PostgresRecords):
 
     def not_begun(self, after: int, limit: int) -> Sequence[UrlRow]:
         condition = "id > %(after)s AND id <= %(high)s AND stage IN ('queued', 'skipped') ORDER BY id LIMIT %(limit)s"
-        return self._select(condition, after=max(after, self.batch.home.low), limit=limit)
+        return self._select(condition, after=max(after, self.batch.location.low), limit=limit)
 
     def due(self, moment: float, limit: int) -> Sequence[UrlRow]:
         query = f"""
@@ -113,7 +115,7 @@ class PostgresTables(PostgresRecords):
         return origin
 
     def insert(self, **columns: Any) -> None:
-        self._put(self._keep(_NEW | columns | {"id": self.batch.home.low + self.batch.next("url")}), None)
+        self._put(self._keep(_NEW | columns | {"id": self.batch.location.low + self.batch.next("url")}), None)
 
     def update(self, row: UrlRow, **columns: Any) -> None:
         old = self._urls[row["id"]]
@@ -150,7 +152,7 @@ class PostgresTables(PostgresRecords):
     def claims_of(self, owner: int) -> list[bytes]:
         return [row["key"] for row in self.batch.query("SELECT key FROM claims WHERE owner = %(id)s", id=owner)]
 
-    def attend(self, worker: str, seconds: float) -> None:
+    def heartbeat(self, worker: str, seconds: float) -> None:
         self.batch.put("workers", worker, {"name": worker, "expires": self.now() + seconds})
 
     def take_back(self, worker: str, *, crashed: bool, kept: Iterable[bytes] = ()) -> None:
@@ -159,14 +161,14 @@ class PostgresTables(PostgresRecords):
             if row["key"] not in kept:
                 self.update(row, stage="ready", worker=None, crashes=row["crashes"] + crashed)
 
-    def bury(self, moment: float = math.inf) -> None:
+    def expire_workers(self, moment: float = math.inf) -> None:
         """Free the leases of the workers that had expired by `moment`, and still have."""
         query = f"DELETE FROM workers WHERE {OURS} AND expires <= %(moment)s RETURNING name"
         for row in self.batch.query(query, moment=min(moment, self.now())):
             self.take_back(row["name"], crashed=True)
 
     def drop_frontier(self) -> None:
-        self.bury()
+        self.expire_workers()
         for where in (f"{OURS} AND stage IN {PLACED}", f"waits_for {IN_RANGE} AND stage = 'waiting'"):
             query = f"SELECT role, stage, count(*), sum(charged::int) AS charged FROM urls WHERE {where} GROUP BY 1, 2"
             for group in self.batch.query(query):

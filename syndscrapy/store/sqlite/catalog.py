@@ -11,7 +11,8 @@ from typing import Any
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import Catalog, Store, check_crawl_id
-from syndscrapy.store.sqlite.file import MIGRATIONS, SqliteFile, create_private
+from syndscrapy.store.sqlite.file import SqliteFile, create_private
+from syndscrapy.store.sqlite.migrations import MIGRATIONS
 from syndscrapy.store.sqlite.store import SqliteStore
 from syndscrapy.store.sqlite.workers import Workers
 

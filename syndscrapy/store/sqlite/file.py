@@ -6,16 +6,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from syndscrapy.errors import StoreError
-
-APPLICATION_ID = 0x53594E44  # "SYND"
-
-#: Entry n takes a file from format n to n + 1. Only ever append: released files must open in every later version.
-MIGRATIONS = ("schema.sql",)
+from syndscrapy.store.formats import refuse_newer
+from syndscrapy.store.sqlite.migrations import APPLICATION_ID, MIGRATIONS, migrate
 
 BUSY_SECONDS = 60
 #: Each commit rewrites the same few pages, and a checkpoint copies only the last version of each.
@@ -47,26 +43,9 @@ def connect(path: Path, timeout: float) -> sqlite3.Connection:
     return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", timeout=timeout, isolation_level=None, uri=True)
 
 
-def _statements(script: str) -> Iterator[str]:
-    statement = ""
-    for line in script.splitlines(keepends=True):
-        statement += line
-        if sqlite3.complete_statement(statement):
-            yield statement
-            statement = ""
-
-
-def _migrate(connection: sqlite3.Connection, version: int) -> None:
-    for number, name in enumerate(MIGRATIONS[version:], version + 1):
-        for statement in _statements(resources.files(__package__).joinpath(name).read_text("utf-8")):
-            connection.execute(statement)
-        connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-        connection.execute(f"PRAGMA user_version = {number}")
-
-
 @cache
 def _blank() -> sqlite3.Connection:
-    _migrate(blank := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False), 0)
+    migrate(blank := sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False), 0)
     return blank
 
 
@@ -77,7 +56,7 @@ def _temporary() -> sqlite3.Connection:
 
 
 class SqliteFile:
-    """With no `path`, it is a nameless temporary database that ends with its connection."""
+    """A connection to a crawl's file. With no `path`, it is to a nameless database that ends with it."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
@@ -116,10 +95,7 @@ class SqliteFile:
         version: int = self.value("PRAGMA user_version")
         if self.value("PRAGMA application_id") != APPLICATION_ID and self.value("SELECT 1 FROM sqlite_master"):
             raise StoreError(f"{self.path} is not a syndscrapy crawl")
-        if version > len(MIGRATIONS):
-            raise StoreError(
-                f"{self.path} has format {version}, and this syndscrapy reads up to {len(MIGRATIONS)}; upgrade it"
-            )
+        refuse_newer(f"{self.path} has", version, len(MIGRATIONS))
         return version
 
     def prepare(self) -> None:
@@ -138,7 +114,7 @@ class SqliteFile:
 
     def migrate(self) -> int:
         """Bring the file up to date inside the caller's write transaction, and return the format that it had."""
-        _migrate(self._connection, version := self.format())
+        migrate(self._connection, version := self.format())
         return version
 
     def close(self) -> None:

@@ -1,4 +1,4 @@
--- Format 1 of a crawl's SQLite file. A released format is never edited: see MIGRATIONS in sqlite_file.py.
+-- Format 1 of a crawl's SQLite file. A released format is never edited: see migrations.py.
 
 CREATE TABLE crawl (
     state TEXT NOT NULL,

@@ -27,6 +27,8 @@ from syndscrapy.store.sqlite.workers import Workers, job_lock
 
 
 class SqliteStore(Store):
+    """One crawl, in its SQLite file."""
+
     def __init__(self, crawl_id: str, file: SqliteFile, clock: Callable[[], float]) -> None:
         self.crawl_id = crawl_id
         self.file = file
@@ -118,7 +120,7 @@ class SqliteStore(Store):
         )
         with self.file.transaction():
             rows = self.file.execute(query, (after, to_json(list(classes or get_args(ChangeClass))), limit))
-            return [Change(**json.loads(text) | {"cursor": cursor}) for cursor, text in rows]
+            return [Change.from_json(text, cursor) for cursor, text in rows]
 
     async def outlook(self) -> Outlook:
         with self.file.transaction():

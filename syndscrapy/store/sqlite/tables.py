@@ -33,6 +33,8 @@ def _update(*columns: str) -> str:
 
 
 class SqliteTables(Tables):
+    """The `Tables` of a SQLite file, read and written row by row."""
+
     def __init__(self, file: SqliteFile, clock: Callable[[], float]) -> None:
         self._file = file
         self._clock = clock

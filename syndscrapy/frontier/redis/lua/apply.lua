@@ -38,7 +38,7 @@ if call.covers and call.covers <= mark then
 elseif call.covers == call.tick - 1 then
     R('ZADD', TICKS, call.tick, call.tick)
 end
-for _ = 1, CHORES do
+for _ = 1, UPKEEP do
     local _, tick = head(TICKS)
     if not tick or tick > mark + 1 then
         break

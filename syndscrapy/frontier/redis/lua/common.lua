@@ -1,11 +1,8 @@
 -- Stands before each of the frontier's scripts. ARGV[1] is the call, as JSON, and ARGV[2] the caller's format.
 local call = cjson.decode(ARGV[1])
 local R = redis.call
-local format = tonumber(R('GET', 'syndscrapy:format'))
-if not format then
-    R('SET', 'syndscrapy:format', ARGV[2])
-elseif format > tonumber(ARGV[2]) then
-    return redis.error_reply('NEWER ' .. format)
+if R('GET', 'syndscrapy:format') ~= ARGV[2] then
+    return 'OTHER FORMAT'
 end
 local now = call.now
 if not now then

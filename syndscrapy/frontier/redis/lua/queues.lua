@@ -9,7 +9,7 @@
 local P = call.prefix
 local TURNS, BEGUN, DELAYED, WORKERS, STATE = P .. 'turns', P .. 'begun', P .. 'delayed', P .. 'workers', P .. 'state'
 -- The most steps that one call spends on work it was not asked for.
-local CHORES = 200
+local UPKEEP = 200
 
 local function describe(origin)
     local own = R('HMGET', P .. 'origin:' .. origin, 'delay', 'held', 'leased_at', 'leased', 'linked')

@@ -1,17 +1,17 @@
 -- Offer up to `limit` URLs whose turn has come. PostgreSQL has the last word on each.
 local dead, expiry = head(WORKERS)
 if dead and expiry <= now and dead ~= call.worker then
-    local tokens = R('HRANDFIELD', P .. 'held:' .. dead, CHORES)
+    local tokens = R('HRANDFIELD', P .. 'held:' .. dead, UPKEEP)
     for _, token in ipairs(tokens) do
         release(dead, token, false, true)
     end
-    if #tokens < CHORES then
+    if #tokens < UPKEEP then
         R('ZREM', WORKERS, dead)
     end
 end
 R('ZADD', WORKERS, now + call.seconds, call.worker)
 
-for _, text in ipairs(R('ZRANGE', DELAYED, '-inf', now, 'BYSCORE', 'LIMIT', 0, CHORES)) do
+for _, text in ipairs(R('ZRANGE', DELAYED, '-inf', now, 'BYSCORE', 'LIMIT', 0, UPKEEP)) do
     local member, score, origin = string.match(text, '(%S+) (%S+) (.*)')
     place(origin, 'ready', member, score)
     R('ZREM', DELAYED, text)
@@ -60,7 +60,7 @@ local function offer(origin)
     return true
 end
 
-local line = R('ZRANGE', budget > 0 and TURNS or BEGUN, '-inf', now, 'BYSCORE', 'LIMIT', 0, call.limit + CHORES / 10)
+local line = R('ZRANGE', budget > 0 and TURNS or BEGUN, '-inf', now, 'BYSCORE', 'LIMIT', 0, call.limit + UPKEEP / 10)
 local position = 1
 while line[position] and #offers < call.limit do
     if offer(line[position]) then
@@ -72,7 +72,7 @@ schedule_touched()
 local out = R('HINCRBY', STATE, 'out', #offers)
 
 local soonest = now
-for _ = 1, CHORES do
+for _ = 1, UPKEEP do
     local origin, hint = head(budget > 0 and TURNS or BEGUN)
     local host = origin and next_url(origin)
     if not origin or (host and host.due <= hint) then

@@ -1,0 +1,38 @@
+"""The formats of a crawl's SQLite file, and the steps from each to the next.
+
+All the steps that a file needs run in one transaction, so they must not commit or call `executescript`.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from importlib import resources
+
+APPLICATION_ID = 0x53594E44  # "SYND"
+
+
+def _run_script(connection: sqlite3.Connection, script: str) -> None:
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        if sqlite3.complete_statement(statement := statement + line):
+            connection.execute(statement)
+            statement = ""
+
+
+def _to_format_1(connection: sqlite3.Connection) -> None:
+    _run_script(connection, resources.files(__package__).joinpath("schema.sql").read_text("utf-8"))
+    connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+def _to_format_2(connection: sqlite3.Connection) -> None:
+    """From here on stored JSON may have further fields, which readers of format 1 would fail on."""
+
+
+#: A format's number is its place here. Never edit a step that a release has shipped.
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_to_format_1, _to_format_2]
+
+
+def migrate(connection: sqlite3.Connection, version: int) -> None:
+    """Bring a file up from `version`, which the caller has read inside its write transaction."""
+    for number, step in enumerate(MIGRATIONS[version:], version + 1):
+        step(connection)
+        connection.execute(f"PRAGMA user_version = {number}")
