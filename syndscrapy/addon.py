@@ -34,7 +34,6 @@ REPLACED = {
     _SCRAPYS + "httpproxy.HttpProxyMiddleware": None,
 }
 ITEM_PIPELINES = {
-    "syndscrapy.pipelines.fingerprint.FingerprintPipeline": -20,
     "syndscrapy.pipelines.traps.TrapPipeline": -19,
     "syndscrapy.pipelines.change.ChangePipeline": -15,
     "syndscrapy.pipelines.record.RecordPipeline": -10,
@@ -43,7 +42,7 @@ HANDLER = "syndscrapy.transport.handler.GuardedHandler"
 
 SETTINGS = {
     "SCHEDULER": "syndscrapy.scheduling.scheduler.Scheduler",
-    # The frontier and the gate enforce the limits. Scrapy's own would only hold leased requests back.
+    # The frontier and the host limiter enforce the limits. Scrapy's own would only hold leased requests back.
     "CONCURRENT_REQUESTS": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,
     "URLLENGTH_LIMIT": 8000,
@@ -56,7 +55,7 @@ LISTENERS = {
 
 
 class Addon:
-    """Whatever the user has set explicitly stays as it is.
+    """The Scrapy add-on that installs syndscrapy's components. What the user has set explicitly stays as it is.
 
     Components are swapped in Scrapy's `*_BASE` settings, beneath the user's own lists. That also spares importing
     the ones that are turned off.

@@ -3,22 +3,19 @@
 from collections.abc import Sequence
 
 from syndscrapy.browser.protocol import Trouble
-from syndscrapy.change.fingerprint import html_fingerprint
 from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.failures import TimedOutError
 from syndscrapy.errors import FetchError, RenderError
-from syndscrapy.extract.html.render import is_blank, is_slight
 from syndscrapy.policy.domains import domain_splitter
 from syndscrapy.policy.urls import hostname_of
 
 
 def has_gained(before: Analysis, after: Analysis) -> bool:
-    old, new = before.document, after.document
-    assert old and new
+    assert before.html and after.html
     return (
-        not set(new.links) <= set(old.links)
-        or (before.fields, before.missing, old.json_ld) != (after.fields, after.missing, new.json_ld)
-        or html_fingerprint(old) != html_fingerprint(new)
+        not set(after.links) <= set(before.links)
+        or (before.fields, before.missing, before.fingerprint) != (after.fields, after.missing, after.fingerprint)
+        or before.html.json_ld != after.html.json_ld
     )
 
 
@@ -28,15 +25,15 @@ def _site(url: str) -> str:
 
 def failure_of(url: str, after: Analysis, troubles: Sequence[Trouble], *, gained: bool) -> FetchError | None:
     """Most pages have some script that fails, so a trouble counts only if the page has stayed a shell."""
-    assert after.document
-    if not is_slight(after.document):
+    html = after.html
+    if not (html and html.is_slight):
         return None
-    blank, content = is_blank(after.document), after.document.content
+    blank = html.is_blank
     own = [each for each in troubles if not each.url or _site(each.url) == _site(url)]
     telling = [each for each in own if each.passing]
     if blank and not gained:
         telling += troubles
-    elif blank and (content.empty_roots or content.text):  # a page that never had any text may be meant that way
+    elif blank and (html.has_empty_root or html.text):  # a page that never had any text may be meant that way
         telling += own
     if telling:
         source, problem, passing = telling[0]

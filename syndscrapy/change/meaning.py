@@ -53,7 +53,7 @@ class Rules:
 
 
 class Meaning:
-    """Equal fingerprints mean no change. Of different ones, `compare` has the last word."""
+    """What one version of a page or file says. Equal fingerprints mean no change; of others, `compare` decides."""
 
     fingerprint: str
     #: Something that the user should be told, such as that the watch selector matches nothing.
@@ -128,38 +128,27 @@ def _selected(document: Document, css: str) -> list[LexborNode]:
     return _outermost(document.tree.css(css))
 
 
-class _Page(Meaning):
-    def __init__(
-        self, body: bytes, media: str, url: str, encoding: str | None, rules: Rules, document: Document | None
-    ) -> None:
-        super().__init__(rules)
-        self._body, self._url, self._encoding, self._xhtml = body, url, encoding, media != "text/html"
-        self._watched: list[LexborNode] = []
-        if rules.watch_selector:
-            self._watched = _selected(self._document, rules.watch_selector)
-            if not self._watched:
-                self.warning = (
-                    f"the watch selector {rules.watch_selector!r} matches nothing, so the whole content counts"
-                )
-        if self._watched or rules.ignore_text:
-            self.fingerprint = self._hash_blocks()
-        else:
-            self.fingerprint = html_fingerprint(document if document and rules == Rules() else self._document)
+def _without(document: Document, css: str, url: str) -> Document:
+    """The page without what `css` selects. Its title and structured data come from a parse, so it needs another."""
+    check_selectors(document, [css])
+    if not document.tree.css_first(css):
+        return document
+    tree = document.tree.clone()
+    for node in _outermost(tree.css(css)):
+        for part in list(node.iter(include_text=True)) if node.tag in ("html", "body") else [node]:
+            part.decompose(recursive=False)
+    return Document((tree.html or "").encode(), url, "utf-8")
 
-    @cached_property
-    def _document(self) -> Document:
-        """A parse of its own, as selectors need the whole tree and others cut theirs."""
-        encoding = self._encoding or find_encoding(self._body, "text/html")
-        document = Document(self._body, self._url, encoding, xhtml=self._xhtml)
-        ignored = _selected(document, self._rules.ignore_selector) if self._rules.ignore_selector else []
-        for node in ignored:
-            if node.tag in ("html", "body"):
-                for child in list(node.iter(include_text=True)):
-                    child.decompose(recursive=False)
-            else:
-                node.decompose(recursive=False)
-        # The title and the structured data were read in the parse, so what is left is parsed again.
-        return Document((document.tree.html or "").encode(), self._url, "utf-8") if ignored else document
+
+class _Page(Meaning):
+    def __init__(self, document: Document, url: str, rules: Rules) -> None:
+        super().__init__(rules)
+        self._document = _without(document, rules.ignore_selector, url) if rules.ignore_selector else document
+        self._watched = _selected(self._document, rules.watch_selector) if rules.watch_selector else []
+        if rules.watch_selector and not self._watched:
+            self.warning = f"the watch selector {rules.watch_selector!r} matches nothing, so the whole content counts"
+        is_by_blocks = self._watched or rules.ignore_text
+        self.fingerprint = self._hash_blocks() if is_by_blocks else html_fingerprint(self._document)
 
     def _read(self) -> Iterable[Block]:
         document = self._document
@@ -172,9 +161,8 @@ class _Page(Meaning):
             return
         if document.title:
             yield Block(f"title: {' '.join(spelt(document.title).split())}", f"title: {steady(document.title)}")
-        mains = document.content.mains
-        if document.tree.body:
-            yield from read_blocks(document.tree.body, document.resolve, mains)
+        if body := document.content.body:
+            yield from read_blocks(body, document.resolve, document.content.mains)
         yield from map(plain_block, structured_facts(document))
 
     def _read_boilerplate(self) -> Iterable[Block]:
@@ -202,7 +190,8 @@ def read_meaning(
         return _Stated(own, Rules())
     if media in HTML:
         try:
-            return _Page(body, media, url, encoding, rules, document)
+            encoding = encoding or find_encoding(body, "text/html")
+            return _Page(document or Document(body, url, encoding, xhtml=media != "text/html"), url, rules)
         except (TooDeepError, TooCostlyError):
             pass
     return _File(body, media, encoding, rules)

@@ -16,6 +16,7 @@ from syndscrapy.compat.request_values import (
     revive,
     state_of,
 )
+from syndscrapy.core.requests import has_own_route
 
 _DEFAULTS = {"method": "GET", "encoding": "utf-8"}
 _METHODS = ("callback", "errback")
@@ -26,7 +27,10 @@ _dumps = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class RequestCodec:
-    """A subclass of `Request` comes back with its own attributes, and its `__init__` does not run a second time."""
+    """Turns a spider's requests into JSON and back.
+
+    A subclass of `Request` comes back with its own attributes, and its `__init__` does not run a second time.
+    """
 
     def __init__(self, spider: Spider) -> None:
         self._spider = spider
@@ -44,7 +48,8 @@ class RequestCodec:
 
     def encode(self, request: Request) -> str:
         stored: dict[str, Any] = {}
-        where, value = "class", None
+        where = "class"
+        value: Any = None
         try:
             if type(request) is not Request:
                 stored["class"] = class_path(type(request))
@@ -52,7 +57,10 @@ class RequestCodec:
                 if value := state_of(request, Request):
                     stored["state"] = flatten(value)
             for where in Request.attributes:
-                if not (value := getattr(request, where)) or value == _DEFAULTS.get(where):
+                value = getattr(request, where)
+                if where == "meta" and "proxy" in value and not has_own_route(request):
+                    value = {name: member for name, member in value.items() if name != "proxy"}
+                if not value or value == _DEFAULTS.get(where):
                     continue
                 if where in _METHODS:
                     stored[where] = self._method_name(value)

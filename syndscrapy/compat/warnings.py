@@ -9,8 +9,10 @@ from syndscrapy.core.crawl import Crawl
 from syndscrapy.core.handlers import foreign_schemes
 from syndscrapy.core.services import logger
 from syndscrapy.policy.urls import digest
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import NoteKind
 
+#: A digest of each argument with which the crawl began.
+_ARGUMENTS = NoteKind[dict[str, str]]("mark")
 _PROXY_VARIABLES = ("https_proxy", "http_proxy", "HTTPS_PROXY", "HTTP_PROXY")
 
 
@@ -21,9 +23,9 @@ async def warn_of_other_arguments(crawl: Crawl, spider: Spider) -> None:
         for name, value in vars(spider).items()
         if isinstance(value, str) and not name.startswith("_")
     }
-    first = (await crawl.store.notes("mark", "arguments")).get("arguments")
+    first = await _ARGUMENTS.get(crawl.store, "arguments")
     if first is None:
-        await crawl.store.put_notes([Note("mark", "arguments", marks)])
+        await _ARGUMENTS.put(crawl.store, "arguments", marks)
     elif changed := sorted(name for name in first.keys() | marks.keys() if first.get(name) != marks.get(name)):
         logger.warning(
             "Crawl %s began with another value of %s, so its results will mix both runs. To keep them apart, give "

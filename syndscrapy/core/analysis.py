@@ -1,44 +1,126 @@
-"""The one reading of a response, shared by the render middleware and the spider."""
+"""`analyze`: all that is read from one response, in one parse.
 
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
+It is pure, and knows nothing of Scrapy. Its arguments and its result can be pickled, so it can run in another process.
+"""
 
-from scrapy.http import Response
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any
 
-from syndscrapy.core.challenges import challenge_in, parse
-from syndscrapy.core.requests import RENDERED
+from syndscrapy.change.meaning import Rules, read_meaning
 from syndscrapy.extract.fields.reader import Fields
 from syndscrapy.extract.fields.wanted import read_wanted
-from syndscrapy.extract.html.document import Document
-from syndscrapy.extract.html.render import assess_render
-from syndscrapy.policy.urls import route_of
-from syndscrapy.records import PageError, Render
+from syndscrapy.extract.html.challenge import find_challenge
+from syndscrapy.extract.html.document import Document, parse_html
+from syndscrapy.extract.html.links import refresh_target
+from syndscrapy.extract.html.render import assess_render, is_blank, is_slight
+from syndscrapy.policy.media import media_type
+from syndscrapy.policy.urls import resolve, route_of
+from syndscrapy.records import Headers, PageError, Render
 from syndscrapy.settings.config import CrawlConfig
 
 
-class Analysis(NamedTuple):
-    document: Document | None
-    fields: Fields | None
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HtmlFacts:
+    """What only an HTML page has."""
+
+    canonical_url: str | None
+    json_ld: list[Any]
+    json_ld_errors: int
+    open_graph: dict[str, list[str]]
+    #: The sitemaps and feeds that it advertises.
+    feeds: list[str]
+    has_too_many_links: bool
+    has_script: bool
+    #: Its content without the boilerplate: as one line, as text nodes joined by `BOUNDARY`, and its images as written.
+    text: str
+    text_nodes: str
+    images: list[str]
+    #: Signs of a shell that scripts have yet to fill, from the weakest to the strongest.
+    is_slight: bool
+    has_empty_root: bool
+    is_blank: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Analysis:
+    """The facts of one response: its links, metadata, fields, content and fingerprint."""
+
+    content_type: str | None
+    #: Both are None if the body was not read.
+    raw_sha256: str | None = None
+    fingerprint: str | None = None
+    #: What the user should know about the fingerprint, such as that the watch selector matches nothing.
+    warning: str | None = None
+    title: str | None = None
+    links: list[str] = field(default_factory=list)
+    html: HtmlFacts | None = None
+    fields: Fields | None = None
     #: Names what the user wants and the page lacks.
-    missing: list[str]
-    challenge: PageError | None
-    render: Render
+    missing: list[str] = field(default_factory=list)
+    #: Set if a test for bots stands in the page's place. Only its title and hashes are read then.
+    challenge: PageError | None = None
+    render: Render = field(default_factory=Render)
+    #: A `data:` URL, which the browser adds to the analysis of a page that it has rendered.
     screenshot: str | None = None
 
 
-#: Made by the render middleware, for the spider to take.
-handed_on: WeakKeyDictionary[Response, Analysis] = WeakKeyDictionary()
+def analyze(
+    body: bytes | None,
+    headers: Headers,
+    url: str,
+    rules: CrawlConfig,
+    *,
+    status: int = 200,
+    encoding: str | None = None,
+    rendered: bool = False,
+) -> Analysis:
+    """`body` is None if it was not read, and `encoding` if it is not text. Raises `FetchError` past a limit."""
+    header = {name.lower(): value for name, value in headers}
+    media = media_type(header.get("content-type"), body or b"")
+    facts: dict[str, Any] = {"content_type": media}
+    document = parse_html(body, media, url, encoding)
+    fields, missing = read_wanted(document, rules) if document and 200 <= status < 300 else (None, [])
+    if body is not None:
+        meaning = read_meaning(body, media, url, encoding, Rules.of(rules), document=document)
+        facts.update(raw_sha256=sha256(body).hexdigest(), fingerprint=meaning.fingerprint, warning=meaning.warning)
+    if document:
+        facts["title"] = document.title
+    if evidence := find_challenge(status, lambda name: header.get(name.decode().lower()), body or b"", document):
+        return Analysis(challenge=challenge_error(evidence), **facts)
+    links: list[str] = []
+    if document:
+        links = document.links_with_routes() if rendered else document.links
+        render = assess_render(document, missing, route=route_of(url))
+        facts.update(html=_html_facts(document), fields=fields, missing=missing, render=render)
+    return Analysis(links=_with_refresh(links, header.get("refresh"), url), **facts)
 
 
-def study(response: Response, config: CrawlConfig) -> Analysis:
-    if handed_on and (made := handed_on.pop(response, None)):
-        return made
-    document, fields, missing = parse(response), None, list[str]()
-    if document and 200 <= response.status < 300:  # before anything reads `document.content`
-        fields, missing = read_wanted(document, config)
-    if document and RENDERED in response.flags:
-        document.keep_routes()
-    challenge = challenge_in(response, document)
-    if not document or challenge:
-        return Analysis(document, None, [], challenge, Render())
-    return Analysis(document, fields, missing, None, assess_render(document, missing, route=route_of(response.url)))
+def challenge_error(evidence: str) -> PageError:
+    return PageError("challenge", f"the site sent a test for bots, known by {evidence}")
+
+
+def _html_facts(document: Document) -> HtmlFacts:
+    content, slight = document.content, is_slight(document)
+    return HtmlFacts(
+        canonical_url=document.canonical_url,
+        json_ld=document.json_ld,
+        json_ld_errors=document.json_ld_errors,
+        open_graph=document.open_graph,
+        feeds=document.feeds,
+        has_too_many_links=document.resolve.is_cut_short,
+        has_script=document.has_script,
+        text=content.text,
+        text_nodes=content.nodes,
+        images=content.images,
+        is_slight=slight,
+        has_empty_root=bool(content.empty_roots),
+        is_blank=slight and is_blank(document),
+    )
+
+
+def _with_refresh(links: list[str], refresh: str | None, url: str) -> list[str]:
+    """The target of a Refresh header is the page's first link."""
+    reference = refresh_target(refresh) if refresh else None
+    target = resolve(reference, url) if reference else None
+    return [target, *links] if target and target not in links else links

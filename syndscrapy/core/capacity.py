@@ -5,9 +5,10 @@ import math
 
 
 class Capacity:
-    """Crawls that have work get equal shares, and what one leaves goes to the others.
+    """A worker's slots for requests, shared among its crawls.
 
-    Each is known by the event that wakes its lease manager.
+    Those that have work get equal shares, and what one leaves goes to the others. Each is known by the event that wakes
+    its lease manager.
     """
 
     def __init__(self, total: int) -> None:

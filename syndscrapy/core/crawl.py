@@ -24,6 +24,7 @@ from syndscrapy.policy.urls import digest, hostname_of, origin_of, url_key
 from syndscrapy.records import to_json
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
+from syndscrapy.store.notes import LOGINS, ROOTS, NoteKind
 
 logger = logging.getLogger("syndscrapy")
 
@@ -32,6 +33,8 @@ _JUDGING = {
     *("scope", "include", "exclude", "keywords", "max_depth", "ignore_robots", "user_agent"),
     *("allow_private_networks", "allow_network", "only_network", "follow_traps"),
 }
+#: A digest of those options, as they were when the URLs were last judged.
+_JUDGED = NoteKind[str]("mark")
 
 #: Turns a crawl's stored options into those that one worker runs it with, or raises. The result is never stored.
 EffectiveOptions = Callable[[Mapping[str, Any]], Awaitable[Mapping[str, Any]]]
@@ -52,7 +55,7 @@ class Plan:
 
 
 class Crawl:
-    """Made by `start_crawl` or `resume_crawl`. Its holder is one of the crawl's workers until `close`."""
+    """An open crawl: its store, frontier, options and scope. Its holder is one of its workers until `close`."""
 
     config: CrawlConfig
     scope: Scope
@@ -100,14 +103,14 @@ class Crawl:
     async def _load(self) -> list[str]:
         manifest, seeds = await self.store.manifest(), await self.store.seeds()
         self._revision = manifest.revision
-        self._roots |= set(await self.store.notes("root"))
+        self._roots |= set(await ROOTS.all(self.store))
         self._stored = CrawlConfig(**manifest.options)
         self.config = CrawlConfig(**await self._terms(manifest.options)) if self._terms else self._stored
         self.scope = Scope(self.config, [*seeds, *self._roots])
         self.entry.cache_clear()
         origins = set(map(origin_of, seeds))
         self.seed_origins = origins | {origin.replace("http://", "https://", 1) for origin in origins}
-        self.logins = await self.store.notes("login")
+        self.logins = await LOGINS.all(self.store)
         return seeds
 
     async def join(self) -> None:
@@ -115,7 +118,7 @@ class Crawl:
         self.frontier = await open_frontier(self.store, self.config)
         self.host_limiter = host_limiter_for(self.store)
         try:
-            if not await self.store.notes("mark", "judged"):
+            if not await _JUDGED.get(self.store, "judged"):
                 await self.frontier.add([Entry(self.key(url), url) for url in seeds], notes=[self._judged()])
             await self.reconsider()
         except BaseException:
@@ -134,21 +137,21 @@ class Crawl:
             return None
         self._roots.add(root)
         self.entry.cache_clear()
-        return Note("root", root, True)
+        return ROOTS.note(root, True)
 
     async def announce(self) -> None:
         if await self.store.revise() == self._revision + 1:
             self._revision += 1
 
     def _judged(self) -> Note:
-        # Of the stored options, so that workers with different terms do not undo each other's judgement for ever.
+        # Of the stored options, so that workers with different ceilings do not undo each other's judgement for ever.
         options = self._stored.model_dump(mode="json", include=_JUDGING)
-        return Note("mark", "judged", digest(to_json([options, len(self._roots)])).hex())
+        return _JUDGED.note("judged", digest(to_json([options, len(self._roots)])).hex())
 
     async def reconsider(self, *, force: bool = False) -> bool:
         """If the rules have changed since URLs were queued or skipped, apply the new ones to them."""
         mark = self._judged()
-        if not force and await self.store.notes("mark", "judged") == {mark.name: mark.value}:
+        if not force and await _JUDGED.get(self.store, "judged") == mark.value:
             return False
         await self.frontier.reconsider(self.scope.refusal)
         await self.store.put_notes([mark])
@@ -191,7 +194,7 @@ async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
                 f"crawl {crawl_id!r} exists with other seeds ({', '.join(manifest.seeds[:2])}); "
                 f"choose another crawl ID, or remove it with 'syndscrapy delete {crawl_id}'"
             )
-        await store.put_notes([Note("login", *login) for login in plan.seeds.logins.items()])
+        await store.put_notes([LOGINS.note(*login) for login in plan.seeds.logins.items()])
     return await resume_crawl(store, plan, supplied=supplied)
 
 

@@ -10,10 +10,14 @@ class RefusedError(FetchError, exceptions.IgnoreRequest):
 
 
 class EgressDeniedError(RefusedError):
+    """The address is one that the crawl may not connect to."""
+
     code = "egress_denied"
 
 
 class RobotsDeniedError(RefusedError):
+    """robots.txt forbids the URL, or cannot be read."""
+
     code = "robots_denied"
 
 
@@ -22,27 +26,35 @@ class DuplicateError(exceptions.IgnoreRequest):
 
 
 class TimedOutError(FetchError, exceptions.DownloadTimeoutError):
+    """No whole answer came in time."""
+
     code, retryable = "timeout", True
 
 
 class DnsError(FetchError, exceptions.CannotResolveHostError):
+    """The host name has no address."""
+
     code = "dns"
 
 
 class TlsError(FetchError, exceptions.DownloadFailedError):
+    """The TLS handshake or the certificate failed."""
+
     code = "tls"
 
 
 class ConnectionFailedError(FetchError, exceptions.DownloadFailedError):
+    """The connection broke."""
+
     code, retryable = "connection", True
 
 
 class CannotConnectError(ConnectionFailedError, exceptions.DownloadConnectionRefusedError):
-    pass
+    """No connection could be made."""
 
 
 class TruncatedError(ConnectionFailedError, exceptions.ResponseDataLossError):
-    pass
+    """The body was cut off."""
 
 
 class ProxyError(FetchError, exceptions.DownloadFailedError):
@@ -52,22 +64,30 @@ class ProxyError(FetchError, exceptions.DownloadFailedError):
 
 
 class ProxyLoginError(ProxyError):
-    pass
+    """The proxy refused its login."""
 
 
 class BadResponseError(FetchError, exceptions.DownloadFailedError):
+    """The answer is not HTTP."""
+
     code = "bad_response"
 
 
 class UnavailableError(FetchError):
+    """The whole site answers with errors."""
+
     code, retryable = "unavailable", True
 
 
 class DroppedError(FetchError):
+    """A middleware dropped the request or its response."""
+
     code = "dropped"
 
 
 class InternalError(FetchError):
+    """An exception that no other class stands for."""
+
     code = "internal_error"
 
 

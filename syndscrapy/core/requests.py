@@ -11,6 +11,8 @@ RENDERED, SCRIPTED_REDIRECT = "rendered", "scripted_redirect"
 
 
 class OwnRequest(Request):
+    """A request that syndscrapy makes itself, and not a spider."""
+
     @classmethod
     def to(cls, url: str, **arguments: Any) -> Self:
         """The URL is sent exactly as it is, and Scrapy's own handling of redirects and statuses stands aside."""
@@ -19,16 +21,27 @@ class OwnRequest(Request):
 
 
 class PageRequest(OwnRequest):
-    """For a seed or a link. It is built when its URL is leased, and never stored."""
+    """A request for a seed or a link. It is built when its URL is leased, and never stored."""
 
 
 class RobotsRequest(OwnRequest):
-    """For robots.txt, or for a place that it redirects to."""
+    """A request for robots.txt, or for a place that it redirects to."""
 
 
 class SitemapRequest(OwnRequest):
-    """For a sitemap or feed."""
+    """A request for a sitemap or feed."""
 
 
 class ProbeRequest(OwnRequest):
-    """For a page that was good, to see whether its site is."""
+    """A request for a page that was good, to see whether its site is."""
+
+
+class PoolProxy(str):
+    """A `meta["proxy"]` that the crawl chose, and not the spider. It is chosen afresh each time, and never stored."""
+
+    __slots__ = ()
+
+
+def has_own_route(request: Request) -> bool:
+    """Whether the spider has named a proxy for the request, or None to go direct."""
+    return "proxy" in request.meta and not isinstance(request.meta["proxy"], PoolProxy)

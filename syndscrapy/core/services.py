@@ -1,30 +1,38 @@
-"""What the components of one crawler share."""
+"""`Services`: what the components of one crawler share."""
 
 import logging
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 from scrapy import Request
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 
+from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.attempt import attempt_of
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.core.options import crawler_options
+from syndscrapy.core.supplied import read_supplied
 from syndscrapy.frontier.base import HostOrder
 from syndscrapy.policy.egress import EgressPolicy
 from syndscrapy.policy.urls import host_of
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Note
+from syndscrapy.store.notes import NoteKind
 
 logger = logging.getLogger("syndscrapy")
 logger.addHandler(logging.NullHandler())
 
-Service = TypeVar("Service")
+Value = TypeVar("Value")
 
 
 class Services:
-    """Without the scheduler there is no `crawl`, and a component works from the crawler's settings alone."""
+    """The crawl, its options and the state of the run, built once for a crawler.
+
+    Without the scheduler there is no `crawl`, and a component works from the crawler's settings alone.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
@@ -43,20 +51,36 @@ class Services:
         self.has_item_readers = True
         #: How many leases a daily budget can pay for now.
         self.ration: Callable[[], int] | None = None
-        self._helpers: dict[Callable[..., Any], Any] = {}
-        self._egress: tuple[CrawlConfig, EgressPolicy] | None = None
+        #: Made by the render middleware, for the spider to take.
+        self.analyses: WeakKeyDictionary[Response, Analysis] = WeakKeyDictionary()
+        self._shared: dict[Callable[..., Any], Any] = {}
+        self._derived: dict[Callable[..., Any], tuple[CrawlConfig, Any]] = {}
 
     @classmethod
     def of(cls, crawler: Crawler) -> Self:
         services: Self = vars(crawler).get("_syndscrapy") or vars(crawler).setdefault("_syndscrapy", cls(crawler))
         return services
 
-    def service(self, build: Callable[[Self], Service]) -> Service:
-        """The crawler's one instance of a helper that several components use."""
-        if build not in self._helpers:
-            self._helpers[build] = build(self)
-        service: Service = self._helpers[build]
-        return service
+    def shared(self, build: Callable[[Self], Value]) -> Value:
+        """The crawler's one instance of a class from a higher layer, for that class's own `of`."""
+        if build not in self._shared:
+            self._shared[build] = build(self)
+        value: Value = self._shared[build]
+        return value
+
+    def derived(self, build: Callable[[CrawlConfig], Value]) -> Value:
+        """A value made from the options, and made again whenever they change."""
+        config, kept = self.config, self._derived.get(build)
+        if not kept or kept[0] is not config:
+            kept = self._derived[build] = config, build(config)
+        value: Value = kept[1]
+        return value
+
+    @property
+    def open_crawl(self) -> Crawl:
+        """The crawl, for code that runs only under the scheduler."""
+        assert self.crawl, "only syndscrapy's scheduler leases pages"
+        return self.crawl
 
     @cached_property
     def _config_from_settings(self) -> CrawlConfig:
@@ -68,9 +92,7 @@ class Services:
 
     @property
     def egress(self) -> EgressPolicy:
-        if not self._egress or self._egress[0] is not self.config:
-            self._egress = self.config, EgressPolicy(self.config)
-        return self._egress[1]
+        return self.derived(EgressPolicy)
 
     def order(self, order: HostOrder) -> None:
         if self.crawl:
@@ -80,10 +102,16 @@ class Services:
         if self.crawl:
             self.notes[note.kind, note.name] = note
 
-    async def recall(self, kind: str, name: str) -> Any:
-        if note := self.notes.get((kind, name)):
-            return note.value
-        return (await self.crawl.store.notes(kind, name)).get(name) if self.crawl else None
+    async def recall(self, kind: NoteKind[Value], name: str) -> Value | None:
+        if note := self.notes.get((kind.kind, name)):
+            return kind.load(note.value)
+        return await kind.get(self.crawl.store, name) if self.crawl else None
+
+    async def supplied(self, kind: NoteKind[Value], name: str) -> Value | None:
+        """Part of what the user's files held. Without a crawl to have stored it, they are read here."""
+        if self.crawl:
+            return await self.recall(kind, name)
+        return next((kind.load(note.value) for note in self.derived(read_supplied) if note.name == name), None)
 
     def stop(self, reason: str, failure: Exception | None = None) -> None:
         """End the run once the requests in flight have finished."""

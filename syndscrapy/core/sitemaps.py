@@ -3,7 +3,10 @@
 from syndscrapy.core.services import Services
 from syndscrapy.frontier.base import LINKED, SITEMAPS, Entry
 from syndscrapy.policy.urls import canonical, digest
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import SHORTFALLS, NoteKind
+
+#: By URL: the usual place of a sitemap, where robots.txt names it.
+NAMED_SITEMAPS = NoteKind[bool]("named_sitemap")
 
 
 def sitemap_entry(url: str, level: int = 1, *, priority: int | None = None, date: str | None = None) -> Entry:
@@ -13,4 +16,4 @@ def sitemap_entry(url: str, level: int = 1, *, priority: int | None = None, date
 
 
 def report_bound(services: Services, sentence: str) -> None:
-    services.remember(Note("shortfall", f"{sentence}; the rest are not read", True))
+    services.remember(SHORTFALLS.note(f"{sentence}; the rest are not read", True))

@@ -11,6 +11,7 @@ from syndscrapy.policy.urls import digest
 from syndscrapy.records import to_json
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Note
+from syndscrapy.store.notes import SUPPLIED_COOKIES, SUPPLIED_MARK, SUPPLIED_PROXIES
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -25,10 +26,13 @@ def read_supplied(config: CrawlConfig, stored: Collection[str] = ()) -> list[Not
     if config.proxy_file and "proxy_file" not in stored:
         from syndscrapy.inputs.proxy_file import read_proxy_file
 
-        notes.append(Note("supplied", "proxies", _read("proxy_file", config.proxy_file, read_proxy_file)))
+        notes.append(SUPPLIED_PROXIES.note("proxies", _read("proxy_file", config.proxy_file, read_proxy_file)))
     if config.cookies_file and "cookies_file" not in stored:
         cookies = _read("cookies_file", config.cookies_file, _live_cookies)
-        notes += [Note("supplied", "cookies", cookies), Note("supplied", "cookie_mark", digest(to_json(cookies)).hex())]
+        notes += [
+            SUPPLIED_COOKIES.note("cookies", cookies),
+            SUPPLIED_MARK.note("cookie_mark", digest(to_json(cookies)).hex()),
+        ]
     return notes
 
 

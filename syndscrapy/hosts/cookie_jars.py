@@ -1,4 +1,4 @@
-"""The crawl's cookies: `services.service(Jars)` gets and sets them on behalf of a request.
+"""The crawl's cookies, which are got and set on behalf of a request.
 
 What a site sets on its pages goes into the jar of that origin and route, which may be retired. The user's cookies and
 those of a spider's own requests go into the lasting jar, which serves every route. Each `cookiejar` is one more.
@@ -6,22 +6,38 @@ those of a spider's own requests go into the lasting jar, which serves every rou
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 from scrapy import Request
 
-from syndscrapy.core.note_cache import NoteCache, supplied
+from syndscrapy.core.note_cache import NoteCache
 from syndscrapy.core.requests import OwnRequest
 from syndscrapy.core.services import Services
 from syndscrapy.hosts.proxy_routes import Routes
 from syndscrapy.policy.cookies import MAX_COOKIES_PER_DOMAIN, Cookie, JarHealth, domains_of
 from syndscrapy.policy.proxy_routes import DIRECT
 from syndscrapy.policy.urls import host_of, hostname_of, origin_of
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import COOKIE_REJECTIONS, SUPPLIED_COOKIES, SUPPLIED_MARK, CookieRejection, NoteKind
 
 _LASTING = "*"
+
+
+class _Stored(NamedTuple):
+    """One jar's cookies for one domain, and the mark of the cookie file that was in use."""
+
+    mark: str | None = None
+    cookies: Sequence[Cookie] | None = None
+
+
+_COOKIES = NoteKind[_Stored](
+    "cookies",
+    lambda stored: _Stored(stored["mark"], [Cookie(**fields) for fields in stored["cookies"]]),
+    lambda value: {"mark": value.mark, "cookies": [vars(cookie) for cookie in value.cookies or ()]},
+)
+_HEALTH = NoteKind[JarHealth]("jar", lambda stored: JarHealth(**stored), vars)
+_HAS_COOKIES = NoteKind[bool]("mark")
 
 
 def _places(jar: str, url: str, *, by_port: bool = False) -> dict[str, str]:
@@ -31,11 +47,13 @@ def _places(jar: str, url: str, *, by_port: bool = False) -> dict[str, str]:
 
 
 class Jars:
-    def __init__(self, services: Services) -> None:
+    """The cookie jars of one crawl."""
+
+    def __init__(self, services: Services, routes: Routes) -> None:
         self._services = services
-        self._routes = services.service(Routes)
-        self._cookies = NoteCache(services, "cookies", self._revive)
-        self._health = NoteCache(services, "jar", lambda _, note: JarHealth(**note or {}))
+        self._routes = routes
+        self._cookies = NoteCache(services, _COOKIES)
+        self._health = NoteCache(services, _HEALTH)
         self._supplied: dict[str, list[Cookie]] = {}
         #: Tells one cookie file from another.
         self._mark: str | None = None
@@ -46,8 +64,9 @@ class Jars:
 
     async def _load(self) -> None:
         services = self._services
-        listed, self._mark = await supplied(services, "cookies"), await supplied(services, "cookie_mark")
-        has_stored = await services.recall("mark", "cookies")
+        listed = await services.supplied(SUPPLIED_COOKIES, "cookies")
+        self._mark = await services.supplied(SUPPLIED_MARK, "cookie_mark")
+        has_stored = await services.recall(_HAS_COOKIES, "cookies")
         if self._is_loaded:
             return
         self._is_loaded, self.is_empty = True, not (listed or has_stored)
@@ -57,19 +76,21 @@ class Jars:
         if seeds and not any(name in self._supplied for seed in seeds for name in _places(_LASTING, seed).values()):
             services.log(logging.WARNING, "no cookie in --cookies-file is for a seed's host", min(seeds))
 
-    def _revive(self, name: str, note: Any) -> list[Cookie]:
-        cookies = [Cookie(**fields) for fields in note["cookies"]] if note else []
-        if note and note["mark"] == self._mark:
+    async def _held(self, name: str) -> list[Cookie]:
+        """A new cookie file outranks what was stored under an earlier one."""
+        stored = await self._cookies.get(name, _Stored())
+        cookies = list(stored.cookies or ())
+        if stored.cookies is not None and stored.mark == self._mark:
             return cookies
         given = self._supplied.get(name, [])
         names = {cookie.name for cookie in given}
         return [*given, *(cookie for cookie in cookies if not cookie.supplied and cookie.name not in names)]
 
     def _store(self, name: str, cookies: list[Cookie]) -> None:
-        self._cookies.put(name, cookies, {"mark": self._mark, "cookies": [vars(cookie) for cookie in cookies]})
+        self._cookies.put(name, _Stored(self._mark, cookies))
         if self.is_empty:
             self.is_empty = False
-            self._services.remember(Note("mark", "cookies", True))
+            self._services.remember(_HAS_COOKIES.note("cookies", True))
 
     async def _route(self, request: Request) -> str:
         await self._routes.of(request)
@@ -83,7 +104,7 @@ class Jars:
 
     async def _within(self, places: dict[str, str]) -> list[Cookie]:
         now = time.time()
-        return [each for name in places.values() for each in await self._cookies.get(name) if not each.is_expired(now)]
+        return [each for name in places.values() for each in await self._held(name) if not each.is_expired(now)]
 
     async def get(self, request: Request, url: str | None = None) -> list[Cookie]:
         """All cookies for the host of `url`, by default the request's. `Cookie.is_for` picks those for one URL."""
@@ -118,7 +139,7 @@ class Jars:
                 await self._put(passing[cookie.domain], cookie, now)
 
     async def _put(self, name: str, cookie: Cookie, now: float) -> None:
-        before = await self._cookies.get(name)
+        before = await self._held(name)
         by_key = {each.slot: each for each in [*before, cookie]}
         after = [each for each in by_key.values() if not each.is_expired(now)]
         if len(sites := [each for each in after if not each.supplied]) > MAX_COOKIES_PER_DOMAIN:
@@ -128,26 +149,28 @@ class Jars:
 
     async def generation(self, request: Request) -> int:
         """Counts the jars that the request's origin and route have retired."""
-        return (await self._health.get(f"{await self._route(request)} {origin_of(request.url)}")).generation
+        return (
+            await self._health.get(f"{await self._route(request)} {origin_of(request.url)}", JarHealth())
+        ).generation
 
     async def judge(self, request: Request, status: int | None) -> None:
         """Score the jar of the request's origin and route by an answer, or by the lack of one."""
         route, pool = await self._route(request), self._routes.pool
         name = f"{route} {origin_of(request.url)}"
-        before = await self._health.get(name)
+        before = await self._health.get(name, JarHealth())
         after = before.after(status, rotating=bool(pool and route != DIRECT and pool.is_rotating))
         if after != before:
-            self._health.put(name, after, vars(after))
+            self._health.put(name, after)
         if after.generation != before.generation:
             self._services.count("cookies/jars_retired")
             self._services.log(logging.INFO, f"starting a new cookie jar for the route {route}", request.url)
             for place in _places(route, request.url, by_port=True).values():
-                if await self._cookies.get(place):
+                if await self._held(place):
                     self._store(place, [])
 
     def note_rejection(self, url: str, sign: str) -> None:
         """The site seems not to accept the user's cookies. Said once for each origin."""
         if (origin := origin_of(url)) not in self._rejecting:
             self._rejecting.add(origin)
-            self._services.remember(Note("rejected_cookies", origin, {"mark": self._mark, "sign": sign}))
+            self._services.remember(COOKIE_REJECTIONS.note(origin, CookieRejection(self._mark, sign)))
             self._services.log(logging.WARNING, f"{origin} rejected the cookies of --cookies-file: {sign}", url)

@@ -11,7 +11,7 @@ from typing import TypeVar
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
-from syndscrapy.core.attempt import Attempt, header_text
+from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.failures import (
     CannotConnectError,
     DnsError,
@@ -22,23 +22,29 @@ from syndscrapy.core.failures import (
     as_fetch_error,
 )
 from syndscrapy.core.requests import RobotsRequest
+from syndscrapy.core.responses import header_text
 from syndscrapy.core.services import Services
 from syndscrapy.errors import BadRedirectError, FetchError, RedirectLoopError, StoreError
 from syndscrapy.frontier.base import HostOrder
 from syndscrapy.policy.redirects import REDIRECTS, redirect_target
 from syndscrapy.policy.retry import PATIENCE, UNAVAILABLE, backoff, retry_after
 from syndscrapy.policy.robots import CACHE_SECONDS, RobotsRules, robots_text
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import ROBOTS, NoteKind, RobotsFile
 
 ORIGINS_IN_MEMORY = 5000
 #: How long an origin that has used up its tries is not asked again.
 GIVE_UP_SECONDS = 60.0
+
+#: By origin: that it has answered at all, and one of its good pages.
+_ANSWERED, _PROBES = NoteKind[bool]("answered"), NoteKind[str]("witness")
 
 Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
 class Answer:
+    """An origin's robots.txt rules, and how long they hold."""
+
     rules: RobotsRules
     expires: float
     #: When this process requested it; 0 if it came from the store.
@@ -47,6 +53,8 @@ class Answer:
 
 @dataclass(frozen=True)
 class Outage:
+    """An origin that cannot be asked now."""
+
     error: FetchError
     failures: int
     #: When to ask again, and how much of that wait the host itself asked for.
@@ -83,6 +91,8 @@ def _of_robots(error: FetchError) -> FetchError:
 
 
 class RobotsCache:
+    """The robots.txt rules of each origin, or its outage."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._known: dict[str, Answer | Outage] = {}
@@ -113,12 +123,12 @@ class RobotsCache:
     def note_answer(self, origin: str, good_page: str = "") -> None:
         if origin not in self._answered or (good_page and not self._answered[origin]):
             self._answered[origin] = good_page
-            self._services.remember(Note("answered", origin, True))
+            self._services.remember(_ANSWERED.note(origin, True))
             if good_page:
-                self._services.remember(Note("witness", origin, good_page))
+                self._services.remember(_PROBES.note(origin, good_page))
 
     async def _has_answered(self, origin: str) -> bool:
-        return origin in self._answered or bool(await self._services.recall("answered", origin))
+        return origin in self._answered or bool(await self._services.recall(_ANSWERED, origin))
 
     async def probe(self, origin: str, *, by_page: bool) -> Outage | None:
         """After pages have failed: the outage, if the whole origin has stopped answering.
@@ -131,7 +141,7 @@ class RobotsCache:
         if isinstance(known := self._known.get(origin), Outage):
             return known if known.keeps_urls else None
         exists = await self._has_answered(origin)
-        probe = await self._services.recall("witness", origin) if by_page else None
+        probe = await self._services.recall(_PROBES, origin) if by_page else None
         if error := await self._symptom(probe or origin + "/robots.txt"):
             outage = self._fail(origin, error, keeps_urls=exists, probe=probe)
             return outage if exists else None
@@ -161,9 +171,9 @@ class RobotsCache:
             if self._services.config.ignore_robots:
                 return self._accept(origin, "", 0, time.time())
         if crawl and (not isinstance(known, Outage) or known.probe):
-            stored = await self._services.recall("robots", origin)
-            if stored and 0 <= time.time() - stored["at"] < CACHE_SECONDS and stored["at"] >= crawl.fresh_after:
-                return self._accept(origin, stored["text"], stored["at"], requested_at=0)
+            stored = await self._services.recall(ROBOTS, origin)
+            if stored and 0 <= time.time() - stored.at < CACHE_SECONDS and stored.at >= crawl.fresh_after:
+                return self._accept(origin, stored.text, stored.at, requested_at=0)
         chain = [origin + "/robots.txt"]
         try:
             response = await self._follow(chain)
@@ -198,7 +208,7 @@ class RobotsCache:
     def _store(self, origin: str, text: str) -> Answer:
         now = time.time()
         self.note_answer(origin)
-        self._services.remember(Note("robots", origin, {"text": text, "at": now}))
+        self._services.remember(ROBOTS.note(origin, RobotsFile(text, now)))
         return self._accept(origin, text, now, requested_at=now)
 
     def _accept(self, origin: str, text: str, fetched_at: float, requested_at: float) -> Answer:

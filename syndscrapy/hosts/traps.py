@@ -7,14 +7,21 @@ from syndscrapy.core.failures import RefusedError
 from syndscrapy.core.services import Services
 from syndscrapy.frontier.base import TRAP
 from syndscrapy.policy.traps.detector import Traps
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import TRAPS, NoteKind
+
+#: By family: its state, as the detector keeps it.
+_FAMILIES = NoteKind[list[Any]]("family")
 
 
 class TrapError(RefusedError):
+    """The URL is known only from a family that yields nothing new."""
+
     code = TRAP
 
 
 class TrapRecord:
+    """A crawl's trap detector, and what it has stored."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
         self._traps: Traps | None = None
@@ -26,12 +33,12 @@ class TrapRecord:
         if not crawl or not crawl.follows_links or crawl.config.follow_traps:
             return None
         if not self._traps:
-            stored = await crawl.store.notes("family")
+            stored = await _FAMILIES.all(crawl.store)
             self._traps = self._traps or Traps(stored, self._keep)
         return self._traps
 
     def _keep(self, family: str, state: Any) -> None:
-        self._services.remember(Note("family", family, state))
+        self._services.remember(_FAMILIES.note(family, state))
 
     async def check(self, url: str) -> None:
         """Raises `TrapError` for a doubted URL whose family is closed."""
@@ -40,6 +47,6 @@ class TrapRecord:
         problem = f"{pattern} has stopped yielding new content; --follow-traps fetches its URLs all the same"
         if pattern not in self._reported:
             self._reported.add(pattern)
-            self._services.remember(Note("trap", pattern, True))
+            self._services.remember(TRAPS.note(pattern, True))
             self._services.log(logging.INFO, problem, url)
         raise TrapError(f"it looks like part of a trap: {problem}")

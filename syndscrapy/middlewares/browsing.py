@@ -7,15 +7,13 @@ from scrapy.http import Response, TextResponse
 from scrapy.http.request import NO_CALLBACK
 
 from syndscrapy.browser.protocol import Frame, RenderJob, Stream
-from syndscrapy.core.attempt import header_list, header_text
-from syndscrapy.core.challenges import challenge_in, parse
 from syndscrapy.core.requests import OwnRequest
+from syndscrapy.core.responses import challenge_in, header_list, header_text
 from syndscrapy.core.services import Services
 from syndscrapy.errors import FetchError
 from syndscrapy.extract.fields.wanted import read_wanted
 from syndscrapy.extract.html.document import Document
-from syndscrapy.hosts.cookie_jars import Jars
-from syndscrapy.hosts.proxy_routes import Routes
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.cookies import Cookie, domains_of
 from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.urls import WEB, hostname_of, origin_of
@@ -34,10 +32,12 @@ def _frame_of(response: Response) -> Frame:
 
 
 class Browsing:
+    """The crawl's network, cookies and headers, as a renderer may use them for one page."""
+
     def __init__(self, services: Services, request: Request) -> None:
         self._services = services
         self._request = request
-        self._jars = services.service(Jars) if services.crawler.settings.getbool("COOKIES_ENABLED") else None
+        self._jars = Hosts.of(services).jars if services.crawler.settings.getbool("COOKIES_ENABLED") else None
 
     def job(self, response: Response, *, fresh: bool) -> RenderJob:
         config = self._services.config
@@ -74,8 +74,8 @@ class Browsing:
         return not read_wanted(document, self._services.config)[1]
 
     async def _connect(self, host: str, port: int) -> Stream:
-        proxy = await self._services.service(Routes).of(self._request)
-        return await self._services.service(Streams).open(host, port, proxy)
+        proxy = await Hosts.of(self._services).routes.of(self._request)
+        return await self._services.shared(Streams).open(host, port, proxy)
 
     async def _fetch_frame(self, url: str) -> Frame | None:
         """A redirect goes back to the browser, and so comes here again."""
@@ -88,7 +88,7 @@ class Browsing:
         request.meta["dont_retry"] = True
         try:
             response = await services.crawler.engine.download_async(request)
-            return None if challenge_in(response, parse(response)) else _frame_of(response)
+            return None if challenge_in(response) else _frame_of(response)
         except FetchError:
             return None
 

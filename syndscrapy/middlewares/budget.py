@@ -7,15 +7,17 @@ from scrapy.exceptions import NotConfigured
 
 from syndscrapy.core.attempt import attempt_of
 from syndscrapy.core.services import Component, Services
-from syndscrapy.monitoring.meter import Meter
+from syndscrapy.monitoring.monitor import Monitoring
 
 POLL_SECONDS = 0.2
 
 
 class BudgetMiddleware(Component):
+    """Pays for each request from the daily budget, or gives its lease back."""
+
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._meter = services.service(Meter)
+        self._meter = Monitoring.of(services).meter
         if not self._meter.budget:
             raise NotConfigured
         services.ration = self._meter.allowance

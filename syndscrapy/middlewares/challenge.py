@@ -1,20 +1,15 @@
 """Keeping a challenge page from being asked for again."""
 
-from contextlib import suppress
-
 from scrapy import Request
 from scrapy.http import Response
 
-from syndscrapy.core.challenges import challenge_in, parse
-from syndscrapy.errors import FetchError
+from syndscrapy.core.responses import challenge_in
 
 
 class ChallengeMiddleware:
-    """Sees a response before the retry middleware does, as challenges often come with a 429 or 503."""
+    """Marks a test for bots as not to be retried. Such tests often come with a 429 or 503."""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        if response.status >= 400 and response.status != 404:
-            with suppress(FetchError):  # a page that cannot be parsed is the spider's to report
-                if challenge_in(response, parse(response)):
-                    request.meta["dont_retry"] = True
+        if response.status >= 400 and response.status != 404 and challenge_in(response):
+            request.meta["dont_retry"] = True
         return response

@@ -10,12 +10,12 @@ from scrapy import Request
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from syndscrapy.core.attempt import header_text
 from syndscrapy.core.failures import ProxyError
 from syndscrapy.core.requests import OwnRequest, PageRequest
+from syndscrapy.core.responses import header_text
 from syndscrapy.core.services import Component, Services, logger
 from syndscrapy.errors import FetchError
-from syndscrapy.hosts.cookie_jars import Jars
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.cookies import MAX_COOKIE_BYTES, cookie_header, parse_set_cookie, received_text
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.urls import split
@@ -52,11 +52,13 @@ def _rejection(request: Request, response: Response) -> str | None:
 
 
 class CookiesMiddleware(Component):
+    """Sends the crawl's cookies, and keeps those that come back."""
+
     def __init__(self, services: Services) -> None:
         if not services.crawler.settings.getbool("COOKIES_ENABLED"):
             raise NotConfigured
         super().__init__(services)
-        self._jars = services.service(Jars)
+        self._jars = Hosts.of(services).jars
         self._debug = services.crawler.settings.getbool("COOKIES_DEBUG")
         #: For a page that was sent cookies, the generation of its jar; None if the user's were among them.
         self._sent: WeakKeyDictionary[Request, int | None] = WeakKeyDictionary()

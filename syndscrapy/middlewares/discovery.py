@@ -6,15 +6,14 @@ from scrapy.http import Response
 from syndscrapy.core.attempt import attempt_of
 from syndscrapy.core.requests import PageRequest
 from syndscrapy.core.services import Component, Services
-from syndscrapy.core.sitemaps import report_bound, sitemap_entry
-from syndscrapy.hosts.robots_cache import RobotsCache
+from syndscrapy.core.sitemaps import NAMED_SITEMAPS, report_bound, sitemap_entry
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.discovery import MAX_NAMED_SITEMAPS, USUAL_SITEMAP
 from syndscrapy.policy.urls import origin_of, resolve, split
-from syndscrapy.store.base import Note
 
 
 class DiscoveryMiddleware(Component):
-    """Each run looks again, so monitoring notices a sitemap that robots.txt has begun to name."""
+    """Queues each origin's sitemaps. Each run looks again, as robots.txt may have begun to name one."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -30,11 +29,11 @@ class DiscoveryMiddleware(Component):
         if attempt.lease.depth > 0 and crawl.config.scope in ("all", "regex"):
             return response
         self._seen.add(origin)
-        named = await self.services.service(RobotsCache).sitemaps(origin)
+        named = await Hosts.of(self.services).robots.sitemaps(origin)
         if len(named) > MAX_NAMED_SITEMAPS:
             report_bound(self.services, f"{origin}/robots.txt names over {MAX_NAMED_SITEMAPS:,} sitemaps")
         urls = [url for reference in named[:MAX_NAMED_SITEMAPS] if (url := resolve(reference, origin + "/"))]
         for url in {url for url in urls if split(url)[2] == USUAL_SITEMAP}:
-            self.services.remember(Note("named_sitemap", url, True))
+            self.services.remember(NAMED_SITEMAPS.note(url, True))
         attempt.found += map(sitemap_entry, dict.fromkeys([*urls, origin + USUAL_SITEMAP]))
         return response

@@ -12,7 +12,7 @@ from syndscrapy.policy.urls import WEB, hostname_of, resolve
 
 
 class EgressMiddleware(Component):
-    """The addresses behind a name are checked by the guarded download handler, as it connects to them."""
+    """Refuses URLs at forbidden addresses. Those behind a name are checked by the handler, as it connects."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)

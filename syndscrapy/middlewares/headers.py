@@ -20,6 +20,8 @@ def _parsed(lines: Sequence[str]) -> dict[str, bytes]:
 
 
 class HeadersMiddleware(Component):
+    """Sets each request's user agent, profile and user-given headers."""
+
     def __init__(self, services: Services) -> None:
         super().__init__(services)
         #: For a spider with no seeds, the origins of its start requests stand in.

@@ -13,7 +13,7 @@ from syndscrapy.policy.urls import host_of, origin_of
 
 
 class PacingMiddleware(Component):
-    """Stands nearest the downloader, so that it sees the end of every request that it lets through."""
+    """Waits for the host's turn. It stands nearest the downloader, to see the end of every request."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -30,7 +30,7 @@ class PacingMiddleware(Component):
         await self._limiter().enter(host, slots=config.per_host_concurrency, gap_before=config.delay, gap_after=gap)
         self._inside[request] = host, config.per_host_concurrency
         if attempt := attempt_of(request):
-            attempt.requested, attempt.started = True, time.monotonic()
+            attempt.trace.requested, attempt.trace.started = True, time.monotonic()
 
     def process_response(self, request: Request, response: Response) -> Response:
         self._leave(request)

@@ -2,19 +2,19 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 
 from scrapy import Request
 from scrapy.http import Response
 
 from syndscrapy.core.attempt import attempt_of
-from syndscrapy.core.challenges import challenge_in, parse
 from syndscrapy.core.failures import BadResponseError, ProxyError, ProxyLoginError
-from syndscrapy.core.requests import RobotsRequest
+from syndscrapy.core.requests import RobotsRequest, has_own_route
+from syndscrapy.core.responses import challenge_in
 from syndscrapy.core.services import Component, Services
 from syndscrapy.errors import FetchError
 from syndscrapy.frontier.base import HostOrder
-from syndscrapy.hosts.proxy_routes import NoRouteError, Routes, lender
+from syndscrapy.hosts.proxy_routes import NoRouteError, lender
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.proxy_routes import BANS, DIRECT, FAILURES_TO_REST
 from syndscrapy.policy.retry import is_retryable
 from syndscrapy.policy.urls import origin_of
@@ -26,38 +26,32 @@ PAUSE_SECONDS = 1.0
 GATEWAY_ERRORS = (502, 504)
 
 
-def _is_challenge(response: Response) -> bool:
-    """A test for bots is no failure to be got round by another route."""
-    with suppress(FetchError):
-        return bool(challenge_in(response, parse(response)))
-    return False
-
-
 class LendingMiddleware:
-    """Stands before the robots middleware, so that robots.txt is fetched through a spider's own proxy too."""
+    """Lends a spider's own proxy to the request for robots.txt, and so stands before that middleware."""
 
     def process_request(self, request: Request) -> None:
         if not isinstance(request, RobotsRequest):
-            lender.set(request if "proxy" in request.meta else None)
+            lender.set(request if has_own_route(request) else None)
 
 
 class ProxyMiddleware(Component):
-    """Stands nearer the downloader than retry. A request that changes route waits for its host's turn again."""
+    """Sets `meta["proxy"]`, scores routes, and reroutes a failed request, which waits for its turn again."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._routes = services.service(Routes)
+        self._routes = Hosts.of(services).routes
 
     async def process_request(self, request: Request) -> None:
         if (proxy := await self._routes.of(request)) and (attempt := attempt_of(request)):
-            attempt.route = str(proxy)
+            attempt.trace.route = str(proxy)
 
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         if not self._routes.pool or not (route := self._routes.chosen.get(request)) or "cached" in response.flags:
             return response
         status = response.status
         is_ban = status in BANS and not (route == DIRECT and is_retryable(status))
-        if is_ban or (is_retryable(status) and _is_challenge(response)):
+        # A test for bots is no failure to be got round by another route.
+        if is_ban or (is_retryable(status) and challenge_in(response)):
             await self._routes.report(request, "ban")
             return response
         await self._routes.report(request, "failure" if is_retryable(status) else "success")
@@ -76,8 +70,10 @@ class ProxyMiddleware(Component):
             self.services.order(HostOrder(origin_of(request.url), hold=True, reason=str(exception)))
             return attempt.postpone(request)
         if not route:
-            if attempt and not request.meta.get("proxy"):  # refused unsent, as after a redirect
-                attempt.route = await self._routes.usual(attempt.lease.url)
+            if attempt and not (
+                has_own_route(request) and request.meta["proxy"]
+            ):  # refused unsent, as after a redirect
+                attempt.trace.route = await self._routes.usual(attempt.lease.url)
             return None
         if isinstance(exception, ProxyError):
             return await self._after_fault(request, exception)

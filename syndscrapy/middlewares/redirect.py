@@ -15,7 +15,7 @@ from syndscrapy.records import Redirect
 
 
 class PageRedirectMiddleware(Component):
-    """A spider's own requests are left to Scrapy's middleware."""
+    """Follows the redirects of pages and sitemaps. A spider's own requests are left to Scrapy's middleware."""
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         is_scripted = SCRIPTED_REDIRECT in response.flags
@@ -26,11 +26,11 @@ class PageRedirectMiddleware(Component):
             return response
         hop = Redirect(request.url, response.status)
         redirects = [*attempt.lease.redirects, hop]
-        attempt.last_hop = hop, request.url
+        attempt.trace.last_hop = hop, request.url
         target = redirect_target(locations[0], [earlier.url for earlier in redirects])
         # A script names its hash route itself. Over HTTP the request's own carries on, as in a browser.
         target += route_of(locations[0].decode() if is_scripted else request.url)
-        attempt.last_hop = hop, target
+        attempt.trace.last_hop = hop, target
         if attempt.lease.sitemap_level:
             return attempt.postpone(request, hop=Hop(target, None, redirects))
         if attempt.lease.depth > 0 and (skip := crawl.scope.refusal(target)):  # a seed may lead anywhere

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import random
 from base64 import b64encode
+from dataclasses import replace
 from functools import cached_property
 
 from scrapy import Request, signals
@@ -13,13 +14,14 @@ from scrapy.http.request import NO_CALLBACK
 from syndscrapy.browser.loading import SETTING, load_renderer
 from syndscrapy.browser.protocol import Rendered, Renderer
 from syndscrapy.browser.verdicts import failure_of, has_gained
-from syndscrapy.core.analysis import Analysis, handed_on, study
+from syndscrapy.core import page_lifecycle
+from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.attempt import Attempt, attempt_of
 from syndscrapy.core.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
+from syndscrapy.core.responses import analyze_response
 from syndscrapy.core.services import Component, Services, logger, retries_of
 from syndscrapy.errors import BrowserError, FetchError, RenderError
 from syndscrapy.extract.codings import too_large
-from syndscrapy.extract.html.render import is_blank, is_slight
 from syndscrapy.hosts.render_statistics import RenderStatistics
 from syndscrapy.middlewares.browsing import Browsing
 from syndscrapy.policy.rendering import NEVER_MATCHED, SPARED, STAYED_BLANK, url_pattern
@@ -50,7 +52,7 @@ def _redirect(request: Request, response: Response, target: str) -> Response:
 
 
 class RenderMiddleware(Component):
-    """Sees a response after its cookies are kept, and before redirects are followed."""
+    """Renders a response that needs it, after its cookies are kept and before redirects are followed."""
 
     def __init__(self, services: Services) -> None:
         super().__init__(services)
@@ -95,8 +97,8 @@ class RenderMiddleware(Component):
         if attempt and attempt.lease.sitemap_level:
             return response
         try:
-            before = handed_on[response] = study(response, config)
-            if not before.document or before.challenge:  # to run a challenge's script would be to solve it
+            before = self.services.analyses[response] = analyze_response(response, config)
+            if not before.html:  # to run a challenge's script would be to solve it
                 return response
             earlier = await self._rendered_copy(attempt)
             must = config.rendering == "always" or earlier
@@ -125,13 +127,13 @@ class RenderMiddleware(Component):
 
     async def _spares(self, response: Response, before: Analysis) -> bool:
         reasons = before.render.reasons
-        lesson, renders = (await self._statistics.of(response.url, reasons)).next_page()
-        if lesson.is_futile:
-            await self._statistics.put(response.url, reasons, lesson)
+        counts, renders = (await self._statistics.of(response.url, reasons)).next_page()
+        if counts.is_futile:
+            await self._statistics.put(response.url, reasons, counts)
         if not renders:
             self.services.count("render/spared")
-            why = f"the last {lesson.idle:,} renders of such pages at {url_pattern(response.url)} {SPARED}"
-            handed_on[response] = before._replace(render=Render(False, [*reasons, why]))
+            why = f"the last {counts.idle:,} renders of such pages at {url_pattern(response.url)} {SPARED}"
+            self.services.analyses[response] = replace(before, render=Render(False, [*reasons, why]))
         return not renders
 
     async def _render(self, request: Request, response: Response, before: Analysis, earlier: Page | None) -> Response:
@@ -139,33 +141,34 @@ class RenderMiddleware(Component):
         self.services.count("render/pages")
         rendered = await self._loaded().render(browsing.job(response, fresh=bool(attempt and attempt.lease.resource)))
         result = _rendered_response(response, rendered.html, config.max_body_bytes)
-        after = study(result, config)
-        assert after.document
-        if after.challenge:  # whatever it has earned by running is left behind
+        after = analyze_response(result, config)
+        if not (html := after.html):  # a challenge: whatever it has earned by running is left behind
             return result
         await browsing.keep(rendered.cookies)
         if rendered.navigation and (target := resolve(rendered.navigation)):
             target += route_of(rendered.navigation)
-            if is_slight(after.document):
+            if html.is_slight:
                 await self._learn(response, before, gained=True)
                 return _redirect(request, response, target)
-            after.document.links = list(dict.fromkeys([*after.document.links, target]))
+            after = replace(after, links=list(dict.fromkeys([*after.links, target])))
         gained = has_gained(before, after)
         if failure := failure_of(response.url, after, rendered.troubles, gained=gained):
             raise failure
         reasons = [*(before.render.reasons or [ASKED_FOR]), *(f"{name} {NEVER_MATCHED}" for name in after.missing)]
-        if after.document.has_script and is_blank(after.document):
+        if html.has_script and html.is_blank:
             if earlier and STAYED_BLANK not in earlier.render.reasons:
                 raise RenderError(f"{STAYED_BLANK}, though it had content before", retryable=True)
             reasons.append(STAYED_BLANK)
         await self._learn(response, before, gained=gained)
-        handed_on[result] = after._replace(render=Render(before.render.needed, reasons), screenshot=_picture(rendered))
+        self.services.analyses[result] = replace(
+            after, render=Render(before.render.needed, reasons), screenshot=_picture(rendered)
+        )
         return result
 
     async def _learn(self, response: Response, before: Analysis, *, gained: bool) -> None:
         if reasons := before.render.reasons:
-            lesson = await self._statistics.of(response.url, reasons)
-            await self._statistics.put(response.url, reasons, lesson.after(gained=gained))
+            counts = await self._statistics.of(response.url, reasons)
+            await self._statistics.put(response.url, reasons, counts.after(gained=gained))
 
     def _retry(self, request: Request, response: Response, error: FetchError) -> Request:
         """Scrapy shows no middleware an error that was raised over a response, so the retry middleware cannot."""
@@ -173,7 +176,8 @@ class RenderMiddleware(Component):
         if not (attempt := attempt_of(request)):
             raise error
         if not error.retryable or retries >= self.services.config.retries or request.meta.get("dont_retry"):
-            attempt.error, attempt.response = error, response
+            page_lifecycle.fetch(attempt, response)
+            attempt.fail(error)
             raise error
         self.services.log(logging.INFO, f"{request.url}: {error}; trying again", request.url, retries)
         return attempt.postpone(request, backoff(retries, random.random()), retry=True)

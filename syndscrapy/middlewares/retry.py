@@ -16,7 +16,8 @@ from syndscrapy.core.requests import PageRequest, RobotsRequest
 from syndscrapy.core.services import Component, Services, retries_of
 from syndscrapy.errors import StoreError
 from syndscrapy.frontier.base import HostOrder
-from syndscrapy.hosts.robots_cache import RobotsCache, requested_rest
+from syndscrapy.hosts.robots_cache import requested_rest
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.middlewares.robots import wait_out
 from syndscrapy.policy.retry import PATIENCE, UNAVAILABLE, backoff, is_retryable, slowed_gap
 from syndscrapy.policy.urls import origin_of
@@ -28,9 +29,11 @@ FAILURES_BEFORE_PAGE_PROBE = 10
 
 
 class RetryMiddleware(Component):
+    """Retries failures, slows down for a host that asks, and waits out one that is down."""
+
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._hosts = services.service(RobotsCache)
+        self._hosts = Hosts.of(services).robots
         self._silences = Counter[str]()
         self._failures = Counter[str]()
         settings = services.crawler.settings
@@ -69,7 +72,7 @@ class RetryMiddleware(Component):
 
     def _slow_down(self, origin: str, attempt: Attempt, status: int) -> None:
         """Requests that were leased together had the same gap, so their refusals halve the rate only once."""
-        latency, slots = time.monotonic() - attempt.started, self.services.config.per_host_concurrency
+        latency, slots = time.monotonic() - attempt.trace.started, self.services.config.per_host_concurrency
         gap = slowed_gap(status, attempt.lease.gap, latency, slots)
         if gap > attempt.lease.gap and (status == 429 or not attempt.lease.retries):
             self.services.order(HostOrder(origin, pace=gap))

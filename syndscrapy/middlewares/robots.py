@@ -11,7 +11,8 @@ from syndscrapy.core.requests import RobotsRequest
 from syndscrapy.core.services import Component, Services
 from syndscrapy.errors import FetchError
 from syndscrapy.frontier.base import HostOrder
-from syndscrapy.hosts.robots_cache import Outage, RobotsCache
+from syndscrapy.hosts.robots_cache import Outage
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.urls import WEB, origin_of
 
 
@@ -23,9 +24,11 @@ def wait_out(services: Services, outage: Outage, origin: str, attempt: Attempt, 
 
 
 class RobotsMiddleware(Component):
+    """Refuses what robots.txt forbids."""
+
     def __init__(self, services: Services) -> None:
         super().__init__(services)
-        self._cache = services.service(RobotsCache)
+        self._cache = Hosts.of(services).robots
 
     async def process_request(self, request: Request) -> Request | None:
         if isinstance(request, RobotsRequest) or not request.url.startswith(WEB):
@@ -37,14 +40,14 @@ class RobotsMiddleware(Component):
         arrived = time.time()
         while isinstance(known := await self._cache.get(origin), Outage):
             if attempt and known.holds(attempt):
-                attempt.requested = True
+                attempt.trace.requested = True
                 return wait_out(self.services, known, origin, attempt, request)
             if known.given_up:
                 raise _final(known.error)
             await asyncio.sleep(known.expires - time.time())
         fetched_now = known.requested_at > arrived
         if attempt and fetched_now:
-            attempt.requested = True
+            attempt.trace.requested = True
         if obeys and not known.rules.allows(request.url):
             self.services.count("robots/denied")
             raise RobotsDeniedError(f"{origin}/robots.txt forbids it")

@@ -4,12 +4,14 @@ from scrapy import Request
 
 from syndscrapy.core.attempt import attempt_of
 from syndscrapy.core.services import Component
-from syndscrapy.hosts.traps import TrapRecord
+from syndscrapy.hosts.state import Hosts
 
 
 class TrapMiddleware(Component):
+    """Skips a doubted URL whose family has been cut."""
+
     async def process_request(self, request: Request) -> None:
         attempt = attempt_of(request)
         # A URL that has been redirected or retried is seen through to its record, and one with a record is rechecked.
         if attempt and (lease := attempt.lease).doubted and not (lease.redirects or lease.retries or lease.resource):
-            await self.services.service(TrapRecord).check(lease.url)
+            await Hosts.of(self.services).traps.check(lease.url)

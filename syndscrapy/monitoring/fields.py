@@ -7,9 +7,8 @@ from syndscrapy.errors import TooCostlyError
 from syndscrapy.extract.fields.costs import check_costs
 from syndscrapy.extract.fields.reader import field_changes, read_fields
 from syndscrapy.extract.fields.relocation import relocate_fields
-from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.document import parse_html
 from syndscrapy.monitoring.verdicts import Verdict
-from syndscrapy.policy.media import HTML
 from syndscrapy.records import Page
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.schema import schema_of
@@ -18,9 +17,8 @@ from syndscrapy.store.base import Capture
 
 def _by_todays_schema(config: CrawlConfig, old: Capture) -> object:
     """So that editing a selector is no change of the page. None if that cannot be known."""
-    if old.body is None or not old.encoding or old.page.content_type not in HTML:
+    if not (document := parse_html(old.body, old.page.content_type, old.page.final_url, old.encoding)):
         return None
-    document = Document(old.body, old.page.final_url, old.encoding, xhtml=old.page.content_type != "text/html")
     try:
         check_costs(document, config)
     except TooCostlyError:

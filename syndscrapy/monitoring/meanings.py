@@ -1,17 +1,20 @@
 """A page's meaning by the crawl's present rules, whether it has just arrived or was stored long ago."""
 
 import logging
+from dataclasses import replace
 
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response, TextResponse
 
 from syndscrapy.change.meaning import Meaning, Rules, read_meaning
+from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.failures import describe
+from syndscrapy.core.responses import encoding_of
 from syndscrapy.core.services import Services
-from syndscrapy.extract.html.document import Document
 from syndscrapy.policy.media import HTML
 from syndscrapy.records import Page
-from syndscrapy.store.base import Capture, Note
+from syndscrapy.store.base import Capture
+from syndscrapy.store.notes import SHORTFALLS
 
 
 def _response(capture: Capture) -> Response:
@@ -24,35 +27,36 @@ def _response(capture: Capture) -> Response:
 
 
 class Meanings:
+    """Reads what a page says, by the crawl's options of the moment or by its adapter's `page_content`."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._rules = Rules.of(services.config)
-        self._hook = getattr(services.crawler.spider, "content_hook", None)
 
-    def fresh(self, page: Page, response: Response, document: Document | None = None) -> Meaning:
-        meaning = self._read(page, response, document)
-        if meaning.warning and page.outcome == "ok":
-            self._services.remember(Note("shortfall", f"on some pages {meaning.warning}", True))
-        return meaning
+    def of(self, page: Page, response: Response) -> Meaning:
+        rules, own = self._services.derived(Rules.of), self._own(page, response)
+        return read_meaning(response.body, page.content_type, response.url, encoding_of(response), rules, own=own)
 
     def stored(self, capture: Capture) -> Meaning | None:
-        return None if capture.body is None else self._read(capture.page, _response(capture), None)
+        return None if capture.body is None else self.of(capture.page, _response(capture))
 
-    def _read(self, page: Page, response: Response, document: Document | None) -> Meaning:
-        encoding, own = getattr(response, "encoding", None), self._own(page, response)
-        return read_meaning(
-            response.body, page.content_type, response.url, encoding, self._rules, document=document, own=own
-        )
+    def fingerprinted(self, page: Page, response: Response, analysis: Analysis) -> Page:
+        """The page, with the fingerprint of its adapter's text if there is any."""
+        if (own := self._own(page, response)) is not None:
+            return replace(page, semantic_sha256=read_meaning(b"", None, page.url, None, Rules(), own=own).fingerprint)
+        if analysis.warning and page.outcome == "ok":
+            self._services.remember(SHORTFALLS.note(f"on some pages {analysis.warning}", True))
+        return page
 
     def _own(self, page: Page, response: Response) -> str | None:
-        if not self._hook or page.outcome != "ok":
+        hook = getattr(self._services.crawler.spider, "content_hook", None)
+        if not hook or page.outcome != "ok":
             return None
         try:
-            if (text := self._hook(response, page)) is None or isinstance(text, str):
+            if (text := hook(response, page)) is None or isinstance(text, str):
                 return text
             raise TypeError(f"it must return text or None, not a {type(text).__name__}")
         except Exception as error:
             if page.content_type in HTML:
                 self._services.log(logging.ERROR, f"page_content failed on {page.url}: {describe(error)}", page.url)
-                self._services.remember(Note("shortfall", "page_content failed on some pages, which count whole", True))
+                self._services.remember(SHORTFALLS.note("page_content failed on some pages, which count whole", True))
             return None

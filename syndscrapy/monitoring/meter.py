@@ -5,14 +5,18 @@ import time
 from syndscrapy.change.budget import Budget
 from syndscrapy.core.services import Services
 from syndscrapy.store.base import Store
+from syndscrapy.store.notes import NoteKind
+
+#: When the budget will be whole again.
+_BUDGET = NoteKind[float]("budget")
 
 
 async def stored_budget(store: Store, per_day: int) -> Budget:
-    return Budget(per_day, (await store.notes("budget")).get("full_at", 0.0))
+    return Budget(per_day, await _BUDGET.get(store, "full_at") or 0.0)
 
 
 class Meter:
-    """It is off, unless the run was started by a schedule."""
+    """Counts requests against the daily budget. It is off, unless the run was started by a schedule."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -34,6 +38,6 @@ class Meter:
             budget, now = Budget(per_day, full_at or 0.0), time.time()
             return (budget.spend(now) if on_credit or budget.allowance(now) else budget).full_at
 
-        before, after = await self._services.crawl.store.change_note("budget", "full_at", spend)
+        before, after = await self._services.crawl.store.change_note(_BUDGET.kind, "full_at", spend)
         self.budget = Budget(per_day, max(after, self.budget.full_at))
         return bool(after != before)

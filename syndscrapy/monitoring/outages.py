@@ -8,9 +8,9 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from syndscrapy.change.meaning import Meaning
-from syndscrapy.core.attempt import Attempt, header_text
-from syndscrapy.core.challenges import parse
+from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.requests import ProbeRequest
+from syndscrapy.core.responses import document_of, header_text
 from syndscrapy.core.services import Services
 from syndscrapy.errors import StoreError
 from syndscrapy.monitoring.meanings import Meanings
@@ -30,10 +30,12 @@ def _wording(meaning: Meaning) -> list[str]:
 
 
 class Outages:
-    def __init__(self, services: Services) -> None:
-        assert services.crawl
+    """Probes a site's other pages, to tell whether a symptom is the whole site's."""
+
+    def __init__(self, services: Services, meanings: Meanings, samples: Samples) -> None:
         self._services = services
-        self._crawl = services.crawl
+        self._meanings = meanings
+        self._samples = samples
         self._down_until: dict[tuple[str, str], float] = {}
 
     async def all_missing(self, attempt: Attempt) -> bool:
@@ -48,26 +50,26 @@ class Outages:
         hops = {split(url)[:3] for url in (*(hop.url for hop in attempt.lease.redirects[1:]), target)}
         return await self._all(attempt, origin_of(target) + split(target)[2], leads_there, besides=target)
 
-    async def all_show(self, attempt: Attempt, fingerprint: str, title: str | None = None) -> bool:
+    async def all_show(self, attempt: Attempt, shown: Meaning, title: str | None) -> bool:
         def shows_it(response: Response, stored: Page) -> bool:
-            meaning = self._services.service(Meanings).fresh(stored, response)
-            if meaning.fingerprint == fingerprint:
+            meaning = self._meanings.of(stored, response)
+            if meaning.fingerprint == shown.fingerprint:
                 return True
-            if title == stored.title or not attempt.meaning or meaning.by_bytes:
+            if title == stored.title or meaning.by_bytes:
                 return False
-            document = parse(response)
-            return bool(document and document.title == title) and _wording(meaning) == _wording(attempt.meaning)
+            document = document_of(response)
+            return bool(document and document.title == title) and _wording(meaning) == _wording(shown)
 
-        return await self._all(attempt, fingerprint, shows_it)
+        return await self._all(attempt, shown.fingerprint, shows_it)
 
     async def _all(
         self, attempt: Attempt, symptom: str, shows: Callable[[Response, Page], bool], least: int = 1, besides: str = ""
     ) -> bool:
-        origin, asked = origin_of(attempt.lease.url), 0
+        crawl, origin, asked = self._services.open_crawl, origin_of(attempt.lease.url), 0
         if self._down_until.get((origin, symptom), 0) > time.monotonic():
             return True
-        for url in await self._services.service(Samples).pages(origin):
-            known = url not in (attempt.lease.url, besides) and await self._crawl.store.lookup(self._crawl.key(url))
+        for url in await self._samples.pages(origin):
+            known = url not in (attempt.lease.url, besides) and await crawl.store.lookup(crawl.key(url))
             if not (known and known.page and known.page.outcome == "ok" and known.page.raw_sha256):
                 continue
             if known.page.semantic_sha256 == symptom:  # it said that all along

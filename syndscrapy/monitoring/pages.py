@@ -9,14 +9,17 @@ from scrapy.http import Response
 
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.change.trust import Validators
-from syndscrapy.core.attempt import Attempt
+from syndscrapy.core.attempt import Attempt, Check
+from syndscrapy.core.note_cache import NoteCache
+from syndscrapy.core.page_lifecycle import failed_check
 from syndscrapy.core.services import Services
 from syndscrapy.frontier.base import NoRecord, Observation
-from syndscrapy.monitoring.origins import Origins
+from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.resources import Memory, Planner, validators_of, was_conditional
 from syndscrapy.monitoring.verdicts import Judge, Verdict
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import DONE, NOTABLE, Change, Page
+from syndscrapy.store.notes import Trust
 
 
 def _copy(page: Page) -> dict[str, Any]:
@@ -34,18 +37,36 @@ def _copy(page: Page) -> dict[str, Any]:
 
 
 class PageMonitor:
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._planner = services.service(Planner)
-        self._origins = services.service(Origins)
+    """Concludes each check of a page: its class, its entry in the log, and when the next is due."""
 
-    def first_sight(self, attempt: Attempt, page: Page) -> None:
+    def __init__(
+        self, services: Services, planner: Planner, trust: NoteCache[Trust], meanings: Meanings, judge: Judge
+    ) -> None:
+        self._services = services
+        self._planner = planner
+        self._trust = trust
+        self._meanings = meanings
+        self._judge = judge
+
+    async def check(self, attempt: Attempt, page: Page) -> tuple[Page, Check | None]:
+        """The page as it is to be stored, and its check. An adapter's own requests are not monitored."""
+        response = attempt.response
+        if response and attempt.is_as_before:
+            return page, await self._confirm(attempt, response)
+        if response and attempt.analysis and page.raw_sha256:
+            page = self._meanings.fingerprinted(page, response, attempt.analysis)
+        if attempt.lease.request is not None:
+            return page, None
+        if not attempt.lease.resource:
+            return page, self._first_sight(attempt, page)
+        return await self._recheck(attempt, page)
+
+    def _first_sight(self, attempt: Attempt, page: Page) -> Check:
         facts = _copy(page) if page.outcome in DONE else {"standing": "absent", "failing": True}
         resource = self._planner.first(attempt, **facts)
         if attempt.lease.late and page.outcome == "ok":
-            attempt.observation = Observation(resource, "new", Change(url=page.url, change="new"))
-        else:
-            attempt.observation = Observation(resource)
+            return Check(Observation(resource, "new", Change(url=page.url, change="new")))
+        return Check(Observation(resource))
 
     def is_as_before(self, attempt: Attempt, response: Response) -> bool:
         """Such an answer need not be parsed."""
@@ -57,18 +78,17 @@ class PageMonitor:
         is_same = response.status == 200 and sha256(response.body).hexdigest() == old.raw_sha256
         return is_same and not self._planner.is_outdated(attempt)
 
-    async def confirm(self, attempt: Attempt, response: Response) -> None:
+    async def _confirm(self, attempt: Attempt, response: Response) -> Check:
         if response.status == 304:
-            await self._conclude(attempt, Verdict("not_modified", False), {})
-            return
+            return await self._conclude(attempt, Verdict("not_modified", False), {})
         old = attempt.lease.resource
         facts = validators_of(response)._asdict() if old and (old.etag or old.last_modified) else {}
-        await self._conclude(attempt, Verdict("unchanged", False), facts)
+        return await self._conclude(attempt, Verdict("unchanged", False), facts)
 
-    async def recheck(self, attempt: Attempt, page: Page) -> Page:
-        """Returns the page, with any fields that had to be relocated."""
+    async def _recheck(self, attempt: Attempt, page: Page) -> tuple[Page, Check]:
+        """The page comes back with any fields that had to be relocated."""
         config, crawl = self._services.config, self._services.crawl
-        verdict = await self._services.service(Judge).verdict(attempt, page)
+        verdict = await self._judge.verdict(attempt, page)
         is_outdated = self._planner.is_outdated(attempt)
         if is_outdated and verdict.change == "unchanged" and page.outcome == "ok":
             verdict = replace(verdict, replaces=True)
@@ -80,14 +100,12 @@ class PageMonitor:
             if old:
                 page, verdict = with_fields(config, attempt, old, page, verdict, is_outdated=is_outdated)
         if verdict.change == "failed":
-            attempt.fail_check(verdict.facts["note"], self._planner.limits.shortest)
-        elif page.outcome in DONE:
-            await self._conclude(attempt, verdict, _copy(page))
-        else:
-            await self._conclude(attempt, verdict, {"standing": "gone"} if verdict.replaces else {})
-        return page
+            return page, failed_check(attempt.lease, verdict.facts["note"], self._planner.limits.shortest)
+        if page.outcome in DONE:
+            return page, await self._conclude(attempt, verdict, _copy(page))
+        return page, await self._conclude(attempt, verdict, {"standing": "gone"} if verdict.replaces else {})
 
-    async def _conclude(self, attempt: Attempt, verdict: Verdict, facts: dict[str, Any]) -> None:
+    async def _conclude(self, attempt: Attempt, verdict: Verdict, facts: dict[str, Any]) -> Check:
         lease, kind = attempt.lease, verdict.change
         changed, full = verdict.replaces and kind in NOTABLE, kind != "not_modified"
         if full and kind in ("unchanged", "representation_changed", "semantic_changed"):
@@ -98,14 +116,13 @@ class PageMonitor:
         )
         is_logged = verdict.replaces and kind != "unchanged"
         change = Change(url=lease.url, change=kind, **verdict.facts) if is_logged else None
-        attempt.observation = Observation(resource, kind, change)
-        attempt.kept = None if verdict.replaces else NoRecord()
+        return Check(Observation(resource, kind, change), None if verdict.replaces else NoRecord())
 
     async def _learn_validators(self, attempt: Attempt, *, changed: bool, same_bytes: bool) -> None:
         old, response = attempt.lease.resource, attempt.response
         if not (old and response and response.status == 200 and old.final_url == response.url):
             return
-        trust = await self._origins.trust(response.url)
+        trust = await self._trust.get(origin := origin_of(response.url), Trust())
         learned = trust.validators.after_full_answer(
             Validators(old.etag, old.last_modified),
             Memory.of(old).fetched_at,
@@ -115,20 +132,23 @@ class PageMonitor:
             changed=changed,
         )
         if learned.lied and not trust.validators.lied:
-            message = f"{origin_of(response.url)} changed a page but not its validators, which are no longer sent"
+            message = f"{origin} changed a page but not its validators, which are no longer sent"
             self._services.log(logging.WARNING, message, response.url)
-        self._origins.revise(response.url, trust._replace(validators=learned))
+        if learned != trust.validators:
+            self._trust.put(origin, trust._replace(validators=learned))
 
     async def _learn_dates(self, attempt: Attempt, *, changed: bool) -> tuple[bool, bool]:
-        """Whether a truthful listing covers the page, and whether that still owes the news of this change.
+        """Whether a truthful sitemap covers the page, and whether that still owes the news of this change.
 
-        The listing may have been read just before the change, so it has until the page's next check to catch up.
+        The sitemap may have been read just before the change, so it has until the page's next check to catch up.
         """
         lease = attempt.lease
         if not (lease.listed_date and lease.resource):
             return False, False
-        trust, moved = await self._origins.trust(lease.url), lease.listed_date != lease.resource.listed_date
+        trust = await self._trust.get(origin := origin_of(lease.url), Trust())
+        moved = lease.listed_date != lease.resource.listed_date
         owed = bool(Memory.of(lease.resource).unannounced)
         dates = trust.dates.observe(announced=moved, changed=owed or (changed and moved))
-        self._origins.revise(lease.url, trust._replace(dates=dates))
+        if dates != trust.dates:
+            self._trust.put(origin, trust._replace(dates=dates))
         return dates.truthful, changed and not moved

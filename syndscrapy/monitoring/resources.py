@@ -11,7 +11,8 @@ from scrapy.http import Response
 from syndscrapy.change import schedule
 from syndscrapy.change.schedule import History, Limits, Share
 from syndscrapy.change.trust import Validators
-from syndscrapy.core.attempt import Attempt, header_text
+from syndscrapy.core.attempt import Attempt
+from syndscrapy.core.responses import header_text
 from syndscrapy.core.services import Services
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Resource
@@ -41,6 +42,10 @@ def reading_of(config: CrawlConfig) -> int:
     return crc32(json.dumps(options).encode()) if any(options) else 0
 
 
+def _first_weight(config: CrawlConfig) -> float:
+    return schedule.weight(History(), Limits.of(config))
+
+
 def validators_of(response: Response) -> Validators:
     return Validators(header_text(response, b"Etag"), header_text(response, b"Last-Modified"))
 
@@ -51,12 +56,19 @@ def was_conditional(attempt: Attempt) -> bool:
 
 
 class Planner:
+    """Works out a resource's next state and due time, by the crawl's options of the moment."""
+
     def __init__(self, services: Services) -> None:
         self._services = services
-        self.limits = Limits.of(services.config)
-        self._first_weight = schedule.weight(History(), self.limits)
-        self._share: Share | None = None
-        self._reading = reading_of(services.config)
+        self._share: tuple[CrawlConfig, Share] | None = None
+
+    @property
+    def limits(self) -> Limits:
+        return self._services.derived(Limits.of)
+
+    @property
+    def _reading(self) -> int:
+        return self._services.derived(reading_of)
 
     def is_outdated(self, attempt: Attempt) -> bool:
         """Its record was made by other options, so even the same bytes have to be read again."""
@@ -71,17 +83,19 @@ class Planner:
             checked_at=now,
             listed_date=attempt.lease.listed_date,
             history=list(Memory(fetched_at=now, reading=self._reading)),
-            weight=self._first_weight,
+            weight=self._services.derived(_first_weight),
             interval=seconds,
             next_at=now + seconds,
             **facts,
         )
 
     async def share(self) -> Share | None:
-        budget, crawl = self._services.config.budget, self._services.crawl
-        if budget and crawl and not self._share:
-            self._share = Share(budget, (await crawl.store.outlook()).total_weight)
-        return self._share
+        config, crawl = self._services.config, self._services.crawl
+        if not (config.budget and crawl):
+            return None
+        if not self._share or self._share[0] is not config:
+            self._share = config, Share(config.budget, (await crawl.store.outlook()).total_weight)
+        return self._share[1]
 
     async def next(
         self,

@@ -10,36 +10,55 @@ from syndscrapy.change.template import Template, learn_template
 from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import NoteKind
 
 SCANNED_RECORDS, SAMPLED_PAGES = 20_000, 60
 #: Pages are rechecked at different times, so their stored copies may show several of a site's past templates.
 KEPT_TEMPLATES = 4
+
+#: By origin, the latest first.
+_TEMPLATES = NoteKind[list[Template]](
+    "templates",
+    lambda stored: [*map(Template.from_json, stored)],
+    lambda templates: [*map(Template.to_json, templates)],
+)
 
 # Parsing whole records, with all their links, would take ten times as long.
 _GOOD_RECORD = re.compile(r'\{"url":"([^"\\]+)","final_url":"\1","redirects":\[\],"outcome":"ok",.*?"depth":(\d+)')
 
 
 class Samples:
-    def __init__(self, services: Services) -> None:
-        assert services.crawl
+    """An origin's good stored pages, and the template that they share."""
+
+    def __init__(self, services: Services, meanings: Meanings) -> None:
         self._services = services
-        self._crawl = services.crawl
-        self._pages: dict[str, list[str]] | None = None
+        self._meanings = meanings
+        #: By origin: the depth and URL of its good pages, among the records that were scanned.
+        self._pages: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+        self._scanned = self._cursor = 0
+        self._is_scanned_whole = False
         self._learned: set[str] = set()
-        self._turn = asyncio.Lock()
+        self._scanning, self._turn = asyncio.Lock(), asyncio.Lock()
 
     async def pages(self, origin: str) -> list[str]:
         """Good pages that do not redirect, nearest to the seeds first."""
-        if self._pages is None:
-            found, scanned = defaultdict(list), 0
-            async for rows in self._crawl.store.batches():
-                for match in filter(None, (_GOOD_RECORD.match(row.json) for row in rows)):
-                    found[origin_of(match[1])].append((int(match[2]), match[1]))
-                if (scanned := scanned + len(rows)) >= SCANNED_RECORDS:
-                    break
-            self._pages = {name: [url for _, url in sorted(pages)] for name, pages in found.items()}
-        return self._pages.get(origin, [])
+        async with self._scanning:
+            while not self._is_scanned_whole and (
+                self._scanned < SCANNED_RECORDS or len(self._pages[origin]) < SAMPLED_PAGES
+            ):
+                await self._scan_on()
+        return [url for _, url in sorted(self._pages[origin])]
+
+    async def _scan_on(self) -> None:
+        """Past the first `SCANNED_RECORDS`, only origins that are short of samples gain any."""
+        rows = await self._services.open_crawl.store.pages(self._cursor)
+        for match in filter(None, (_GOOD_RECORD.match(row.json) for row in rows)):
+            pages = self._pages[origin_of(match[1])]
+            if self._scanned < SCANNED_RECORDS or len(pages) < SAMPLED_PAGES:
+                pages.append((int(match[2]), match[1]))
+        self._scanned += len(rows)
+        self._cursor, self._is_scanned_whole = rows[-1].cursor if rows else self._cursor, not rows
+        await asyncio.sleep(0)
 
     async def compare(self, url: str, old: Meaning, new: Meaning) -> Comparison:
         """The template is learned only when a change might be due to it, and then once in a run."""
@@ -47,24 +66,24 @@ class Samples:
         if not comparison.semantic or old.by_bytes or new.by_bytes:
             return comparison
         async with self._turn:
-            templates = await self._services.recall("templates", origin) or []
+            templates = await self._services.recall(_TEMPLATES, origin) or []
             if origin not in self._learned:
                 self._learned.add(origin)
-                if (learned := await self._learn(origin)) and learned.to_json() not in templates:
-                    templates = [learned.to_json(), *templates][:KEPT_TEMPLATES]
-                    self._services.remember(Note("templates", origin, templates))
+                if (learned := await self._learn(origin)) and learned not in templates:
+                    templates = [learned, *templates][:KEPT_TEMPLATES]
+                    self._services.remember(_TEMPLATES.note(origin, templates))
         for template in templates:
-            other = compare(old, new, Template.from_json(template))
+            other = compare(old, new, template)
             if not other.semantic:
                 return other
             comparison = min(comparison, other, key=lambda each: len(each.diff))
         return comparison
 
     async def _learn(self, origin: str) -> Template:
-        urls, meanings = await self.pages(origin), []
+        crawl, urls, meanings = self._services.open_crawl, await self.pages(origin), []
         for url in urls[:: max(len(urls) // SAMPLED_PAGES, 1)][:SAMPLED_PAGES]:
-            capture = await self._crawl.store.version(self._crawl.key(url))
-            if capture and capture.encoding and (meaning := self._services.service(Meanings).stored(capture)):
+            capture = await crawl.store.version(crawl.key(url))
+            if capture and capture.encoding and (meaning := self._meanings.stored(capture)):
                 meanings.append(meaning)
             await asyncio.sleep(0)
         return learn_template(meanings)

@@ -7,7 +7,8 @@ from typing import Any
 from syndscrapy.change.compare import Comparison, compare
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.change.template import Template
-from syndscrapy.core.attempt import Attempt, header_text
+from syndscrapy.core.attempt import Attempt
+from syndscrapy.core.responses import header_text
 from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
@@ -25,6 +26,8 @@ _SIGN_IN = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|anmeld(?:en|ung)
 
 @dataclass(frozen=True)
 class Verdict:
+    """The class of one recheck, and what is to be logged with it."""
+
     change: ChangeClass
     #: Whether the new page replaces the record, and is logged if its class is.
     replaces: bool = True
@@ -47,12 +50,13 @@ def _is_sent_to_sign_in(page: Page) -> bool:
 
 
 class Judge:
-    def __init__(self, services: Services) -> None:
-        assert services.crawl
-        self._store = services.crawl.store
-        self._meanings = services.service(Meanings)
-        self._outages = services.service(Outages)
-        self._samples = services.service(Samples)
+    """Classifies a recheck by comparing its page with the stored one."""
+
+    def __init__(self, services: Services, meanings: Meanings, outages: Outages, samples: Samples) -> None:
+        self._services = services
+        self._meanings = meanings
+        self._outages = outages
+        self._samples = samples
 
     async def verdict(self, attempt: Attempt, page: Page) -> Verdict:
         assert attempt.lease.resource
@@ -72,19 +76,20 @@ class Judge:
             return _failed(f"it redirects to {page.final_url}, as the site's other pages do")
         if standing != "present":
             return await self._arrival(attempt, page, is_back=standing == "gone")
-        old = await self._store.version(attempt.lease.key)
+        old = await self._services.open_crawl.store.version(attempt.lease.key)
         assert old
         return await self._difference(attempt, page, old)
 
     async def _arrival(self, attempt: Attempt, page: Page, *, is_back: bool) -> Verdict:
-        if page.semantic_sha256 and await self._outages.all_show(attempt, page.semantic_sha256, page.title):
+        meaning = self._meanings.of(page, attempt.response) if page.raw_sha256 and attempt.response else None
+        if meaning and await self._outages.all_show(attempt, meaning, page.title):
             return _failed("it shows what all the site's other pages now show")
         if not is_back:
             return Verdict("new" if page.outcome == "ok" else "unchanged")
         facts: dict[str, Any] = {"note": "it is back"}
-        last = await self._store.version(attempt.lease.key, 1)
-        if last and attempt.meaning and (before := self._meanings.stored(last)):
-            facts["diff"] = compare(before, attempt.meaning, Template()).diff or None
+        last = await self._services.open_crawl.store.version(attempt.lease.key, 1)
+        if last and meaning and (before := self._meanings.stored(last)):
+            facts["diff"] = compare(before, meaning, Template()).diff or None
         return Verdict("new", facts=facts)
 
     async def _difference(self, attempt: Attempt, page: Page, old: Capture) -> Verdict:
@@ -94,13 +99,14 @@ class Judge:
             if moved:
                 return Verdict("semantic_changed", facts=note)
             return Verdict("unchanged", page.outcome != old.page.outcome)
-        if not (attempt.meaning and old.page.raw_sha256):
+        if not (page.raw_sha256 and old.page.raw_sha256):
             return _by_headers(attempt, page, old)
         if page.raw_sha256 == old.page.raw_sha256:
             return Verdict("representation_changed" if moved else "unchanged", moved, note)
         assert attempt.response and attempt.lease.resource
         if page.content_type in HTML and not attempt.response.body.strip() and not attempt.lease.resource.failing:
             return _failed("its answer is empty")
+        meaning = self._meanings.of(page, attempt.response)
         if not (before := self._meanings.stored(old)):
             # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
             differs = (
@@ -108,14 +114,14 @@ class Judge:
             )
             comparison = Comparison(differs, "", [], 0)
         else:
-            comparison = await self._samples.compare(page.url, before, attempt.meaning)
-            if before.warning != attempt.meaning.warning:  # a part was compared with a whole page
+            comparison = await self._samples.compare(page.url, before, meaning)
+            if before.warning != meaning.warning:  # a part was compared with a whole page
                 comparison = replace(comparison, template_edits=[])
-                note = note or {"note": attempt.meaning.warning or "the watch selector matches again"}
+                note = note or {"note": meaning.warning or "the watch selector matches again"}
         if not comparison.semantic:
             return Verdict("representation_changed", facts=_facts(comparison) | note)
         is_replaced = comparison.similarity < REPLACED_BELOW and page.title != old.page.title
-        if is_replaced and await self._outages.all_show(attempt, attempt.meaning.fingerprint, page.title):
+        if is_replaced and await self._outages.all_show(attempt, meaning, page.title):
             return _failed("it shows what all the site's other pages now show")
         return Verdict("semantic_changed", facts=_facts(comparison) | note)
 

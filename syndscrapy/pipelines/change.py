@@ -2,23 +2,21 @@
 
 from typing import Any
 
+from syndscrapy.core import page_lifecycle
 from syndscrapy.core.attempt import current_attempt
-from syndscrapy.core.services import Component
-from syndscrapy.errors import StoreError
-from syndscrapy.monitoring.pages import PageMonitor
+from syndscrapy.core.services import Component, Services
+from syndscrapy.monitoring.monitor import Monitoring
 from syndscrapy.records import Page
 
 
 class ChangePipeline(Component):
+    """The pipeline that every check of a page goes through, an unchanged one too."""
+
+    def __init__(self, services: Services) -> None:
+        super().__init__(services)
+        self._monitor = Monitoring.of(services).pages
+
     async def process_item(self, item: Any) -> Any:
-        if not (isinstance(item, Page) and (attempt := current_attempt())) or attempt.lease.request is not None:
-            return item
-        monitor = self.services.service(PageMonitor)
-        if not attempt.lease.resource:
-            monitor.first_sight(attempt, item)
-            return item
-        try:
-            item = await monitor.recheck(attempt, item)
-        except StoreError as error:
-            attempt.error = error
+        if isinstance(item, Page) and (attempt := current_attempt()):
+            return await page_lifecycle.compare(self._monitor, attempt, item)
         return item

@@ -2,32 +2,25 @@
 
 from typing import Any
 
-from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.compat.items import item_is_page
-from syndscrapy.core.attempt import current_attempt, header_list
-from syndscrapy.core.requests import HEADERS_ONLY
+from syndscrapy.core import page_lifecycle
+from syndscrapy.core.attempt import current_attempt
 from syndscrapy.core.services import Component
 from syndscrapy.records import Page
 from syndscrapy.reports.exports.records import with_extras
-from syndscrapy.store.base import Capture
 
 
 class RecordPipeline(Component):
-    def process_item(self, item: Any) -> Any:
+    """The pipeline that keeps each page record, and passes it on to the user's with the extras that were asked for."""
+
+    async def process_item(self, item: Any) -> Any:
         item_is_page.set(isinstance(item, Page))
         if not (isinstance(item, Page) and (attempt := current_attempt())):
             return item
-        config = self.services.config
-        if (response := attempt.response) and not attempt.kept:
-            capture = Capture(
-                item,
-                headers=header_list(response),
-                body=response.body if item.raw_sha256 and config.keeps_bodies else None,
-                encoding=getattr(response, "encoding", None),
-                fingerprint_version=FINGERPRINT_VERSION if item.semantic_sha256 else None,
-                headers_only=HEADERS_ONLY in response.flags,
-            )
-        else:
-            capture = Capture(item)
-        attempt.capture, attempt.document, attempt.meaning = capture, None, None
-        return with_extras(capture, config.extras() if self.services.has_item_readers else ())
+        services = self.services
+        capture = page_lifecycle.record(services, attempt, item)
+        if not services.has_item_readers:
+            return item
+        if attempt.is_as_before:  # it was not parsed, and its stored record still stands
+            capture = await services.open_crawl.store.version(attempt.lease.key) or capture
+        return with_extras(capture, services.config.extras())

@@ -21,7 +21,7 @@ DROPPING = object()
 
 
 class SlotlessDownloader(Downloader):
-    """Without Scrapy's queue for each host, which has nothing to hold back once the gate has let a request through."""
+    """A downloader without Scrapy's queue for each host, as the host limiter does that job."""
 
     async def _enqueue_request(self, request: Request) -> Response:
         return await self.handlers.download_request_async(request)

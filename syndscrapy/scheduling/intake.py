@@ -17,8 +17,7 @@ from syndscrapy.frontier.base import Entry, Hop, Item
 from syndscrapy.policy.urls import digest
 from syndscrapy.records import Page, Redirect
 from syndscrapy.scheduling import engine
-from syndscrapy.scheduling.leases import LeaseManager
-from syndscrapy.store.base import Note
+from syndscrapy.scheduling.leases import RAN, LeaseManager
 
 _PRIORITY_LIMIT = 2**62
 _FIXES = {
@@ -29,6 +28,8 @@ _FIXES = {
 
 
 class Intake:
+    """Takes a spider's requests and items, and files each under the attempt that produced it."""
+
     def __init__(
         self, services: Services, crawl: Crawl, leases: LeaseManager, codec: RequestCodec, repeats: Repeats
     ) -> None:
@@ -65,7 +66,7 @@ class Intake:
         if (text := self._encode(request)) is None:
             self._in_memory.add(key)
             output = output or Output(key=key)
-            output.notes.append(Note("ran", key.hex(), True))
+            output.notes.append(RAN.note(key.hex(), True))
             self._leases.keep_in_memory(request, output, key)
         else:
             priority = max(-_PRIORITY_LIMIT, min(request.priority, _PRIORITY_LIMIT))

@@ -1,4 +1,4 @@
-"""The owner of every lease, from hand-out to acknowledgement.
+"""`LeaseManager`: taking, renewing and settling leases.
 
 Scrapy calls its scheduler synchronously, so one task here does all the reading and writing, and the scheduler serves
 from a buffer. At most `concurrency` leases are open at once, which bounds what a kill makes the crawl repeat.
@@ -14,6 +14,7 @@ from dataclasses import replace
 from scrapy import Request
 
 from syndscrapy import signals
+from syndscrapy.core import page_lifecycle
 from syndscrapy.core.attempt import Attempt, Output, current_output
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.core.services import Services, logger
@@ -22,12 +23,17 @@ from syndscrapy.frontier.base import Grant, Lease, Postponement, Settlement
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Page, Skip
 from syndscrapy.scheduling import engine
+from syndscrapy.store.notes import ROOTS, NoteKind
 
 #: How soon a pause, or work added by another process, is noticed.
 POLL_SECONDS = 0.2
+#: By key: the requests that could not be stored, and have run.
+RAN = NoteKind[bool]("ran")
 
 
 class LeaseManager:
+    """Renews the leases of running requests, and commits each one's results when Scrapy has finished with it."""
+
     def __init__(self, services: Services, crawl: Crawl, build: Callable[[Lease], Request | None]) -> None:
         self._services = services
         self._crawl = crawl
@@ -157,14 +163,10 @@ class LeaseManager:
         return not (self._attempts or self._ready or self._running or grant.shared or expected)
 
     def _accept(self, lease: Lease) -> None:
-        attempt = Attempt(lease, key=lease.key, unfinished=1)
+        attempt = page_lifecycle.lease(lease, self._build)
         self._attempts.add(attempt)
         if lease.crashes:
             self._services.count("leases/expired")
-        try:
-            attempt.request = self._build(lease)
-        except Exception as error:
-            attempt.error = error
         if attempt.request:
             self._ready.append((attempt.request, attempt))
         else:
@@ -175,7 +177,7 @@ class LeaseManager:
         unchecked, self._unchecked = self._unchecked, []
         store = self._crawl.store
         for request, output, key in unchecked:
-            if key and (await store.notes("ran", key.hex()) or await store.lookup(key)):
+            if key and (await RAN.get(store, key.hex()) or await store.lookup(key)):
                 self._end_request(output)
             else:
                 self._ready.append((request, output))
@@ -186,7 +188,7 @@ class LeaseManager:
         if notes := list(services.notes.values()):
             services.notes = {}
             await self._crawl.store.put_notes(notes)
-            if any(note.kind == "root" for note in notes):
+            if any(note.kind == ROOTS.kind for note in notes):
                 await self._crawl.announce()
         if orders := services.orders:
             services.orders = []
@@ -195,16 +197,11 @@ class LeaseManager:
             finished.append(self.loose)
             self.loose = Output(key=b"")
         attempts = [output for output in finished if isinstance(output, Attempt)]
-        for attempt in attempts:
-            if isinstance(attempt.error, StoreError):  # not the page's fault, so it must not become its record
-                raise attempt.error
-            if attempt.error and services.is_aborted:
-                attempt.postponement = Postponement()
+        settlements = [page_lifecycle.settle(attempt, is_aborted=services.is_aborted) for attempt in attempts]
         for output in finished:
             if not isinstance(output, Attempt):
                 await frontier.add(output.found, output.items, output.notes)
         if attempts:
-            settlements = [attempt.settlement() for attempt in attempts]
             pages = await frontier.settle(settlements)
             self._attempts.difference_update(attempts)
             for settlement, page in zip(settlements, pages, strict=True):
@@ -243,7 +240,8 @@ class LeaseManager:
             self._sweep()
             await self._flush()
             unfinished = [
-                Settlement(attempt.lease, Postponement(), requested=attempt.requested) for attempt in self._attempts
+                Settlement(attempt.lease, Postponement(), requested=attempt.trace.requested)
+                for attempt in self._attempts
             ]
             await self._crawl.frontier.settle(unfinished)
             if finished:

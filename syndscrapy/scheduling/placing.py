@@ -21,9 +21,8 @@ from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import digest
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import PREFIX
-from syndscrapy.store import open_catalog
+from syndscrapy.store import open_catalog, temporary_catalog
 from syndscrapy.store.base import Catalog, check_crawl_id
-from syndscrapy.store.sqlite.catalog import SqliteCatalog
 
 _ID_SETTING = PREFIX + "CRAWL_ID"
 
@@ -76,7 +75,7 @@ def _check_proxies(crawler: Crawler, plan: Plan) -> None:
 
 async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
     if is_trial(crawler, spider):  # it must not use up the real crawl's ID
-        return await start_crawl(SqliteCatalog(None), Plan(spider.name, given=crawler_options(crawler.settings)))
+        return await start_crawl(temporary_catalog(), Plan(spider.name, given=crawler_options(crawler.settings)))
     catalog = open_catalog(_placement(spider, "state_dir"), fleet_of(crawler.settings))
     crawl_id = _crawl_id(spider)
     if isinstance(spider, LinkSpider):

@@ -35,6 +35,8 @@ _OBSERVERS = ("syndscrapy.middlewares.lease.LeaseMiddleware", "syndscrapy.middle
 
 
 class Scheduler(BaseScheduler):
+    """Scrapy's scheduler, serving requests from the crawl's durable frontier."""
+
     _crawl: Crawl
     _codec: RequestCodec
     _intake: Intake

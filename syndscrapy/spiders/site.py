@@ -1,37 +1,36 @@
 """The spider that crawls a whole site."""
 
 from collections.abc import AsyncIterator, Iterable, Iterator
+from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
-from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
+from syndscrapy.core import page_lifecycle
 from syndscrapy.core.attempt import Attempt, attempt_of, current_attempt
 from syndscrapy.core.crawl import Plan
+from syndscrapy.core.page_records import skip_of, unanswered_page
 from syndscrapy.core.requests import PageRequest, SitemapRequest
 from syndscrapy.core.services import Services
-from syndscrapy.core.sitemaps import report_bound
-from syndscrapy.errors import FetchError, StoreError, UsageError
-from syndscrapy.extract.html.links import MAX_LINKS
+from syndscrapy.errors import StoreError, UsageError
 from syndscrapy.extract.sitemaps.reader import MAX_SITEMAP_BYTES
 from syndscrapy.frontier.base import Lease
-from syndscrapy.monitoring.pages import PageMonitor
+from syndscrapy.monitoring.monitor import Monitoring
 from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
 from syndscrapy.scheduling.mistakes import one_line_errors
 from syndscrapy.spiders.arguments import class_defaults, split_arguments
 from syndscrapy.spiders.hooks import Hook, HookRun, is_bare_link
-from syndscrapy.spiders.reading import read_page
 from syndscrapy.spiders.sitemaps import SitemapReader
 
 
 class SiteSpider(Spider):
-    """Takes `seed`, `crawl_id`, `state_dir` and every option of `CrawlConfig` as arguments.
+    """The spider that crawls a site. Its arguments are `seed`, `crawl_id`, `state_dir` and every option.
 
     A subclass is a site adapter. Its attributes that are named as options are their defaults, and `parse_page`
     and `follow_links` may each be a function or a generator, plain or `async`.
@@ -90,6 +89,14 @@ class SiteSpider(Spider):
 
     _services: Services
 
+    @cached_property
+    def _monitoring(self) -> Monitoring:
+        return Monitoring.of(self._services)
+
+    @cached_property
+    def _sitemaps(self) -> SitemapReader:
+        return SitemapReader(self._services, self._monitoring.sitemaps)
+
     @classmethod
     def own_seeds(cls) -> list[str]:
         return _listed(cls.seed) or _listed(getattr(cls, "start_urls", []))
@@ -109,27 +116,18 @@ class SiteSpider(Spider):
             request = SitemapRequest.to(lease.target, callback=self._on_sitemap, errback=self._on_sitemap_failure)
             request.meta["download_maxsize"] = MAX_SITEMAP_BYTES
             return request
-        callback = self._on_recheck if lease.resource else self._on_response
-        return PageRequest.to(lease.target, callback=callback, errback=self._on_failure)
+        return PageRequest.to(lease.target, callback=self._on_response, errback=self._on_failure)
 
     async def _on_sitemap(self, response: Response) -> None:
         attempt = _attempt()
         try:
-            await self._services.service(SitemapReader).read(attempt, response)
+            await self._sitemaps.read(attempt, response)
         except StoreError as error:
-            attempt.error = error
+            attempt.fail(error)
 
     async def _on_sitemap_failure(self, failure: Failure) -> None:
         if failure.value and not isinstance(failure.value, StoreError):
-            await self._services.service(SitemapReader).fail(_attempt(), failure.value)
-
-    async def _on_recheck(self, response: Response) -> AsyncIterator[Any]:
-        attempt, monitor = _attempt(), self._services.service(PageMonitor)
-        if monitor.is_as_before(attempt, response):
-            await monitor.confirm(attempt, response)
-        else:
-            async for value in as_async_generator(self._on_response(response)):
-                yield value
+            await self._sitemaps.fail(_attempt(), failure.value)
 
     def parse(self, response: Response, **kwargs: Any) -> Any:
         """An adapter's own request that names no callback is read as a page."""
@@ -139,13 +137,7 @@ class SiteSpider(Spider):
 
     def _on_response(self, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
         attempt = _attempt()
-        try:
-            page = read_page(attempt, response, self._services.config)
-        except Exception as error:
-            if not isinstance(error, FetchError):
-                self.logger.exception("Could not read %s", response.url)
-            attempt.error = error
-            page = attempt.unanswered_page()
+        page = page_lifecycle.analyze(self._services, self._monitoring.pages, attempt, response)
         if self._is_adapter and page.outcome == "ok" and page.raw_sha256:
             return self._adapt(attempt, response, page)
         self._follow(attempt, page, page.links)
@@ -157,7 +149,7 @@ class SiteSpider(Spider):
         self._follow(attempt, page, links)
         async for value in run.output(self.parse_page):
             if is_bare_link(value) and not self._overrides("parse"):
-                self._follow(attempt, page, run.absolute([value.url]))
+                page_lifecycle.follow(self._services, attempt, page, run.absolute([value.url]))
             else:
                 yield value
         yield run.page
@@ -167,27 +159,17 @@ class SiteSpider(Spider):
 
     def _on_failure(self, failure: Failure) -> Iterator[Page]:
         attempt = _attempt()
-        attempt.error = failure.value
-        if not attempt.skip and not isinstance(attempt.error, StoreError):
-            page = attempt.unanswered_page()
+        if failure.value:
+            page_lifecycle.fetch(attempt, failure.value)
+        if not skip_of(attempt) and not attempt.store_error:
+            page = unanswered_page(attempt)
             self._follow(attempt, page, page.links)
             yield page
 
     def _follow(self, attempt: Attempt, page: Page, links: Iterable[str]) -> None:
-        crawl = self._services.crawl
-        if not crawl or not crawl.follows_links or page.outcome not in ("ok", "duplicate"):
-            return
-        if page.depth == 0 and page.redirects and (note := crawl.widen(page.final_url)):
-            self._services.remember(note)
-        if page.depth == 0 and attempt.response and not attempt.document and crawl.discovers:
-            self._services.service(SitemapReader).seed(attempt, attempt.response)
-        if crawl.on_listed:
-            return
-        attempt.found += map(crawl.entry, links)
-        if attempt.document and attempt.document.resolve.is_cut_short:
-            report_bound(self._services, f"{page.url} has over {MAX_LINKS:,} links")
-        if attempt.document and attempt.document.feeds and crawl.discovers:
-            attempt.found += self._services.service(SitemapReader).feeds(attempt.document.feeds)
+        page_lifecycle.follow(self._services, attempt, page, links)
+        if page.outcome == "ok":
+            attempt.found += self._sitemaps.named_by(attempt)
 
 
 def _listed(seeds: str | Iterable[str]) -> list[str]:

@@ -3,45 +3,56 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import islice
 
 from scrapy.http import Response
 
 from syndscrapy.core.attempt import Attempt
-from syndscrapy.core.challenges import challenge_in, parse
 from syndscrapy.core.failures import RefusedError, as_fetch_error
+from syndscrapy.core.responses import challenge_in
 from syndscrapy.core.services import Services
-from syndscrapy.core.sitemaps import report_bound, sitemap_entry
-from syndscrapy.errors import FetchError
+from syndscrapy.core.sitemaps import NAMED_SITEMAPS, report_bound, sitemap_entry
 from syndscrapy.extract.sitemaps.reader import Listed, NotASitemapError, SitemapError, read_sitemap
 from syndscrapy.frontier.base import LISTED, SITEMAPS, Entry
 from syndscrapy.monitoring.sitemaps import SitemapMonitor
 from syndscrapy.policy import discovery
 from syndscrapy.policy.urls import origin_of, split
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import NoteKind
 
 STORED_AT_ONCE = 2000
 
+#: How many sitemaps and nested indexes the crawl has met.
+_TOTALS = NoteKind[int]("discovery")
+
 
 def _challenge(response: Response) -> str | None:
-    with suppress(FetchError):
-        if response.status != 404 and (challenge := challenge_in(response, parse(response))):
-            return challenge.message
-    return None
+    challenge = challenge_in(response) if response.status != 404 else None
+    return challenge.message if challenge else None
 
 
 class SitemapReader:
-    def __init__(self, services: Services) -> None:
-        assert services.crawl
+    """Reads a sitemap or feed, and enters the URLs that it lists."""
+
+    def __init__(self, services: Services, monitor: SitemapMonitor) -> None:
         self._services = services
-        self._crawl = services.crawl
-        self._monitor = services.service(SitemapMonitor)
+        self._crawl = services.open_crawl
+        self._monitor = monitor
         self._feeds: defaultdict[str, set[str]] = defaultdict(set)
         self._totals: dict[str, int] | None = None
 
-    def feeds(self, urls: Iterable[str]) -> Iterator[Entry]:
-        """Entries for the feeds that a page advertises."""
+    def named_by(self, attempt: Attempt) -> Iterator[Entry]:
+        """Entries for the feeds that a page advertises. A seed that is itself a sitemap or feed is read as one too."""
+        analysis, response = attempt.analysis, attempt.response
+        if not (analysis and response and self._crawl.discovers):
+            return
+        if analysis.html:
+            yield from self._feed_entries([] if self._crawl.on_listed else analysis.html.feeds)
+        elif attempt.lease.depth == 0 and discovery.is_sitemap_or_feed(
+            split(response.url)[2].partition("?")[0], response.body
+        ):
+            yield sitemap_entry(response.url)
+
+    def _feed_entries(self, urls: Iterable[str]) -> Iterator[Entry]:
         for url in urls:
             if url in (known := self._feeds[origin := origin_of(url)]) or self._crawl.scope.refusal(url):
                 continue
@@ -50,11 +61,6 @@ class SitemapReader:
                 yield sitemap_entry(url, priority=SITEMAPS)
             else:
                 report_bound(self._services, f"{origin} advertises over {discovery.MAX_FEEDS_PER_ORIGIN} feeds")
-
-    def seed(self, attempt: Attempt, response: Response) -> None:
-        """A seed that is a sitemap or feed has its record as a page, and is then read as what it is."""
-        if discovery.is_sitemap_or_feed(split(response.url)[2].partition("?")[0], response.body):
-            attempt.found.append(sitemap_entry(response.url))
 
     async def read(self, attempt: Attempt, response: Response) -> None:
         problem = None
@@ -80,7 +86,7 @@ class SitemapReader:
         """Nothing is amiss if the usual place holds no sitemap, unless robots.txt says that it does."""
         url = attempt.lease.url
         is_usual = attempt.lease.sitemap_level == 1 and split(url)[2] == discovery.USUAL_SITEMAP
-        return is_usual and not await self._services.recall("named_sitemap", url)
+        return is_usual and not await self._services.recall(NAMED_SITEMAPS, url)
 
     async def _store(self, attempt: Attempt, listed: Iterator[Listed]) -> None:
         """In batches, so that memory stays flat and other requests go on. What precedes an error is kept."""
@@ -131,8 +137,8 @@ class SitemapReader:
 
     async def _count(self, name: str, amount: int, most: int) -> None:
         if self._totals is None:
-            self._totals = await self._crawl.store.notes("discovery")
+            self._totals = await _TOTALS.all(self._crawl.store)
         if amount and self._totals.get(name, 0) + amount > most:
             raise SitemapError(f"with it the crawl would have over {most:,} {name}")
         self._totals[name] = self._totals.get(name, 0) + amount
-        self._services.remember(Note("discovery", name, self._totals[name]))
+        self._services.remember(_TOTALS.note(name, self._totals[name]))

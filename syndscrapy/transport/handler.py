@@ -18,7 +18,7 @@ from yarl import URL
 from syndscrapy.core.requests import HEADERS_ONLY, PageRequest, RobotsRequest
 from syndscrapy.core.services import Services
 from syndscrapy.extract.codings import ACCEPT_ENCODING, decompress, too_large
-from syndscrapy.hosts.proxy_routes import Routes
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.cookies import received_text
 from syndscrapy.policy.media import is_wanted
 from syndscrapy.policy.redirects import REDIRECTS
@@ -59,6 +59,7 @@ class GuardedHandler(BaseDownloadHandler):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._services = Services.of(crawler)
+        self._routes, self._streams = Hosts.of(self._services).routes, self._services.shared(Streams)
         self._compression = crawler.settings.getbool("COMPRESSION_ENABLED")
         self._fail_on_dataloss = crawler.settings.getbool("DOWNLOAD_FAIL_ON_DATALOSS")
         self._client: aiohttp.ClientSession | None = None
@@ -66,7 +67,7 @@ class GuardedHandler(BaseDownloadHandler):
     def _session(self) -> aiohttp.ClientSession:
         services = self._services
         self._client = self._client or aiohttp.ClientSession(
-            connector=GuardedConnector(lambda host: services.egress.refusal(host), services.service(Streams)),
+            connector=GuardedConnector(lambda host: services.egress.refusal(host), self._streams),
             request_class=RoutedRequest,
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(),
@@ -82,7 +83,7 @@ class GuardedHandler(BaseDownloadHandler):
 
     async def download_request(self, request: Request) -> Response:
         timeout = float(request.meta.get("download_timeout") or self._services.config.timeout)
-        proxy = await self._services.service(Routes).of(request)
+        proxy = await self._routes.of(request)
         started, answered = time.monotonic(), False
         try:
             async with asyncio.timeout(timeout), await self._send(request, proxy) as reply:
@@ -109,7 +110,7 @@ class GuardedHandler(BaseDownloadHandler):
             url = url.with_user(None)
         via = None
         if proxy and _is_forwarded(request, proxy):
-            url = url.with_host(await self._services.service(Streams).destination(url.raw_host or "", proxy))
+            url = url.with_host(await self._streams.destination(url.raw_host or "", proxy))
             via = f"http://{proxy}"  # makes aiohttp send the whole URL; the connector decides where it goes
             if proxy.authorization:
                 headers.append(("Proxy-Authorization", proxy.authorization))

@@ -41,6 +41,8 @@ _FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS = 5, 24, 60
 
 @dataclass(frozen=True)
 class Content:
+    """A page's text, links and images, without its boilerplate."""
+
     #: Its text nodes, joined by BOUNDARY.
     nodes: str
     #: The references of its links, and then of its images, in order and as written.
@@ -53,6 +55,10 @@ class Content:
     removed: list[LexborNode] = field(default_factory=list)
     #: The `mem_id` of each element that declares the main content.
     mains: frozenset[int] = frozenset()
+    #: The last of `targets`: those of its images and players.
+    images: list[str] = field(default_factory=list)
+    #: What is left of the page's `<body>`.
+    body: LexborNode | None = None
 
     @property
     def boilerplate(self) -> str:
@@ -76,7 +82,7 @@ def _sign(tag: str, names: str | None, name: str | None, role: str | None) -> Si
 
 
 def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> Content:
-    """Cuts the boilerplate out of the tree, so whatever needs the whole page comes first."""
+    """Cuts the boilerplate out of the tree that `body` belongs to."""
     mains, articles, roots, marked, listings = [], [], [], [], []
     titles: list[LexborNode] = []
     headings = 0
@@ -119,14 +125,14 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
     cutter = Cutter(body, mains, articles, titles)
     suspects = [(cutter.section_of(node) if node.tag in _SUBHEADINGS else node, sign) for node, sign in suspects]
     removed = cutter.cut(suspects)
-    targets, states, inside = _links(body), list[str](), {body.mem_id}
+    links, images, states, inside = _links(body), list[str](), list[str](), {body.mem_id}
     for tag, node in marked:
         reference = reference_of(node, tag)
         if (mark := reference or state_of(node, tag)) and is_within(node, inside):
-            (targets if reference else states).append(mark)
+            (images if reference else states).append(mark)
     states += (indents for node, indents in indentation(listings) if is_within(node, inside))
     nodes = body.text(separator=BOUNDARY, skip_empty=True)
-    return Content(nodes, targets, empty_roots, states, removed, cutter.declared)
+    return Content(nodes, links + images, empty_roots, states, removed, cutter.declared, images, body)
 
 
 def _links(body: LexborNode) -> list[str]:

@@ -45,7 +45,7 @@ def check_selectors(document: Document, css: Sequence[str], schema: Schema | Non
     selectors = [*css, *(spec.selector for spec in schema.fields)]
     if not schema.each and len(selectors) <= _FEW and all(map(_PLAIN.fullmatch, selectors)):
         return
-    html, key = document.tree.raw_html, hash((schema, *css))
+    html, key = document.html, hash((schema, *css))
     strikes = _strikes.pop(key, 0)
     seconds = min(BASE_SECONDS + SECONDS_PER_MIB * len(html) / 2**20, MAX_SECONDS) * (
         SHARE if strikes >= STRIKES else 1

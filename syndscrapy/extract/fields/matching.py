@@ -79,7 +79,7 @@ def _follow(json_ld: list[Any], path: str) -> list[Any]:
 
 
 class Matcher:
-    """Needs the whole tree, so it comes before `Document.content` is read."""
+    """Finds what fields' selectors match on one page."""
 
     def __init__(self, document: Document) -> None:
         assert document.tree.root is not None

@@ -82,7 +82,6 @@ class _Reader:
 
 
 def read_fields(document: Document, schema: Schema) -> Fields:
-    """Call it before `document.content` is read."""
     reader = _Reader(Matcher(document))
     if not schema.each:
         return Fields(reader.row(schema), reader.notes)
@@ -99,7 +98,6 @@ def unmatched_fields(document: Document, schema: Schema) -> list[FieldSpec]:
     """The wanted fields that match nothing, or only an empty element: the required ones if there are any, else all.
 
     With `each`, a field counts only if no container has it; if there is no container, that selector is the answer.
-    Call it before `document.content` is read.
     """
     values, notes = read_fields(document, schema)
     if schema.each and not values:

@@ -8,7 +8,6 @@ from syndscrapy.settings.schema import schema_of
 
 
 def read_wanted(document: Document, config: CrawlConfig) -> tuple[Fields | None, list[str]]:
-    """Call it before `document.content` is read."""
     check_costs(document, config)
     fields, missing = None, []
     if config.wait_for and not document.tree.css_first(config.wait_for):

@@ -52,7 +52,7 @@ _FIELDS = "input[type=password], input[type=email], input[name*=mail i], textare
 def find_challenge(
     status: int, header: Callable[[bytes], str | None], body: bytes, document: Document | None
 ) -> str | None:
-    """The evidence, as a phrase; None for an ordinary response. It reads `document.content`."""
+    """The evidence, as a phrase; None for an ordinary response."""
     for name, vendor in _HEADERS.items():
         if (value := header(name)) and value.strip().lower() in ("challenge", "captcha"):
             return f"{vendor}'s {name.decode().lower()} header"
@@ -68,7 +68,8 @@ def find_challenge(
 
 
 def _by_wording(document: Document, text: str, *, refused: bool) -> str | None:
-    tree = document.tree
+    if not (tree := document.content.body):
+        return None
     headings = [document.title or "", *(node.text() for node in tree.css("h1, h2, h3, h4")[:2])]
     headings = [" ".join(heading.lower().split()) for heading in headings if len(heading) < 200]
     asks = next(filter(None, map(_DEMAND.search, headings)), None)

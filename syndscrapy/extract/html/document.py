@@ -11,6 +11,7 @@ from syndscrapy.extract.html.charset import decode, is_utf8
 from syndscrapy.extract.html.json_ld import read_json_ld
 from syndscrapy.extract.html.links import LinkResolver, refresh_target
 from syndscrapy.extract.html.nesting import check_nesting
+from syndscrapy.policy.media import HTML
 from syndscrapy.policy.urls import absolute, route_of
 
 _LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
@@ -26,6 +27,8 @@ _SELF_CLOSED = re.compile(rb"<(script|title|textarea|style|iframe)\b([^<>]*)/>")
 
 
 class Document:
+    """A parsed HTML page, with its title, links and metadata. Reading one fact alters no other."""
+
     def __init__(self, body: bytes, url: str, encoding: str, *, xhtml: bool = False) -> None:
         if encoding != "utf-8" or not is_utf8(body):
             body = decode(body, encoding).encode()
@@ -33,7 +36,8 @@ class Document:
         if xhtml:
             body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
         check_nesting(body)
-        self.tree = LexborHTMLParser(body, options=LexborDocumentOptions.WO_EVENTS)
+        #: The markup, in UTF-8.
+        self.html = body
         self.title: str | None = None
         self.open_graph: dict[str, list[str]] = {}
         self.has_script = False
@@ -65,17 +69,20 @@ class Document:
         self.title = self.title or None
 
     @cached_property
+    def tree(self) -> LexborHTMLParser:
+        """The whole page. It is parsed again if it is wanted after `content`, so reading it first saves time."""
+        return LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
+
+    @cached_property
     def content(self) -> Content:
-        """Reading this takes the boilerplate out of `tree`."""
-        body = self.tree.body
+        """The page without its boilerplate. It takes the tree over, to cut that out of it."""
+        body = vars(self).pop("tree").body
         return take_content(body, self._blocks) if body else Content("", [], [])
 
-    def keep_routes(self) -> None:
+    def links_with_routes(self) -> list[str]:
         """On a rendered page, each hash route is a link of its own."""
         resolved = ((self.resolve(reference), route_of(reference)) for reference in self._references)
-        self.links = list(
-            dict.fromkeys(absolute(route, url) or url if route else url for url, route in resolved if url)
-        )
+        return list(dict.fromkeys(absolute(route, url) or url if route else url for url, route in resolved if url))
 
     def _read_base(self, node: LexborNode) -> None:
         if self._base is None and "href" in node.attributes:
@@ -90,7 +97,7 @@ class Document:
         relations = (attributes.get("rel") or "").lower().split()
         if "canonical" in relations:
             self._canonical = self._canonical or attributes.get("href")
-        elif (reference := attributes.get("href")) and _is_listing(relations, attributes):
+        elif (reference := attributes.get("href")) and _is_sitemap_or_feed(relations, attributes):
             self._feeds.append(reference)
 
     def _read_meta(self, node: LexborNode) -> None:
@@ -111,6 +118,13 @@ class Document:
             self.has_script = True
 
 
+def parse_html(body: bytes | None, media: str | None, url: str, encoding: str | None) -> Document | None:
+    """None unless there is a body, and it is HTML."""
+    if body is None or media not in HTML or not encoding:
+        return None
+    return Document(body, url, encoding, xhtml=media != "text/html")
+
+
 _READERS = {
     "base": Document._read_base,
     "title": Document._read_title,
@@ -120,7 +134,7 @@ _READERS = {
 }
 
 
-def _is_listing(relations: list[str], attributes: dict[str, str | None]) -> bool:
+def _is_sitemap_or_feed(relations: list[str], attributes: dict[str, str | None]) -> bool:
     """Feeds of comments, of which blogs have one for each post, name no further pages."""
     kind = (attributes.get("type") or "").partition(";")[0].strip().lower()
     is_feed = "alternate" in relations and kind in _FEED_TYPES
