@@ -10,11 +10,13 @@ import sys
 import time
 from pathlib import Path
 
+from syndscrapy.core.analysis import analyze
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.charset import find_encoding
 from syndscrapy.extract.html.document import Document
 from syndscrapy.pipelines.traps import sighting
 from syndscrapy.policy.traps.detector import Traps
+from syndscrapy.settings.config import CrawlConfig
 
 
 def main(folder: Path) -> int:
@@ -22,13 +24,15 @@ def main(folder: Path) -> int:
     traps, alarms, seconds = Traps({}, lambda *_: None), 0, [0.0, 0.0, 0.0]
     for name, label in labels.items():
         body, url = (folder / "pages" / name).read_bytes(), label["url"] or "https://example.com/"
+        analysis = analyze(body, [("Content-Type", "text/html")], url, CrawlConfig(), encoding=find_encoding(body))
         times = [time.process_time()]
         document = Document(body, url, find_encoding(body))
         _ = document.content
         times.append(time.process_time())
         evidence = find_challenge(200, lambda _: None, body, document)
         times.append(time.process_time())
-        traps.observe(sighting(url, document, document.links.copy))
+        if analysis.html:
+            traps.observe(sighting(url, analysis, document.links.copy))
         times.append(time.process_time())
         seconds = [total + end - start for total, start, end in zip(seconds, times, times[1:], strict=False)]
         if evidence:

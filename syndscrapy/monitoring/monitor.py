@@ -22,7 +22,7 @@ class Monitoring:
         meanings = Meanings(services)
         samples = Samples(services, meanings)
         judge = Judge(services, meanings, Outages(services, meanings, samples), samples)
-        self.meter = Meter(services)
+        self.meter = services.shared(Meter)
         self.planner = Planner(services)
         #: By origin.
         self.trust = NoteCache(services, TRUST)

@@ -14,6 +14,7 @@ from syndscrapy.reports.rendering import rendering_lines
 from syndscrapy.reports.status import describe_stall, is_budget_spent
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
+from syndscrapy.store.notes import ROBOTS, ROOTS
 
 #: Of a longer path of links, only the end is given.
 LONGEST_PATH = 100
@@ -26,7 +27,7 @@ async def explain(store: Store, text: str) -> Explanation:
     known = await store.lookup(url_key(url, config.merge_trailing_slash), url)
     if not known:
         reasons = ["no seed, and no link on a page that the crawl has read, leads to it"]
-        roots = [*await store.seeds(), *await store.notes("root")]
+        roots = [*await store.seeds(), *await ROOTS.all(store)]
         if roots and (skip := Scope(config, roots).refusal(url)):
             reasons.append(f"it would be skipped: {skip.detail}")
         return Explanation(url, "unseen", reasons + await _robots_line(store, config, url))
@@ -98,6 +99,6 @@ def _outcome(page: Page) -> Iterator[str]:
 
 async def _robots_line(store: Store, config: CrawlConfig, url: str) -> list[str]:
     origin = origin_of(url)
-    stored = (await store.notes("robots", origin)).get(origin)
-    line = stored and not config.ignore_robots and RobotsRules(stored["text"], config.user_agent).forbidding_line(url)
+    stored = await ROBOTS.get(store, origin)
+    line = stored and not config.ignore_robots and RobotsRules(stored.text, config.user_agent).forbidding_line(url)
     return [f"robots.txt line {line[0]}: {line[1]}"] if line else []

@@ -1,12 +1,12 @@
 """A page's standing in monitoring, in words."""
 
 from syndscrapy.change.schedule import History, Limits, Share, describe
-from syndscrapy.change.trust import LastmodTrust, ValidatorTrust
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Change, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
+from syndscrapy.store.notes import TRUST, Trust
 
 
 def remarks_on(change: Change) -> list[str]:
@@ -27,11 +27,11 @@ async def monitoring_lines(store: Store, config: CrawlConfig, known: KnownUrl) -
         lines.append(f"its check at {timestamp(resource.checked_at)} failed, so its last good record stands")
     if known.versions:
         lines.append(f"{counted(known.versions, 'earlier version')} kept; 'syndscrapy diff' compares them")
-    validators, dates = (await store.notes("trust", origin)).get(origin) or ((), ())
-    if ValidatorTrust(*validators).lied:
+    validators, dates = await TRUST.get(store, origin) or Trust()
+    if validators.lied:
         lines.append("its host has changed a page without changing its validators, so each check fetches it whole")
     share = Share(config.budget, (await store.outlook()).total_weight) if config.budget else None
-    announced = bool(known.listed_date) and LastmodTrust(*dates).truthful
+    announced = bool(known.listed_date) and dates.truthful
     why = describe(History(*resource.history[:2]), Limits.of(config), budget=share, announced=announced)
     lines.append(f"next check {f'at {timestamp(resource.next_at)}' if resource.next_at else 'is under way'}; {why}")
     return lines

@@ -3,9 +3,9 @@
 import time
 from dataclasses import dataclass
 
-from syndscrapy.policy.proxy_routes import Standing
 from syndscrapy.records import timestamp
 from syndscrapy.store.base import Store
+from syndscrapy.store.notes import COOKIE_REJECTIONS, PROXIES, ROUTES, SUPPLIED_MARK
 
 SHOWN_REJECTIONS = 5
 
@@ -30,12 +30,11 @@ class RouteScore:
 
 
 async def read_routes(store: Store) -> list[RouteScore]:
-    proxies, now, rows = await store.notes("proxy"), time.time(), []
-    for origin, note in sorted((await store.notes("routes")).items()):
-        standing = Standing.from_note(note)
+    proxies, now, rows = await PROXIES.all(store), time.time(), []
+    for origin, standing in sorted((await ROUTES.all(store)).items()):
         for route, score in sorted(standing.scores.items()):
             proxy = proxies.get(route)
-            until = max(score.rests_until, proxy["streak"]["rests_until"] if proxy else 0)
+            until = max(score.rests_until, proxy.streak.rests_until if proxy else 0)
             row = RouteScore(
                 origin=origin,
                 route=route,
@@ -45,7 +44,7 @@ async def read_routes(store: Store) -> list[RouteScore]:
                 success=round(score.success, 3),
                 latency_ms=None if score.latency is None else round(score.latency * 1000),
                 resting_until=timestamp(until) if until > now else None,
-                problem=proxy and proxy["problem"],
+                problem=proxy.problem if proxy else None,
             )
             rows.append(row)
     return rows
@@ -53,13 +52,13 @@ async def read_routes(store: Store) -> list[RouteScore]:
 
 async def rejections(store: Store) -> list[str]:
     """One sentence for each origin that has rejected the present cookie file."""
-    if not (notes := await store.notes("rejected_cookies")):
+    if not (notes := await COOKIE_REJECTIONS.all(store)):
         return []
-    mark = (await store.notes("supplied", "cookie_mark")).get("cookie_mark")
+    mark = await SUPPLIED_MARK.get(store, "cookie_mark")
     lines = [
-        f"{origin} rejected the cookies of --cookies-file ({note['sign']}); if they are stale, export them again"
+        f"{origin} rejected the cookies of --cookies-file ({note.sign}); if they are stale, export them again"
         for origin, note in notes.items()
-        if note["mark"] == mark
+        if note.mark == mark
     ]
     more = len(lines) - SHOWN_REJECTIONS
     return lines[:SHOWN_REJECTIONS] + ([f"other origins that rejected those cookies: {more:,}"] if more > 0 else [])

@@ -1,8 +1,9 @@
 """Why a page was rendered, or was not."""
 
-from syndscrapy.policy.rendering import SAMPLE_EVERY, RenderCounts, url_pattern
+from syndscrapy.policy.rendering import SAMPLE_EVERY, url_pattern
 from syndscrapy.records import Page
 from syndscrapy.store.base import Store
+from syndscrapy.store.notes import RENDERS
 
 
 async def rendering_lines(store: Store, page: Page) -> list[str]:
@@ -16,8 +17,7 @@ async def rendering_lines(store: Store, page: Page) -> list[str]:
     else:
         return []
     pattern = url_pattern(page.final_url)
-    for signs, counts in (await store.notes("render", pattern)).get(pattern, {}).items():
-        statistics = RenderCounts(**counts)
+    for signs, statistics in (await RENDERS.get(store, pattern) or {}).items():
         plan = f", so only one such page in {SAMPLE_EVERY} is rendered now" if statistics.is_futile else ""
         lines.append(
             f"{statistics.gains:,} of {statistics.renders:,} renders added something at {pattern} ({signs}){plan}"

@@ -8,6 +8,7 @@ from syndscrapy.records import Stats, Status
 from syndscrapy.reports.fields import field_shortfalls
 from syndscrapy.reports.proxy_scores import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
+from syndscrapy.store.notes import SHORTFALLS, TRAPS
 
 SHOWN_STALLS = SHOWN_PROBLEMS = 5
 SHOWN_CAUSES = 6
@@ -64,7 +65,7 @@ async def problem_lines(store: Store) -> list[str]:
     lines = [f"{url} was not read whole: {problem}" for url, problem in problems[:SHOWN_PROBLEMS]]
     if len(problems) > SHOWN_PROBLEMS:
         lines.append("further sitemaps or feeds were not read whole")
-    noted = [name for name, holds in (await store.notes("shortfall")).items() if holds]
+    noted = [name for name, holds in (await SHORTFALLS.all(store)).items() if holds]
     return [*lines, *noted[:SHOWN_PROBLEMS]]
 
 
@@ -100,7 +101,7 @@ async def _obstacles(store: Store, stats: Stats) -> list[str]:
         remedy = "which is never solved: ask the site's owner to let this crawler in, then resume with --retry-failed"
         lines.append(f"{counted(count, 'page')} blocked by a test for bots, {remedy}")
     if count := stats.skipped_by_reason.get("trap"):
-        patterns = sorted(await store.notes("trap"))
+        patterns = sorted(await TRAPS.all(store))
         shown = ", ".join(patterns[:SHOWN_CAUSES]) + (", ..." if len(patterns) > SHOWN_CAUSES else "")
         lines.append(f"{counted(count, 'URL')} skipped as traps, which --follow-traps overrides: {shown}")
     return lines

@@ -147,7 +147,7 @@ def test_the_parse_already_made_gives_the_same_answer():
     body = f"<nav>Home</nav>{PROSE}<footer><b>5</b></footer>"
     for options in ({}, {"watch_selector": "footer b"}, {"ignore_selector": "nav + p"}):
         document = Document(body.encode(), URL, "utf-8")
-        assert document.content.furniture
+        assert document.content.boilerplate
         rules = Rules.of(CrawlConfig(**options))
         given = read_meaning(body.encode(), "text/html", URL, "utf-8", rules, document=document)
         assert given.fingerprint == read(body, **options).fingerprint

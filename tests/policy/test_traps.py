@@ -10,14 +10,20 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 import pytest
 
-from syndscrapy.extract.html.document import Document
+from syndscrapy.core.analysis import analyze
 from syndscrapy.pipelines.traps import sighting
 from syndscrapy.policy.traps import detector as traps
 from syndscrapy.policy.traps.detector import Traps
 from syndscrapy.policy.traps.shape import shape_of
+from syndscrapy.settings.config import CrawlConfig
 
 ORIGIN = "http://a.test"
 CHANCE = random.Random(1)
+CONFIG = CrawlConfig()
+
+
+def analyzed(markup, url):
+    return analyze(markup.encode(), [("Content-Type", "text/html")], url, CONFIG, encoding="utf-8")
 
 
 def html(title, *links, body=""):
@@ -44,7 +50,7 @@ def walk(site, start, most=3000):
         if known[url] and (pattern := detector.verdict(url)):
             skipped.add(pattern)
             continue
-        document = Document(site(path).encode(), url, "utf-8")
+        document = analyzed(site(path), url)
         fetched[path] = True
         doubted = detector.observe(sighting(url, document, document.links.copy, doubted=known[url]))
         for link in document.links:
@@ -192,7 +198,7 @@ def test_memory_is_bounded(monkeypatch):
     detector = Traps({}, kept.__setitem__)
     for family, n in itertools.product(range(60), range(10)):
         url = f"{ORIGIN}/{words(family, 1)}?page={n}"
-        detector.observe(sighting(url, Document(b"No results", url, "utf-8"), list))
+        detector.observe(sighting(url, analyzed("No results", url), list))
     assert len(kept) == 10
     assert len(detector._families) <= 20 and len(detector._marks) + len(detector._older) < 250
 
@@ -203,7 +209,7 @@ def test_any_url_has_a_shape_and_can_be_observed():
     for _ in range(1500):
         url, *links = (f"{ORIGIN}/" + "".join(chance.choices(parts, k=6)) for _ in range(3))
         assert shape_of(url).family.startswith("a.test/")
-        document = Document(chance.choice(parts).encode(), url, "utf-8")
+        document = analyzed(chance.choice(parts), url)
         assert set(detector.observe(sighting(url, document, links.copy, doubted=True))) <= set(links)
 
 

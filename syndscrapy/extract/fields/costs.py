@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from cachetools import LRUCache
+
 from syndscrapy.errors import TooCostlyError
 from syndscrapy.extract.fields.matching import Matcher
 from syndscrapy.extract.html.document import Document
@@ -23,7 +25,7 @@ _REMEMBERED = 256
 _PLAIN, _FEW = re.compile(r"[\w.#-]{0,100}"), 20
 
 _sandbox = SandboxProcess(__name__, "syndscrapy.extract.html.xpath")
-_strikes: dict[int, int] = {}
+_strikes = LRUCache[int, int](_REMEMBERED)
 
 
 def _find_all(html: bytes, schema: Schema, css: Sequence[str]) -> None:
@@ -51,8 +53,6 @@ def check_selectors(document: Document, css: Sequence[str], schema: Schema | Non
         SHARE if strikes >= STRIKES else 1
     )
     if not _sandbox.ends_within(seconds, partial(_find_all, html, schema, css)):
-        if len(_strikes) >= _REMEMBERED:
-            del _strikes[next(iter(_strikes))]
         _strikes[key] = strikes + 1
         raise TooCostlyError(f"the selectors need more than {seconds:.2f} seconds on this page; use simpler ones")
 
