@@ -87,8 +87,8 @@ class Postgres(Daemon):
         self.command += [] if durable else ["-F"]
         self.dsn = f"postgresql://test@{HOST}:{self.port}/postgres"
 
-    def ask(self, query):
-        with psycopg.connect(self.dsn, autocommit=True) as connection:
+    def ask(self, query, database="postgres"):
+        with psycopg.connect(self.dsn, dbname=database, autocommit=True) as connection:
             cursor = connection.execute(query)
             return cursor.fetchall() if cursor.description else None
 

@@ -1,5 +1,6 @@
 """The durable truth about each crawl."""
 
+import asyncio
 import atexit
 import os
 from functools import cache
@@ -46,4 +47,4 @@ async def examine_server(name: Literal["Redis", "PostgreSQL"], address: str) -> 
     """Its version. A `StoreError` gives a fault and its fix; any other error is its client's."""
     from syndscrapy.store.postgres.diagnosis import examine_postgres, examine_redis
 
-    return await (examine_redis if name == "Redis" else examine_postgres)(address)
+    return await asyncio.to_thread(examine_redis if name == "Redis" else examine_postgres, address)

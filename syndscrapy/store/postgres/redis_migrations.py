@@ -25,16 +25,16 @@ MIGRATIONS: list[Callable[[Redis, Pipeline], None]] = [_to_format_1]
 
 def migrate(client: Redis) -> None:
     def next_step(transaction: Pipeline) -> None:
-        if (version := _format(client)) < len(MIGRATIONS):
+        if (version := stored_format(client)) < len(MIGRATIONS):
             transaction.multi()
             MIGRATIONS[version](client, transaction)
             transaction.set(FORMAT_KEY, version + 1)
 
-    while _format(client) < len(MIGRATIONS):
+    while stored_format(client) < len(MIGRATIONS):
         client.transaction(next_step, FORMAT_KEY)  # it starts again if another process got there first
 
 
-def _format(client: Redis) -> int:
+def stored_format(client: Redis) -> int:
     stored: Any = client.get(FORMAT_KEY)
     refuse_newer("Redis holds", version := int(stored or 0), len(MIGRATIONS))
     return version

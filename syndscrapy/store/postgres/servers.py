@@ -6,6 +6,7 @@ would keep its crawl locked while pages are parsed.
 
 import asyncio
 import math
+import re
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -26,6 +27,8 @@ from syndscrapy.store.postgres.redis_migrations import migrate
 RETRY_SECONDS = 0.25
 
 _PASSING = (redis.ConnectionError, redis.TimeoutError, redis.ReadOnlyError, redis.OutOfMemoryError)
+_DEMOTED = re.compile("READONLY|MASTERDOWN|Link with MASTER is down")
+_PASSING_REPLY = re.compile(f"BUSY|MISCONF|OOM|NOREPLICAS|{_DEMOTED.pattern}")
 
 Result = TypeVar("Result")
 
@@ -60,11 +63,11 @@ class Servers:
         except redis.AuthenticationError as error:
             raise StoreError(f"Redis: {error}; check SYNDSCRAPY_REDIS_URL") from error
         except redis.RedisError as error:
-            if isinstance(error, _PASSING) or any(
-                word in str(error) for word in ("BUSY", "MISCONF", "READONLY", "OOM")
-            ):
+            if isinstance(error, redis.ReadOnlyError) or _DEMOTED.search(str(error)):
+                self.redis_client.connection_pool.disconnect(inuse_connections=False)  # new ones find the new primary
+            if isinstance(error, _PASSING) or _PASSING_REPLY.search(str(error)):
                 raise OutageError("Redis", str(error), "SYNDSCRAPY_REDIS_URL") from error
-            raise StoreError(f"Redis: {error}") from error
+            raise StoreError(f"Redis: {error}; 'syndscrapy doctor' may name the cause") from error
 
     async def run(
         self, work: Callable[[], Result], *, patient: bool = False, at_most: float | None = None, quick: bool = False
@@ -84,12 +87,13 @@ class Servers:
             await asyncio.sleep(RETRY_SECONDS)
 
     async def check(self, *, patient: bool = False, at_most: float | None = None) -> None:
-        """Raise `StoreError` unless both answer."""
+        """Raise `StoreError` unless both answer, and take writes."""
 
         def ping() -> None:
             with self.postgres.connection() as connection, self.redis() as client:
-                connection.execute("SELECT")
+                connection.execute("UPDATE format SET version = version WHERE false")
                 migrate(client)
+                client.unlink("syndscrapy:nothing")
 
         await self.run(ping, patient=patient, at_most=at_most)
 
