@@ -10,7 +10,7 @@ from syndscrapy.store.sqlite.store import SqliteStore
 async def open_frontier(store: Store, config: CrawlConfig) -> Frontier:
     """Join the crawl as a new worker."""
     if isinstance(store, SqliteStore):
-        return SqliteFrontier(store, config)
+        return await SqliteFrontier.join(store, config)
     from syndscrapy.frontier.redis.frontier import RedisFrontier
     from syndscrapy.store.postgres.store import PostgresStore
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from syndscrapy.frontier.admission import Admission
 from syndscrapy.frontier.base import Entry, Frontier, Item, Lease
+from syndscrapy.frontier.reserve import Reserve
 from syndscrapy.frontier.settling import Settling
 from syndscrapy.records import Skip
 from syndscrapy.settings.config import CrawlConfig
@@ -28,6 +29,7 @@ class TabledFrontier(Frontier):
         self.worker = worker
         self._urls = Admission(tables, lambda: self.config)
         self._settling = Settling(self._urls, worker)
+        self._reserve = Reserve()
 
     @abstractmethod
     async def _write(self, change: Callable[[], Result]) -> Result:

@@ -4,7 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, Self
 
 from syndscrapy.errors import OptionError
@@ -14,6 +14,8 @@ BATCH = 200
 SHOWN_SEEDS = 10
 #: How long a worker that is not heard from keeps its URLs.
 LEASE_SECONDS = 60.0
+#: A stored moment that is more seconds than this in the future came from a clock that was ahead.
+CLOCK_TOLERANCE = 5.0
 
 
 def check_crawl_id(crawl_id: str) -> str:
@@ -82,6 +84,17 @@ class Resource:
     weight: float = 0
     interval: float
     next_at: float
+
+    def checked_no_later_than(self, now: float) -> Self:
+        """As it would be had the clock of its last check not been ahead."""
+        return replace(
+            self,
+            first_seen=min(self.first_seen, now),
+            last_seen=self.last_seen and min(self.last_seen, now),
+            last_change=self.last_change and min(self.last_change, now),
+            checked_at=min(self.checked_at, now),
+            next_at=self.next_at - max(self.checked_at - now, 0),
+        )
 
 
 class Outlook(NamedTuple):
@@ -158,7 +171,7 @@ class Store(ABC):
 
     @abstractmethod
     async def is_running(self) -> bool:
-        """Whether any live worker has the crawl open."""
+        """Whether any worker has the crawl open, and is neither dead nor frozen."""
 
     @abstractmethod
     async def stats(self) -> Stats:

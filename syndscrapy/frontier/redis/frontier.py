@@ -104,9 +104,11 @@ class RedisFrontier(TabledFrontier):
         if any(held.lease.crashes >= CRASHES_TO_RUN_ALONE for held in session.held.values()):
             limit = 0
         leases: list[Lease] = []
+        share = self._reserve.share(limit, self.config.per_host_concurrency, header["now"])
         for _ in range(ROUNDS):
             try:
-                taken = queues.take(limit - len(leases), budget_left(self.config, count))
+                room = share._replace(for_any=max(share.for_any - len(leases), 0))
+                taken = queues.take(limit - len(leases), budget_left(self.config, count), room)
                 review = self._claim(taken.offers) if taken.offers else None
                 leases += [held.lease for held in review.taken] if review else []
                 if is_overdue := queues.is_overdue(taken.mark, tick):
@@ -126,6 +128,7 @@ class RedisFrontier(TabledFrontier):
         elif wait is None and not (shared or session.held) and self._doubts_redis(tick):
             wait = SOON
         self._last = tick, wait
+        self._reserve.leased(leases)
         return Grant(header["state"], header["revision"], leases, wait, shared)
 
     def _doubts_redis(self, tick: int) -> bool:
@@ -164,6 +167,7 @@ class RedisFrontier(TabledFrontier):
                     if row := self._settling.leased(lease):
                         page = self._settling.settle(row, settlement, was_queued=held.was_queued)
                 pages.append(page)
+        self._reserve.settled(settlements, self._tables.now())
         for lease in leases:
             self._session.held.pop((lease.key, lease.fence), None)
         return pages

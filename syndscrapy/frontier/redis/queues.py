@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from syndscrapy.frontier.base import RECOVERY, SHORTEST_PACE
 from syndscrapy.frontier.redis.scripts import run_script
+from syndscrapy.frontier.reserve import Share
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.postgres.batch import NOW, OURS, PLACED, CrawlLocation
 from syndscrapy.store.postgres.servers import key_prefix
@@ -67,10 +68,10 @@ class Queues:
         pacing = {"delay": config.delay, "obey": not config.ignore_robots, "slots": config.per_host_concurrency}
         return run_script(self._location.servers, "queues", script, **self._identity, **pacing, **call)
 
-    def take(self, limit: int, budget: float) -> Offers:
+    def take(self, limit: int, budget: float, share: Share) -> Offers:
         limit, first = min(limit, PER_SCRIPT), self._next_token
         self._next_token += limit
-        rules = {"recovery": RECOVERY, "shortest_pace": SHORTEST_PACE}
+        rules = {"recovery": RECOVERY, "shortest_pace": SHORTEST_PACE, **share._asdict()}
         reply = self._run("take", limit=limit, token=first, budget=None if budget == math.inf else budget, **rules)
         offers = [
             Offer(token, self._location.low + int(member.rstrip("r"), 16), origin, gap)

@@ -1,8 +1,9 @@
 """The frontier on SQLite. It shares the store's file, so one transaction settles a page with its links and items."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import asdict
+from typing import Self
 
 from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, Grant, HostOrder, Settlement
 from syndscrapy.frontier.claims import Claims, has_work
@@ -10,7 +11,9 @@ from syndscrapy.frontier.sqlite.turns import Turn, Turns
 from syndscrapy.frontier.tabled import Result, TabledFrontier
 from syndscrapy.records import Page, State
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.store.base import CLOCK_TOLERANCE
 from syndscrapy.store.counters import in_stage
+from syndscrapy.store.sqlite.clock import rewind
 from syndscrapy.store.sqlite.store import SqliteStore
 
 LIVENESS_CHECK_SECONDS = 0.5
@@ -19,51 +22,62 @@ LIVENESS_CHECK_SECONDS = 0.5
 class SqliteFrontier(TabledFrontier):
     """The frontier of a local crawl."""
 
-    def __init__(self, store: SqliteStore, config: CrawlConfig) -> None:
+    def __init__(self, store: SqliteStore, config: CrawlConfig, worker: str) -> None:
+        super().__init__(store.tables, config, worker)
         self._store = store
         self._file = store.file
         self._held: dict[bytes, Turn] = {}
         self._next_liveness_check = 0.0
-        with self._file.transaction(write=True):
-            super().__init__(store.tables, config, store.workers.join())
-            self._file.execute("UPDATE queues SET held = 0 WHERE held")
-            self._file.execute(  # a delay may have been shortened, or lifted
+
+    @classmethod
+    async def join(cls, store: SqliteStore, config: CrawlConfig) -> Self:
+        async with store.file.transaction(write=True):
+            frontier = cls(store, config, store.workers.join())
+            store.file.execute("UPDATE queues SET held = 0 WHERE held")
+            store.file.execute(  # a delay may have been shortened, or lifted
                 "UPDATE queues SET next_at = min(next_at, max(rest_until, leased_at + max(pace, ?, delay * ?)))"
                 " WHERE next_at > ?",
                 (config.delay, not config.ignore_robots, store.clock()),
             )
-            self._take_back(store.clock())
+            frontier._take_back(store.clock())
             for name in store.workers.names():
                 if store.workers.presence(name) == "dead":
                     store.workers.remove(name)
+        return frontier
 
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
+    @asynccontextmanager
+    async def _writing(self) -> AsyncIterator[None]:
         try:
-            with self._file.transaction(write=True):
+            async with self._file.transaction(write=True):
                 yield
         except BaseException:
             self._urls.forget()
             raise
 
     async def _write(self, change: Callable[[], Result]) -> Result:
-        with self._writing():
+        async with self._writing():
             return change()
 
     async def lease(self, limit: int) -> Grant:
-        with self._writing():
+        async with self._writing():
             now = self._store.clock()
-            state, revision = self._file.execute("SELECT state, revision FROM crawl").fetchone()
+            state, revision, leased_at = self._file.execute("SELECT state, revision, leased_at FROM crawl").fetchone()
             if state not in ("active", "completed"):
                 return Grant(state, revision)
+            if leased_at > now + CLOCK_TOLERANCE:
+                rewind(self._file, now)
+                self._next_liveness_check = 0
             shared = in_stage(self._store.tables.count, "leased") > len(self._held)
             if shared and now >= self._next_liveness_check:
                 self._take_back(now)
             if any(turn.lease.crashes >= CRASHES_TO_RUN_ALONE for turn in self._held.values()):
                 limit = 0
             turns = Turns(self._file, Claims(self._urls, self.worker, now + self.lease_seconds), self.config, now)
-            taken = turns.take(limit, idle=not self._held)
-            wait = turns.wait()
+            share = self._reserve.share(limit, self.config.per_host_concurrency, now)
+            taken, wait = turns.take(limit, share, idle=not self._held)
+            if taken and now > leased_at + 1:
+                self._file.execute("UPDATE crawl SET leased_at = ?", (now,))
+        self._reserve.leased(turn.lease for turn in taken)
         self._held |= {turn.lease.key: turn for turn in taken}
         return Grant(state, revision, [turn.lease for turn in taken], wait, shared)
 
@@ -80,15 +94,17 @@ class SqliteFrontier(TabledFrontier):
                 )
 
     async def renew(self) -> None:
-        with self._writing():
+        self._store.workers.heartbeat(self.worker)
+        async with self._writing():
             expiry = self._store.clock() + self.lease_seconds
             self._file.execute("UPDATE urls SET due = ? WHERE stage = 'leased' AND worker = ?", (expiry, self.worker))
 
     async def settle(self, settlements: Sequence[Settlement]) -> list[Page | None]:
-        with self._writing():
+        async with self._writing():
             stored = [self._settle(settlement) for settlement in settlements]
             if self._file.value("SELECT state FROM crawl") == "cancelled":
                 self._store.drop_frontier()
+        self._reserve.settled(settlements, self._store.clock())
         for settlement in settlements:
             if (turn := self._held.get(settlement.lease.key)) and turn.lease.fence == settlement.lease.fence:
                 del self._held[settlement.lease.key]
@@ -104,7 +120,7 @@ class SqliteFrontier(TabledFrontier):
         return self._settling.settle(row, settlement, was_queued=turn.was_queued)
 
     async def adjust(self, orders: Sequence[HostOrder]) -> None:
-        with self._writing():
+        async with self._writing():
             for order in orders:
                 rest, queue = max(order.rest, order.pace), self._store.tables.queue_for(order.origin)
                 self._file.execute(
@@ -115,7 +131,7 @@ class SqliteFrontier(TabledFrontier):
                 )
 
     async def finish(self) -> State:
-        with self._writing():
+        async with self._writing():
             if not has_work(self.config, self._store.tables.count):
                 ending = "completed" if self._store.tables.count("pages_done") else "failed"
                 self._file.execute("UPDATE crawl SET state = ? WHERE state = 'active'", (ending,))

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from syndscrapy.records import NOTABLE, Change, to_json
-from syndscrapy.store.base import Capture, Note, Resource
+from syndscrapy.store.base import CLOCK_TOLERANCE, Capture, Note, Resource
 from syndscrapy.store.postgres.batch import ID_BITS, IN_RANGE, OURS, Batch
 from syndscrapy.store.rows import EVIDENCE, packed_body, page_columns, surplus
 from syndscrapy.store.tables import Tables
@@ -72,6 +72,8 @@ class PostgresRecords(Tables):
         return self._resources[url_id]
 
     def observe(self, url_id: int, resource: Resource, change: Change | None) -> int | None:
+        if resource.checked_at > self.now() + CLOCK_TOLERANCE:  # the worker's clock is ahead of the database's
+            resource = resource.checked_no_later_than(self.now())
         state = self._resources[url_id] = to_json(resource)
         columns = {"url_id": url_id, "next_at": resource.next_at, "weight": resource.weight, "state": state}
         self.batch.put("resources", url_id, columns)

@@ -11,6 +11,7 @@ from typing import Any
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import Catalog, Store, check_crawl_id
+from syndscrapy.store.sqlite.clock import rewind, seconds_ahead
 from syndscrapy.store.sqlite.file import SqliteFile, create_private
 from syndscrapy.store.sqlite.migrations import MIGRATIONS
 from syndscrapy.store.sqlite.store import SqliteStore
@@ -58,13 +59,15 @@ class SqliteCatalog(Catalog):
             create_private(path)
         file = SqliteFile(path)
         try:
-            with file.transaction():
+            async with file.transaction():
                 file.format()
-            file.prepare()
-            with file.transaction(write=True):
+            await file.prepare()
+            async with file.transaction(write=True):
                 if file.migrate() == 0 or not path:
                     manifest = (spider, timestamp(), to_json(options))
-                    file.execute("INSERT INTO crawl VALUES ('active', 0, ?, ?, ?)", manifest)
+                    file.execute(
+                        "INSERT INTO crawl (state, spider, created_at, options) VALUES ('active', ?, ?, ?)", manifest
+                    )
                     file.executemany("INSERT INTO seeds VALUES (?, ?)", enumerate(seeds, 1))
         except BaseException:
             file.close()
@@ -74,14 +77,16 @@ class SqliteCatalog(Catalog):
     async def open(self, crawl_id: str) -> SqliteStore:
         file = SqliteFile(self._existing(crawl_id))
         try:
-            with file.transaction():
+            async with file.transaction():
                 version = file.format()
+                needs_writing = version < len(MIGRATIONS) or seconds_ahead(file, self._clock())
             if version == 0:  # its creator died before the first commit
                 raise self._unknown(crawl_id)
-            file.prepare()
-            if version < len(MIGRATIONS):
-                with file.transaction(write=True):
+            await file.prepare()
+            if needs_writing:
+                async with file.transaction(write=True):
                     file.migrate()
+                    rewind(file, self._clock())
         except BaseException:
             file.close()
             raise

@@ -1,10 +1,11 @@
 """A crawl's SQLite file: its connection, transactions and format version."""
 
+import asyncio
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ PAGES_BETWEEN_CHECKPOINTS = 4000
 _ADVICE = {
     sqlite3.SQLITE_FULL: "free some disk space and run the command again: nothing already stored is lost",
     sqlite3.SQLITE_IOERR: "if the disk is full, free some space and try again: nothing already stored is lost",
-    sqlite3.SQLITE_BUSY: f"another process has held it locked for {BUSY_SECONDS} seconds",
+    sqlite3.SQLITE_BUSY: f"another process has held it for {BUSY_SECONDS} seconds; end any frozen syndscrapy",
     sqlite3.SQLITE_CANTOPEN: "check its permissions and the free disk space, or choose another --state-dir",
     sqlite3.SQLITE_CORRUPT: "restore it from a backup, or remove it with 'syndscrapy delete' and crawl again",
     sqlite3.SQLITE_NOTADB: "restore it from a backup, or remove it with 'syndscrapy delete' and crawl again",
@@ -61,7 +62,7 @@ class SqliteFile:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         try:
-            self._connection = connect(path, BUSY_SECONDS) if path else _temporary()
+            self._connection = connect(path, timeout=0) if path else _temporary()
         except sqlite3.Error as error:
             raise self._failure(error) from error
         self._connection.row_factory = sqlite3.Row
@@ -72,11 +73,27 @@ class SqliteFile:
         advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
         return StoreError(f"{self.path or 'temporary storage'}: {error}" + (f"; {advice}" if advice else ""))
 
-    @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator[None]:
+    async def _when_unlocked(self, *statements: str) -> None:
+        """Waits in the event loop, not in SQLite, so that a frozen process holds up only this crawl."""
+        pause, deadline = 0.001, time.monotonic() + BUSY_SECONDS
+        while True:
+            try:
+                for statement in statements:
+                    self.execute(statement).fetchall()
+                return
+            except sqlite3.Error as error:
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
+                if getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise self._failure(error) from error
+            await asyncio.sleep(pause := min(pause * 1.5, 0.05))
+
+    @asynccontextmanager
+    async def transaction(self, *, write: bool = False) -> AsyncIterator[None]:
         """Never await inside one: the tasks of a process share the connection."""
+        # A plain BEGIN would take no lock until its first read.
+        await (self._when_unlocked("BEGIN IMMEDIATE") if write else self._when_unlocked("BEGIN", "PRAGMA user_version"))
         try:
-            self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             try:
                 yield
                 self.execute("COMMIT")
@@ -98,19 +115,10 @@ class SqliteFile:
         refuse_newer(f"{self.path} has", version, len(MIGRATIONS))
         return version
 
-    def prepare(self) -> None:
+    async def prepare(self) -> None:
         """In WAL mode a commit survives any crash of the process. A power cut may undo the last few, each whole."""
-        deadline = time.monotonic() + BUSY_SECONDS
-        while True:
-            try:
-                self.execute("PRAGMA journal_mode = WAL").fetchall()
-                self.execute("PRAGMA synchronous = NORMAL")
-                self.execute(f"PRAGMA wal_autocheckpoint = {PAGES_BETWEEN_CHECKPOINTS}")
-                return
-            except sqlite3.Error as error:  # a change of journal mode does not wait for locks by itself
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise self._failure(error) from error
-                time.sleep(0.01)
+        checkpoints = f"PRAGMA wal_autocheckpoint = {PAGES_BETWEEN_CHECKPOINTS}"
+        await self._when_unlocked("PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL", checkpoints)
 
     def migrate(self) -> int:
         """Bring the file up to date inside the caller's write transaction, and return the format that it had."""

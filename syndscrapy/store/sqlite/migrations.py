@@ -25,6 +25,9 @@ def _to_format_1(connection: sqlite3.Connection) -> None:
 
 def _to_format_2(connection: sqlite3.Connection) -> None:
     """From here on stored JSON may have further fields, which readers of format 1 would fail on."""
+    # About when the last lease was given, which shows a clock that has gone back since.
+    connection.execute("ALTER TABLE crawl ADD leased_at REAL NOT NULL DEFAULT 0")
+    connection.execute("UPDATE crawl SET leased_at = (SELECT coalesce(max(leased_at), 0) FROM queues)")
 
 
 #: A format's number is its place here. Never edit a step that a release has shipped.

@@ -37,7 +37,7 @@ class SqliteStore(Store):
         self.workers = Workers(file.path)
 
     async def manifest(self) -> Manifest:
-        with self.file.transaction():
+        async with self.file.transaction():
             row = self.file.execute("SELECT * FROM crawl").fetchone()
             seeds = [url for (url,) in self.file.execute("SELECT url FROM seeds LIMIT ?", (SHOWN_SEEDS,))]
             count = self.file.value("SELECT max(position) FROM seeds") or 0
@@ -47,17 +47,17 @@ class SqliteStore(Store):
         )
 
     async def seeds(self) -> list[str]:
-        with self.file.transaction():
+        async with self.file.transaction():
             return [url for (url,) in self.file.execute("SELECT url FROM seeds ORDER BY position")]
 
     async def revise(self, options: Mapping[str, Any] | None = None) -> int:
-        with self.file.transaction(write=True):
+        async with self.file.transaction(write=True):
             text = None if options is None else to_json(options)
             self.file.execute("UPDATE crawl SET revision = revision + 1, options = coalesce(?, options)", (text,))
             return int(self.file.value("SELECT revision FROM crawl"))
 
     async def set_state(self, state: State, only_from: Collection[State]) -> State:
-        with self.file.transaction(write=True):
+        async with self.file.transaction(write=True):
             current: State = self.file.value("SELECT state FROM crawl")
             if current not in only_from:
                 return current
@@ -67,10 +67,10 @@ class SqliteStore(Store):
         return state
 
     async def is_running(self) -> bool:
-        return any(self.workers.presence(name) == "alive" for name in self.workers.names())
+        return any(self.workers.is_working(name) for name in self.workers.names())
 
     async def stats(self) -> Stats:
-        with self.file.transaction():
+        async with self.file.transaction():
             counts = dict(self.file.execute("SELECT name, value FROM counters WHERE value ORDER BY value DESC"))
             query = "SELECT worker, count(*) FROM urls WHERE stage = 'leased' AND role = '' GROUP BY 1"
             leases = self.file.execute(query).fetchall()
@@ -79,7 +79,7 @@ class SqliteStore(Store):
 
     async def stalls(self, patience: float) -> list[Stall]:
         query = "SELECT * FROM queues WHERE queued + ready > 0 AND (held OR next_at > ?) ORDER BY id"
-        with self.file.transaction():
+        async with self.file.transaction():
             rows = self.file.execute(query, (self.clock() + patience,)).fetchall()
         return [
             Stall(row["origin"], row["reason"] or "its pace is that slow", None if row["held"] else row["next_at"])
@@ -87,18 +87,18 @@ class SqliteStore(Store):
         ]
 
     async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
-        return self._rows("SELECT cursor, record FROM pages", after, limit)
+        return await self._rows("SELECT cursor, record FROM pages", after, limit)
 
     async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
-        return self._rows("SELECT cursor, item FROM items", after, limit)
+        return await self._rows("SELECT cursor, item FROM items", after, limit)
 
-    def _rows(self, select: str, after: int, limit: int) -> list[Row]:
-        with self.file.transaction():
+    async def _rows(self, select: str, after: int, limit: int) -> list[Row]:
+        async with self.file.transaction():
             rows = self.file.execute(f"{select} WHERE cursor > ? ORDER BY cursor LIMIT ?", (after, limit))
             return [Row(*row) for row in rows]
 
     async def capture(self, cursor: int) -> Capture:
-        with self.file.transaction():
+        async with self.file.transaction():
             capture = self.tables.capture("pages", "cursor = ?", cursor)
         if capture is None:
             raise no_page(self.crawl_id, cursor)
@@ -106,7 +106,7 @@ class SqliteStore(Store):
 
     async def version(self, key: bytes, back: int = 0) -> Capture | None:
         of_url = "url_id = (SELECT id FROM urls WHERE key = ?)"
-        with self.file.transaction():
+        async with self.file.transaction():
             if not back:
                 return self.tables.capture("pages", of_url, key)
             return self.tables.capture("versions", f"{of_url} ORDER BY id DESC LIMIT 1 OFFSET ?", key, back - 1)
@@ -118,27 +118,27 @@ class SqliteStore(Store):
             "SELECT cursor, change FROM changes WHERE cursor > ? AND class IN (SELECT value FROM json_each(?))"
             " ORDER BY cursor LIMIT ?"
         )
-        with self.file.transaction():
+        async with self.file.transaction():
             rows = self.file.execute(query, (after, to_json(list(classes or get_args(ChangeClass))), limit))
             return [Change.from_json(text, cursor) for cursor, text in rows]
 
     async def outlook(self) -> Outlook:
-        with self.file.transaction():
+        async with self.file.transaction():
             return Outlook(*self.file.execute("SELECT min(next_at), total(weight) FROM resources").fetchone())
 
     async def prune(self, keep: int) -> int:
-        with self.file.transaction(write=True):
+        async with self.file.transaction(write=True):
             return self.tables.prune(keep)
 
     async def sitemap_problems(self, limit: int) -> dict[str, str]:
         query = (
             "SELECT url, detail FROM urls WHERE listing AND detail IS NOT NULL AND stage = 'done' ORDER BY id LIMIT ?"
         )
-        with self.file.transaction():
+        async with self.file.transaction():
             return dict(self.file.execute(query, (limit,)))
 
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
-        with self.file.transaction():
+        async with self.file.transaction():
             row = (
                 self._known("urls.id = (SELECT owner FROM claims WHERE key = ?)", key)
                 or self._known("urls.key = ?", key)
@@ -157,15 +157,15 @@ class SqliteStore(Store):
 
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
         query = "SELECT name, value FROM notes WHERE kind = :kind" + (" AND name = :name" if name else "")
-        with self.file.transaction():
+        async with self.file.transaction():
             return {name: json.loads(value) for name, value in self.file.execute(query, {"kind": kind, "name": name})}
 
     async def put_notes(self, notes: Sequence[Note]) -> None:
-        with self.file.transaction(write=True):
+        async with self.file.transaction(write=True):
             self.tables.insert_notes(notes)
 
     async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
-        with self.file.transaction(write=True):
+        async with self.file.transaction(write=True):
             row = self.file.execute("SELECT value FROM notes WHERE kind = ? AND name = ?", (kind, name)).fetchone()
             old = json.loads(row[0]) if row else None
             self.tables.insert_notes([Note(kind, name, new := change(old))])

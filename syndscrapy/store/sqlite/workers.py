@@ -2,16 +2,21 @@
 
 Each holds a lock on an empty file beside the crawl, which the operating system drops when the process dies. So a
 resume need not wait for a dead process's leases to expire. The locks are SQLite's own, which work on every
-platform and between two workers in one process.
+platform and between two workers in one process. A holder also touches its file now and then, which a frozen one
+does not.
 """
 
+import asyncio
+import os
 import secrets
 import sqlite3
+import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
+from syndscrapy.store.base import LEASE_SECONDS
 from syndscrapy.store.sqlite.file import connect, create_private
 
 Presence = Literal["alive", "dead", "left"]
@@ -31,14 +36,39 @@ def _lock(file: Path, timeout: float) -> sqlite3.Connection | None:
     return connection
 
 
+def _touch(file: Path) -> None:
+    with suppress(OSError):
+        os.utime(file)  # it must not be opened, as closing it would drop the lock
+
+
+def _is_neglected(file: Path) -> bool:
+    try:
+        return time.time() - file.stat().st_mtime > LEASE_SECONDS
+    except OSError:
+        return True
+
+
 @contextmanager
 def job_lock(crawl_file: Path | None, name: str) -> Iterator[bool]:
+    """Yields whether the caller may do the job: it has the lock, or the holder is frozen."""
     if not crawl_file:
         yield True
-        return
-    lock = _lock(crawl_file.with_name(f"{crawl_file.name}-lock+{name}"), timeout=0)
-    with closing(lock) if lock else nullcontext():
-        yield bool(lock)
+    elif not (lock := _lock(file := crawl_file.with_name(f"{crawl_file.name}-lock+{name}"), timeout=0)):
+        yield _is_neglected(file)
+    else:
+
+        async def keep() -> None:
+            while True:
+                await asyncio.sleep(LEASE_SECONDS / 4)
+                _touch(file)
+
+        _touch(file)
+        keeping = asyncio.create_task(keep())
+        try:
+            yield True
+        finally:
+            keeping.cancel()
+            lock.close()
 
 
 class Workers:
@@ -70,6 +100,15 @@ class Workers:
         if file := self._file(name):
             with suppress(OSError):
                 file.unlink()
+
+    def heartbeat(self, name: str) -> None:
+        if file := self._file(name):
+            _touch(file)
+
+    def is_working(self, name: str) -> bool:
+        """Whether it is alive, and not frozen."""
+        file = self._file(name)
+        return name in self._own or bool(file and not _is_neglected(file) and self.presence(name) == "alive")
 
     def presence(self, name: str) -> Presence:
         if name in self._own:

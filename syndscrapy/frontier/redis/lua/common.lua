@@ -4,6 +4,7 @@ local R = redis.call
 if R('GET', 'syndscrapy:format') ~= ARGV[2] then
     return 'OTHER FORMAT'
 end
+local CLOCK_TOLERANCE = 5
 local now = call.now
 if not now then
     local time = R('TIME')

@@ -28,6 +28,11 @@ local function enter(host, token, own_limit, gap_before, gap_after)
         limit = math.min(limit, tonumber(string.match(other, '%d+')))
     end
     local starts = R('HMGET', pace, 'last', 'next', 'limit', 'limit_until')
+    if number(starts[1]) > now + CLOCK_TOLERANCE then -- the clock has gone back
+        starts = {now, now + starts[2] - starts[1]}
+        R('HSET', pace, 'last', starts[1], 'next', starts[2], 'limit_until', 0)
+        R('DEL', slots)
+    end
     if number(starts[4]) > now then
         limit = math.min(limit, number(starts[3]))
     end

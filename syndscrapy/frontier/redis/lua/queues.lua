@@ -13,7 +13,16 @@ local UPKEEP = 200
 
 local function describe(origin)
     local own = R('HMGET', P .. 'origin:' .. origin, 'delay', 'held', 'leased_at', 'leased', 'linked')
-    local shared = R('HMGET', 'syndscrapy:rest:' .. origin, 'until', 'pace')
+    local shared = R('HMGET', 'syndscrapy:rest:' .. origin, 'until', 'pace', 'since')
+    -- Times in the future are from a clock that was ahead. Each wait starts again now, and keeps its length.
+    if number(own[3]) > now + CLOCK_TOLERANCE then
+        own[3] = now
+        R('HSET', P .. 'origin:' .. origin, 'leased_at', now)
+    end
+    if number(shared[3]) > now + CLOCK_TOLERANCE then
+        shared[1] = now + shared[1] - shared[3]
+        R('HSET', 'syndscrapy:rest:' .. origin, 'until', shared[1], 'since', now)
+    end
     local gap = math.max(call.delay, call.obey and number(own[1]) or 0)
     return {
         held = own[2] == '1', leased_at = number(own[3]), leased = number(own[4]), linked = number(own[5]),
@@ -24,7 +33,7 @@ end
 local function rest(origin, seconds, pace)
     local key = 'syndscrapy:rest:' .. origin
     local ends = math.max(number(R('HGET', key, 'until')), now + seconds)
-    R('HSET', key, 'until', ends, 'pace', pace)
+    R('HSET', key, 'until', ends, 'pace', pace, 'since', now)
     R('EXPIRE', key, math.ceil(math.min(ends - now, 1e9)) + 3600)
 end
 

@@ -60,13 +60,22 @@ local function offer(origin)
     return true
 end
 
-local line = R('ZRANGE', budget > 0 and TURNS or BEGUN, '-inf', now, 'BYSCORE', 'LIMIT', 0, call.limit + UPKEEP / 10)
-local position = 1
-while line[position] and #offers < call.limit do
-    if offer(line[position]) then
-        line[#line + 1] = line[position]
+local function serve(line, limit)
+    local position = 1
+    while line[position] and #offers < limit do
+        if offer(line[position]) then
+            line[#line + 1] = line[position]
+        end
+        position = position + 1
     end
-    position = position + 1
+end
+
+-- Slots beyond `for_any` are kept for the quick origins.
+local for_any = math.min(call.for_any, call.limit)
+serve(R('ZRANGE', budget > 0 and TURNS or BEGUN, '-inf', now, 'BYSCORE', 'LIMIT', 0, for_any + UPKEEP / 10), for_any)
+local only_quick = #offers == for_any and for_any < call.limit
+if only_quick then
+    serve({unpack(call.quick)}, call.limit)
 end
 schedule_touched()
 local out = R('HINCRBY', STATE, 'out', #offers)
@@ -81,6 +90,13 @@ for _ = 1, UPKEEP do
     elseif host then
         schedule(origin)
     end
+end
+if only_quick then
+    local quick_due = math.huge
+    for _, origin in ipairs(call.quick) do
+        quick_due = math.min(quick_due, tonumber(R('ZSCORE', TURNS, origin)) or math.huge)
+    end
+    soonest = quick_due < math.huge and quick_due or soonest
 end
 soonest = math.min(soonest, select(2, head(DELAYED)) or math.huge)
 
