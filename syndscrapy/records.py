@@ -86,6 +86,9 @@ class Page:
     parent_url: str | None = None
     content_type: str | None = None
     title: str | None = None
+    description: str | None = None
+    #: A tag such as `pt-BR`, as the page or its server states it.
+    language: str | None = None
     canonical_url: str | None = None
     links: list[str] = field(default_factory=list)
     json_ld: list[Any] = field(default_factory=list)

@@ -11,7 +11,7 @@ from syndscrapy.change.meaning import Rules, read_meaning
 from syndscrapy.extract.fields.reader import Fields
 from syndscrapy.extract.fields.wanted import read_wanted
 from syndscrapy.extract.html.challenge import find_challenge
-from syndscrapy.extract.html.document import Document, parse_html
+from syndscrapy.extract.html.document import Document, language_tag, parse_html
 from syndscrapy.extract.html.links import refresh_target
 from syndscrapy.extract.html.render import assess_render, is_blank, is_slight
 from syndscrapy.policy.media import media_type
@@ -53,6 +53,8 @@ class Analysis:
     #: What the user should know about the fingerprint, such as that the watch selector matches nothing.
     warning: str | None = None
     title: str | None = None
+    description: str | None = None
+    language: str | None = None
     links: list[str] = field(default_factory=list)
     html: HtmlFacts | None = None
     fields: Fields | None = None
@@ -89,7 +91,9 @@ def analyze(
     if evidence := find_challenge(status, lambda name: header.get(name.decode().lower()), body or b"", document):
         return Analysis(challenge=challenge_error(evidence), **facts)
     links: list[str] = []
+    facts["language"] = (document and document.language) or language_tag(header.get("content-language"))
     if document:
+        facts["description"] = document.description
         links = document.links_with_routes() if rendered else document.links
         render = assess_render(document, missing, route=route_of(url))
         facts.update(html=_html_facts(document), fields=fields, missing=missing, render=render)

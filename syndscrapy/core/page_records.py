@@ -59,6 +59,8 @@ def analyzed_page(attempt: Attempt, response: Response, analysis: Analysis) -> P
         response,
         content_type=analysis.content_type,
         title=analysis.title,
+        description=analysis.description,
+        language=analysis.language,
         links=analysis.links,
         render=analysis.render,
         raw_sha256=analysis.raw_sha256,

@@ -1,8 +1,10 @@
 """Cutting away what surrounds a page's main content. `content.py` cuts less, as it must not miss a change."""
 
+import math
 import re
 from collections import defaultdict
 from functools import lru_cache
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -33,6 +35,12 @@ _WORDS = {
     )
     for word in words.split()
 }
+#: A policy or a report may name its paragraphs after these. A widget's name says what it is, too.
+_TOPICS = frozenset({"advertisement", "consent", "cookie", "cookies", "gdpr", "share", "sharing", "social", "related"})
+_TOPICS |= {"newsletter", "navigation", "menu", "filter", "filters", "login", "recommendations"}
+_WIDGET = re.compile(r"banner|bar\b|popup|modal|notice|dialog|overlay|widget|signup|posts|articles|law", re.IGNORECASE)
+#: A footer longer than this may be a misnamed wrapper.
+_LONGEST_FOOTER = 3000
 _HIDING = frozenset({"hidden", "hide", "d-none"})
 # Names that describe a state, a post's topics or a style, rather than the element.
 _INCIDENTAL = re.compile(r"(?:has|no|with|without|is|tag|category)[-_]|.*[:\[]")
@@ -77,6 +85,16 @@ def _sign(box: Box) -> tuple[float, str] | None:
     return (_LIKELY, "hidden") if _is_hidden(attributes) else None
 
 
+def _is_about_topic(box: Box, sign: str) -> bool:
+    """Sentences with few links and nothing to press, among the page's own paragraphs."""
+    if sign not in _TOPICS or box.prose < box.size * 0.6 or box.linked > box.size * 0.25:
+        return False
+    names = f"{box.node.attrs.get('class')} {box.node.attrs.get('id')}"
+    is_in_article = any(outer.tag in ("main", "article") for outer in islice(box.lineage(), 8))
+    is_beside_title = box.parent is not None and any(other.tag == "h1" for other in box.parent.children[:5])
+    return (is_in_article or is_beside_title) and not _WIDGET.search(names) and not box.node.css_first("button, form")
+
+
 def _cut_unseen(body: LexborNode) -> None:
     for node in body.css(_UNSEEN):
         node.decompose(recursive=False)
@@ -108,7 +126,12 @@ def cut_boilerplate(body: LexborNode) -> None:
         if box.is_rigid or box in spared or box.tag in HEADINGS or not (found := _sign(box)):
             continue
         (limit, sign), share = found, _weight(box) / (_weight(page) or 1)
-        if share < limit and not (box in titled and (share > 0.1 or box.tag == "header")):
+        if _is_about_topic(box, sign):
+            continue
+        is_footer = sign == "footer" or box.node.attrs.get("role") == "contentinfo"
+        if is_footer and title and box not in titled and box.size < _LONGEST_FOOTER:
+            suspects.append((box, sign, math.inf))  # on a short page it may well be most of the text
+        elif share < limit and not (box in titled and (share > 0.1 or box.tag == "header")):
             suspects.append((box, sign, limit))
             if sign not in around:
                 signs_around[box] = around | {sign}

@@ -9,6 +9,9 @@ from mdka import html_to_markdown_with
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from syndscrapy.extract.content.markdown_tables import rebuild_table
+from syndscrapy.extract.content.markup.images import image_address
+from syndscrapy.extract.content.markup.nodes import new_element, remove
+from syndscrapy.extract.content.markup.structure import mend_headings, mend_lists
 from syndscrapy.extract.content.plain_text import code_text
 from syndscrapy.policy.urls import absolute
 
@@ -20,6 +23,11 @@ _NO_LANGUAGE = frozenset({"default", "none", "plaintext", "nohighlight"})
 _LINKABLE = ("http:", "https:", "mailto:", "tel:", "ftp:")
 _INDENTING = ("blockquote", "ul", "ol", "table")
 _PARTS = ("li", "thead", "tbody", "tfoot", "tr", "td", "th")
+#: mdka would escape a formula's brackets and stars, so it passes as code between two of this noncharacter.
+_FORMULA_MARK = "\ufdd0"
+_FORMULA = re.compile(f"(`+) ?{_FORMULA_MARK}([^{_FORMULA_MARK}]*){_FORMULA_MARK} ?\\1")
+#: What would start a tag or a link's target. To TeX, a space there means nothing.
+_LIVE_MARKUP = re.compile(r"<(?=[A-Za-z/!?])|\](?=[(:])")
 
 
 def _above(node: LexborNode) -> Iterator[LexborNode]:
@@ -41,9 +49,7 @@ def _make_absolute(root: LexborNode, base: str) -> None:
     for node in root.css("a[href], img"):
         attributes = node.attrs
         name = "href" if node.tag == "a" else "src"
-        reference = attributes.get(name)
-        if name == "src":  # lazy loaders keep a placeholder in src
-            reference = attributes.get("data-src") or attributes.get("data-lazy-src") or reference
+        reference = attributes.get(name) if name == "href" else image_address(node)
         url = absolute(reference or "", base) if reference or name == "href" else None
         if url and url.startswith(_LINKABLE):
             attributes[name] = url
@@ -94,16 +100,30 @@ def _mend_inline(root: LexborNode) -> None:
             node.insert_after(" ")
 
 
+def _mark_formulas(root: LexborNode) -> None:
+    for formula in root.css("math"):
+        new_element(formula, "code", f"{_FORMULA_MARK}{formula.text()}{_FORMULA_MARK}")
+        remove(formula)
+
+
+def _with_formulas(text: str) -> str:
+    return _FORMULA.sub(lambda formula: _LIVE_MARKUP.sub(r"\g<0> ", formula[2]), text).replace(_FORMULA_MARK, "")
+
+
 def markdown(root: LexborNode, tree: LexborHTMLParser, base: str) -> str:
     """Rewrites `root`, which must itself be no table or code block, on the way."""
+    mend_lists(root)
     if len(root.css(",".join(_INDENTING))) > MAX_INDENTS:
         _flatten_deep(root)
     for pre in reversed(root.css("pre")):
         language = _language(pre)
         named = f' class="language-{language}"' if language else ""
         pre.inner_html = f"<code{named}>{escape(code_text(pre))}</code>"
+    mend_headings(root)
+    _mark_formulas(root)
     _make_absolute(root, base)
     _mend_inline(root)
     for table in reversed(root.css("table")):
         rebuild_table(table, tree)
-    return html_to_markdown_with(root.inner_html or "", preserve_ids=False).strip("\n")
+    text = html_to_markdown_with(root.inner_html or "", preserve_ids=False).strip("\n")
+    return _with_formulas(text) if _FORMULA_MARK in text else text

@@ -1,18 +1,32 @@
 """The main content of an HTML page, as text or as Markdown. Each call parses the body afresh."""
 
+from selectolax.lexbor import LexborNode
+
 from syndscrapy.extract.content.main_content import main_content
+from syndscrapy.extract.content.markup import simplify
+from syndscrapy.extract.content.markup.icons import name_images_in_cells
 from syndscrapy.extract.content.plain_text import plain_text
 from syndscrapy.extract.html.document import Document
 
 
-def to_text(body: bytes, url: str, encoding: str, *, xhtml: bool = False) -> str:
-    page = Document(body, url, encoding, xhtml=xhtml).tree.body
-    return plain_text(main_content(page)) if page else ""
+def _content(document: Document, whole: bool) -> LexborNode | None:
+    if (page := document.tree.body) is None:
+        return None
+    simplify(page)
+    return page if whole else main_content(page)
 
 
-def to_markdown(body: bytes, url: str, encoding: str, *, xhtml: bool = False) -> str:
+def to_text(body: bytes, url: str, encoding: str, *, xhtml: bool = False, whole: bool = False) -> str:
+    """`whole` is for HTML that was made from a document or a feed, which has no boilerplate."""
+    if (content := _content(Document(body, url, encoding, xhtml=xhtml), whole)) is None:
+        return ""
+    name_images_in_cells(content)
+    return plain_text(content)
+
+
+def to_markdown(body: bytes, url: str, encoding: str, *, xhtml: bool = False, whole: bool = False) -> str:
     from syndscrapy.extract.content.markdown import markdown
 
     document = Document(body, url, encoding, xhtml=xhtml)
-    page = document.tree.body
-    return markdown(main_content(page), document.tree, document.resolve("") or url) if page else ""
+    content = _content(document, whole)
+    return markdown(content, document.tree, document.resolve("") or url) if content else ""

@@ -7,17 +7,19 @@ from typing import Any
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from syndscrapy.extract.content.page_content import BLOCK_TAGS, Content, take_content
-from syndscrapy.extract.html.charset import decode, is_utf8
+from syndscrapy.extract.html.assembly import assemble
+from syndscrapy.extract.html.charset import decode, find_encoding, is_utf8
 from syndscrapy.extract.html.json_ld import read_json_ld
-from syndscrapy.extract.html.links import LinkResolver, refresh_target
+from syndscrapy.extract.html.links import LinkResolver, embedded_documents, refresh_target
 from syndscrapy.extract.html.nesting import check_nesting
-from syndscrapy.policy.media import HTML
+from syndscrapy.policy.formats import format_of
 from syndscrapy.policy.urls import absolute, route_of
 
 _LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
-_WANTED = ",".join(["div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "title"} - {"a", "div"})])
+_WANTED = ",".join(["div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "object", "title"} - {"a", "div"})])
 # Lexbor tries each name on each element. Ruling out the commonest elements first halves the time.
 _SELECTOR = f"a,:not(span,a,code,p,li,em,td,tr,dt,dd):is({_WANTED})"
+_LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,4}(?![\w-])")
 _ABSENT: Any = object()
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
@@ -39,6 +41,7 @@ class Document:
         #: The markup, in UTF-8.
         self.html = body
         self.title: str | None = None
+        self._named: dict[str, str] = {}
         self.open_graph: dict[str, list[str]] = {}
         self.has_script = False
         self._base: str | None = None
@@ -67,11 +70,20 @@ class Document:
         self.canonical_url = self.resolve(self._canonical) if self._canonical else None
         self.json_ld, self.json_ld_errors = read_json_ld(self._json_ld)
         self.title = self.title or None
+        stated = self._named | {name: values[0] for name, values in self.open_graph.items()}
+        descriptions = (stated.get(name) or "" for name in ("description", "og:description", "twitter:description"))
+        self.description = next((" ".join(text.split()) for text in descriptions if text.strip()), None)
+        root = self.tree.root.attributes if self.tree.root else {}
+        self.language = language_tag(
+            root.get("lang") or root.get("xml:lang") or stated.get("content-language") or stated.get("og:locale")
+        )
 
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """The whole page. It is parsed again if it is wanted after `content`, so reading it first saves time."""
-        return LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
+        tree = LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
+        assemble(tree, self.html)
+        return tree
 
     @cached_property
     def content(self) -> Content:
@@ -107,8 +119,13 @@ class Document:
         name = (attributes.get("property") or attributes.get("name") or "").strip().lower()
         if name.startswith(_OPEN_GRAPH):
             self.open_graph.setdefault(name, []).append(content)
-        elif (attributes.get("http-equiv") or "").lower() == "refresh" and (target := refresh_target(content)):
+        elif (name := (attributes.get("http-equiv") or name).lower()) != "refresh":
+            self._named.setdefault(name, content)
+        elif "http-equiv" in attributes and (target := refresh_target(content)):
             self._references.append(target)
+
+    def _read_embed(self, node: LexborNode) -> None:
+        self._references += embedded_documents(node.attributes)
 
     def _read_script(self, node: LexborNode) -> None:
         kind = (node.attributes.get("type") or "").partition(";")[0].strip().lower()
@@ -120,13 +137,20 @@ class Document:
 
 def parse_html(body: bytes | None, media: str | None, url: str, encoding: str | None) -> Document | None:
     """None unless there is a body, and it is HTML."""
-    if body is None or media not in HTML or not encoding:
+    if body is None or format_of(media, body) != "html":
         return None
-    return Document(body, url, encoding, xhtml=media != "text/html")
+    return Document(body, url, encoding or find_encoding(body, "text/html"), xhtml=media == "application/xhtml+xml")
+
+
+def language_tag(stated: str | None) -> str | None:
+    """The first tag, as in `pt-BR`."""
+    match = _LANGUAGE.match((stated or "").strip())
+    return match[0].replace("_", "-") if match else None
 
 
 _READERS = {
     "base": Document._read_base,
+    **dict.fromkeys(("embed", "object", "iframe"), Document._read_embed),
     "title": Document._read_title,
     "link": Document._read_link,
     "meta": Document._read_meta,

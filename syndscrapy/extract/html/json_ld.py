@@ -1,5 +1,6 @@
 """JSON-LD as sites really write it."""
 
+import html
 import json
 import math
 import re
@@ -10,11 +11,12 @@ MAX_JSON_DEPTH = 100
 
 _FILLER = re.compile(r"(?:[\s;,\ufeff]+|<!--|-->|<!\[CDATA\[|\]\]>|/\*.*?\*/|//[^\n{\[<]*)*+", re.DOTALL)
 _TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
+_ESCAPED_KEY = re.compile(r"\{\s*&(?:quot|#0*34|#x0*22);", re.IGNORECASE)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
-def _storable(value: Any, depth: int = 0) -> Any:
+def storable(value: Any, depth: int = 0) -> Any:
     """`value` without what other JSON readers choke on: lone surrogates, NaN and infinity."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
@@ -23,9 +25,9 @@ def _storable(value: Any, depth: int = 0) -> Any:
     if depth > MAX_JSON_DEPTH:
         raise ValueError("nested too deeply")
     if isinstance(value, list):
-        return [_storable(member, depth + 1) for member in value]
+        return [storable(member, depth + 1) for member in value]
     if isinstance(value, dict):
-        return {_storable(key): _storable(member, depth + 1) for key, member in value.items()}
+        return {storable(key): storable(member, depth + 1) for key, member in value.items()}
     return value
 
 
@@ -35,8 +37,15 @@ def _objects(source: str) -> list[Any]:
         value, position = _decode(source, filler.end())
         if not isinstance(value, dict | list):
             raise ValueError("neither an object nor an array")
-        found += _storable(value if isinstance(value, list) else [value])
+        found += storable(value if isinstance(value, list) else [value])
     return found
+
+
+def _mended(source: str) -> str:
+    """A template may have escaped the block as if it were HTML, which in a script nothing undoes."""
+    if _ESCAPED_KEY.search(source) and '"' not in source:
+        source = html.unescape(source)
+    return _TRAILING_COMMA.sub(lambda match: match[1] or "", source)
 
 
 def read_json_ld(blocks: Iterable[str]) -> tuple[list[Any], int]:
@@ -47,7 +56,7 @@ def read_json_ld(blocks: Iterable[str]) -> tuple[list[Any], int]:
             try:
                 found += _objects(source)
             except json.JSONDecodeError:
-                found += _objects(_TRAILING_COMMA.sub(lambda match: match[1] or "", source))
+                found += _objects(_mended(source))
         except (ValueError, RecursionError):
             errors += 1
     return found, errors

@@ -1,0 +1,91 @@
+"""Icons: one that answers a question becomes a word or a sign, and the name of any other stays out of the text."""
+
+import re
+
+from selectolax.lexbor import LexborNode
+
+from syndscrapy.extract.content.markup.nodes import nearby_parents, outermost, remove, short_text
+
+#: Fonts that draw an icon in place of its name.
+_LIGATURES = (
+    "mat-icon, md-icon, :is(i, span)[class]:is([class*=material-icons], [class*=material-symbols], .google-symbols, "
+    ".v-icon, .q-icon, [class*=icon i][aria-hidden=true])"
+)
+_ICONS = f"svg, ion-icon, iconify-icon, span[role=img], :is(i, span):empty, {_LIGATURES}"
+_NAME = re.compile(r"[a-z][a-z0-9_]+|[\ue000-\uf8ff]")
+_NAMING_ATTRIBUTES = ("class", "name", "icon", "data-icon", "data-lucide", "data-feather", "data-testid")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SIGNS = {
+    "✗": re.compile(r"\b(?:times|xmark|x(?! \d)|close|cross|cancel|ban|unavailable|not included|no$)\b"),
+    "✓": re.compile(r"\b(?:check2?|checkmark|tick|done|yes)\b"),
+}
+_SCREEN_READER_TEXT = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
+_CELLS = ("td", "th", "dd")
+_LONGEST_LABEL = 60
+
+
+def _sign(icon: LexborNode, text: str) -> str:
+    """A tick or a cross, if the icon's name says that it is one."""
+    attributes = icon.attributes
+    names = [text, *(attributes.get(name) or "" for name in _NAMING_ATTRIBUTES)]
+    if icon.tag == "svg" and (use := icon.css_first("use")):
+        names += [(value or "").rpartition("#")[2] for key, value in use.attributes.items() if key.endswith("href")]
+    # Utility classes such as `overflow-x-auto` name no icon.
+    kept = (name for name in " ".join(names).split() if not re.search(r"(?:overflow|translate|gap|space)-x", name))
+    words = re.sub(r"[\W_]+", " ", _CAMEL_HUMP.sub(" ", " ".join(kept))).lower().strip()
+    return next((sign for sign, pattern in _SIGNS.items() if pattern.search(words)), "")
+
+
+def _label(icon: LexborNode) -> str:
+    title = icon.css_first("title") if icon.tag == "svg" else None
+    label = icon.attrs.get("aria-label") or icon.attrs.get("title") or (title.text() if title else "")
+    return " ".join(label.split())[:_LONGEST_LABEL]
+
+
+def _holder(icon: LexborNode) -> LexborNode | None:
+    """The cell or item in which the icon states something. In a link or a button it only decorates."""
+    for parent in nearby_parents(icon):
+        if parent.tag in ("a", "button", "pre", "summary"):
+            return None
+        if parent.tag in (*_CELLS, "li") or parent.attrs.get("role") in ("cell", "gridcell"):
+            return parent
+    return None
+
+
+def _meaning(icon: LexborNode, name: str) -> str:
+    if (holder := _holder(icon)) is None:
+        is_stated = icon.attrs.get("role") == "img" and re.search(r"\d (?:out )?of \d|\d ?/ ?\d", _label(icon))
+        return _label(icon) if is_stated else ""  # a rating
+    sign = _sign(icon, name)
+    if holder.tag == "li":
+        return (_label(icon) if icon.attrs.get("role") == "img" else "") or sign
+    # Words for screen readers say it best, but are cut from the content along with all else that is not shown.
+    if short_text(holder) is not None and (spoken := holder.css_first(_SCREEN_READER_TEXT)):
+        remove(spoken)
+        return spoken.text().strip() or sign
+    return _label(icon) or next(filter(None, map(_own_label, (icon.parent, holder))), "") or sign
+
+
+def _own_label(node: LexborNode | None) -> str:
+    """Of an element that holds nothing but the icon."""
+    return _label(node) if node is not None and short_text(node) == "" else ""
+
+
+def simplify_icons(body: LexborNode) -> None:
+    for icon in outermost(body.css(_ICONS)):
+        text = "" if icon.tag == "svg" else short_text(icon)
+        if text is None or (text and not _NAME.fullmatch(text)):
+            continue  # an emoji, or words in an element that is only named after its icon
+        if icon.tag != "svg" and not text and not icon.attributes:
+            continue
+        if meaning := _meaning(icon, text):
+            icon.insert_before(f" {meaning} ")
+        if text:
+            remove(icon)
+
+
+def name_images_in_cells(root: LexborNode) -> None:
+    """For plain text, in which a cell that holds only a picture of a tick would be empty."""
+    for image in root.css("td img[alt]"):
+        if (cell := _holder(image)) is not None and short_text(cell) == "":
+            image.insert_before((image.attrs["alt"] or "")[:_LONGEST_LABEL])
