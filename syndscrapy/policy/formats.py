@@ -69,8 +69,10 @@ def format_of(media: str | None, body: bytes) -> Format:
     if media == "application/pdf" or _PDF.match(body):
         return "pdf"
     if media and _OFFICE.fullmatch(media):
-        if body.startswith((ZIP, COMPOUND_FILE)) or not _looks_like_text(body) or body.startswith(b"{\\rtf"):
+        if body.startswith((ZIP, COMPOUND_FILE)) or not _looks_like_text(body):
             return "office"
+        if body.startswith(b"{\\rtf"):
+            return "binary"
         return "html" if _HTML.match(body) else "text"  # what many an "export to Excel" sends
     if _is_office(body):
         return "office"

@@ -14,6 +14,17 @@ from importlib import import_module
 _IN_TIME, _OVERRAN = b"+", b"-"
 
 
+def start_module(name: str, *arguments: str) -> subprocess.Popen[bytes]:
+    """Runs one of our modules as a child process, with pipes to and from it."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", name, *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        start_new_session=True,  # Ctrl-C must leave it for the pages in flight
+    )
+
+
 class SandboxProcess:
     """A child process in which a call can be tried, and stopped if it takes too long.
 
@@ -21,7 +32,7 @@ class SandboxProcess:
     """
 
     def __init__(self, *modules: str) -> None:
-        self._command = [sys.executable, "-P", "-m", __name__, *modules]
+        self._modules = modules
         self._process: subprocess.Popen[bytes] | None = None
         self._asking = threading.Lock()
         atexit.register(self.close)
@@ -35,13 +46,7 @@ class SandboxProcess:
         return answer == _IN_TIME
 
     def _ask(self, seconds: float, call: Callable[[], object]) -> bytes:
-        process = self._process = self._process or subprocess.Popen(
-            self._command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            start_new_session=True,  # Ctrl-C must leave it for the pages in flight
-        )
+        process = self._process = self._process or start_module(__name__, *self._modules)
         assert process.stdin
         assert process.stdout
         with suppress(BrokenPipeError):

@@ -32,7 +32,8 @@ def document(html):
         ('<math alttext="x squared plus one"><msup><mi>x</mi><mn>2</mn></msup></math>', "x^{2}"),
         (
             "<span class=katex><span class=katex-mathml><math><semantics><mi>a</mi><annotation encoding="
-            "application/x-tex>a_{[i]}*b*c</annotation></semantics></math></span><span class=katex-html>ai</span></span>",
+            "application/x-tex>a_{[i]}*b*c</annotation></semantics></math></span>"
+            "<span class=katex-html>ai</span></span>",
             "a_{[i]}*b*c",
         ),
         (f"<mjx-container><svg></svg><mjx-assistive-mml>{SQUARE}</mjx-assistive-mml></mjx-container>", "x^{2}"),
@@ -67,12 +68,12 @@ def test_a_displayed_formula_has_a_line_and_none_can_open_a_tag():
 @pytest.mark.parametrize(
     "html",
     [
-        "<table class=highlighttable><tr><td class=linenos><div><pre>1\n2</pre></div><td class=code><pre>a\n  b</pre></table>",
+        "<table class=highlighttable><tr><td class=linenos><div><pre>1\n2</pre></div><td><pre>a\n  b</pre></table>",
         "<table><tr><td class=gutter><pre><span>1</span><br><span>2</span></pre><td><pre>a<br>  b</pre></table>",
         "<table><tr><td><pre>1\n2</pre><td><pre>a\n  b</pre></table>",
         "<pre><code><table><tr><td class=hljs-ln-numbers><td class=hljs-ln-code>a"
         "<tr><td class=hljs-ln-numbers><td class=hljs-ln-code>  b</table></code></pre>",
-        "<table><tr><td data-line-number=1><td class=blob-code>a<tr><td data-line-number=2><td class=blob-code>  b</table>",
+        "<table><tr><td data-line-number=1><td class=code>a<tr><td data-line-number=2><td class=code>  b</table>",
         "<pre><span class=linenos>1</span>a\n<span class=linenos>2</span>  b</pre>",
         '<pre><span style="user-select:none"> 9</span>a\n<span style="user-select:none">10</span>  b</pre>',
         "<pre><code><span class=line>a</span><span class=line>  b</span></code></pre>",

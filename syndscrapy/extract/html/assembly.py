@@ -60,7 +60,7 @@ def _attach_shadow_root(template: LexborNode) -> None:
 
 def _remove_fallback(start: LexborNode, end: str, nested: str | None = None) -> None:
     """Takes out what follows `start`, up to the comment `end`. Without that comment, nothing."""
-    fallback, depth, node = [], 0, start.next
+    fallback, depth, node = list[LexborNode](), 0, start.next
     while node is not None:
         comment = node.comment_content if node.is_comment_node else None
         if comment == end and (depth := depth - 1) < 0:

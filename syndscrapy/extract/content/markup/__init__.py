@@ -1,4 +1,4 @@
-"""Rewriting what libraries generate (formulas, highlighted code, icons, lazy images) as the plain HTML it stands for."""
+"""Rewriting what libraries generate (formulas, highlighted code, icons, lazy images) as plain HTML."""
 
 from selectolax.lexbor import LexborNode
 

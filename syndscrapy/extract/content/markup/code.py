@@ -9,6 +9,7 @@ from syndscrapy.extract.content.markup.nodes import (
     classes_of,
     move_children,
     nearby_parents,
+    neighbours,
     new_element,
     outermost,
     remove,
@@ -101,10 +102,8 @@ def _is_control(node: LexborNode) -> bool:
 def _remove_controls_beside(pre: LexborNode) -> None:
     """A copy button or a gutter may also stand in the listing's wrapper."""
     for wrapper in (pre, *islice(nearby_parents(pre), 2)):
-        for step in ("prev", "next"):
-            side = getattr(wrapper, step)
-            side = getattr(side, step) if side is not None and side.is_text_node else side
-            if side is None or side.tag not in ("div", "span", "button", "a", "clipboard-copy", "pre", "code"):
+        for side in neighbours(wrapper):
+            if side.tag not in ("div", "span", "button", "a", "clipboard-copy", "pre", "code"):
                 continue
             if re.search("|".join(_GUTTER_NAMES), classes_of(side)) and _NUMBERS.fullmatch(side.text()):
                 remove(side)

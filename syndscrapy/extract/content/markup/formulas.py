@@ -103,9 +103,9 @@ def _remove_typeset_copies(script: LexborNode) -> None:
     """MathJax 2 puts a preview and its own rendering in front of the script."""
     node = script.prev
     for _ in range(_TYPESET_SIBLINGS):
-        if node is None:
+        if (copy := node) is None:
             return
-        node, copy = node.prev, node
+        node = copy.prev
         if copy.is_element_node and re.match("MathJax|mjx-|katex", classes_of(copy)):
             remove(copy)
         elif not copy.is_empty_text_node:

@@ -4,7 +4,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.content.markup.nodes import new_element, remove
+from syndscrapy.extract.content.markup.nodes import neighbours, new_element, remove
 
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc", "data-echo", "data-lazyload")
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
@@ -41,20 +41,15 @@ def image_address(image: LexborNode) -> str:
 
 def _image_beside(fallback: LexborNode) -> LexborNode | None:
     """The image that a script would fill."""
-    for step in ("prev", "next"):
-        side = getattr(fallback, step)
-        side = getattr(side, step) if side is not None and side.is_empty_text_node else side
-        if side is not None and side.tag in ("img", "picture"):
-            return side.css_first("img")  # type: ignore[no-any-return]
-    return None
+    return next((side.css_first("img") for side in neighbours(fallback) if side.tag in ("img", "picture")), None)
 
 
 def restore_images(body: LexborNode) -> None:
-    for image in body.parser.tags("amp-img"):
-        if image.css_first("img") is None:
-            plain = new_element(image, "img")
+    for amp in body.parser.tags("amp-img"):
+        if amp.css_first("img") is None:
+            plain = new_element(amp, "img")
             for name in ("src", "srcset", "alt"):
-                plain.attrs[name] = image.attrs.get(name) or ""
+                plain.attrs[name] = amp.attrs.get(name) or ""
     for fallback in body.parser.tags("noscript"):
         image = fallback.css_first("img")
         if image is None or image.attrs.get("width") in ("0", "1") or fallback.text(strip=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
 
@@ -33,6 +34,15 @@ def nearby_parents(node: LexborNode) -> Iterator[LexborNode]:
         if (parent := node.parent) is None or not parent.is_element_node:
             return
         yield (node := parent)
+
+
+def neighbours(node: LexborNode) -> Iterator[LexborNode]:
+    """The elements just before and after it, with only white space between."""
+    for step in (attrgetter("prev"), attrgetter("next")):
+        side = step(node)
+        side = step(side) if side is not None and side.is_empty_text_node else side
+        if side is not None and side.is_element_node:
+            yield side
 
 
 def short_text(node: LexborNode) -> str | None:

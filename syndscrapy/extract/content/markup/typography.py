@@ -22,6 +22,13 @@ def _position(node: LexborNode) -> str:
     return styled[1] or styled[2] if styled else ""
 
 
+def _would_run_in(node: LexborNode, text: str, position: str) -> bool:
+    """Some pages raise whole sentences, only to make them small."""
+    if _READS_IN_LINE.fullmatch(text) and not (position == "sub" and text.isalpha()):
+        return False
+    return (before := node.prev) is not None and bool(before.text()[-1:].strip()) and len(text.split()) < 4
+
+
 def _write_in_line(node: LexborNode, position: str) -> None:
     """Unicode has raised and lowered digits. Anything else is written as in `x^(a+b)`."""
     mark, table = _RAISED if position == "sup" else _LOWERED
@@ -29,10 +36,9 @@ def _write_in_line(node: LexborNode, position: str) -> None:
     if text and not text.strip(_PLAIN + ", "):
         for part in [inner for inner in node.traverse(include_text=True) if inner.is_text_node]:
             part.replace_with((part.text_content or "").translate(table))
-    elif not _READS_IN_LINE.fullmatch(text) or (text == "e" and position == "sub"):
-        if (before := node.prev) is not None and before.text()[-1:].strip() and len(text.split()) < 4:
-            node.insert_before(f"{mark}(")
-            node.insert_after(")")
+    elif _would_run_in(node, text, position):
+        node.insert_before(f"{mark}(")
+        node.insert_after(")")
     node.unwrap(delete_empty=True)
 
 

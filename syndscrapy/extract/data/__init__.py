@@ -1,0 +1,1 @@
+"""JSON, XML and feeds: reading them, and selecting from them."""
