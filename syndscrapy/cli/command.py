@@ -11,6 +11,7 @@ import click
 from syndscrapy.cli.logs import set_up_logging
 from syndscrapy.cli.options import STATE_DIR_HELP, Option
 from syndscrapy.cli.process import loading
+from syndscrapy.settings.open_files import raise_file_limit
 
 if TYPE_CHECKING:
     from syndscrapy.store.base import Catalog
@@ -70,6 +71,7 @@ def command(name: str, config: Collection[str] = ()) -> Callable[[Callable[..., 
             with loading():
                 import asyncio
             options = typed_options({each: rest.pop(each) for each in config}) if config else {}
+            raise_file_limit()
             set_up_logging(verbose, quiet, log_file)
             return asyncio.run(function(Call(state_dir, json, quiet, options), **rest))
 

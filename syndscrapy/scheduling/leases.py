@@ -23,6 +23,7 @@ from syndscrapy.frontier.base import Grant, Lease, Postponement, Settlement
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Page, Skip
 from syndscrapy.scheduling import engine
+from syndscrapy.settings.open_files import most_connections
 from syndscrapy.store.notes import ROOTS, NoteKind
 
 #: How soon a pause, or work added by another process, is noticed.
@@ -46,6 +47,7 @@ class LeaseManager:
         self._running: dict[Request, Output] = {}
         self._finished: list[Output] = []
         self._exhausted = False
+        self._most_connections = most_connections()
         self._closing = self._broken = False
         self._renew_at = time.monotonic() + crawl.frontier.lease_seconds / 4
         self._woken = asyncio.Event()
@@ -144,7 +146,7 @@ class LeaseManager:
 
     async def _lease(self) -> Grant:
         capacity, held = self._crawl.capacity, len(self._attempts)
-        most, ration = self._crawl.config.concurrency, self._services.ration
+        most, ration = min(self._crawl.config.concurrency, self._most_connections), self._services.ration
         most = min(most, ration()) if ration else most
         room = max(most - held, 0)
         if not capacity:

@@ -12,6 +12,7 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.client_reqrep import ConnectionKey
 
+from syndscrapy.settings.open_files import most_connections
 from syndscrapy.settings.proxies import Proxy
 from syndscrapy.transport.guard import GuardedResolver, Refusal, guarded_sockets
 from syndscrapy.transport.heads import HeadReader
@@ -65,10 +66,15 @@ class GuardedConnector(aiohttp.TCPConnector):
         super().__init__(limit=0, ssl=streams.tls, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)
         self._factory = partial(LenientProtocol, loop=self._loop)  # type: ignore[assignment]
         self._streams = streams
+        self._most_idle = min(MAX_IDLE_CONNECTIONS, most_connections())
 
     def _release(self, key: ConnectionKey, protocol: ResponseHandler, *, should_close: bool = False) -> None:
         super()._release(key, protocol, should_close=should_close)
-        while len(self._conns) > 1 and sum(map(len, self._conns.values())) > MAX_IDLE_CONNECTIONS:
+        if len(self._conns) > 1:
+            self.close_idle(keep=self._most_idle)
+
+    def close_idle(self, keep: int = 0) -> None:
+        while sum(map(len, self._conns.values())) > keep:
             for idle, _ in self._conns.pop(next(iter(self._conns))):
                 idle.close()
 

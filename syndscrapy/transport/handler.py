@@ -4,7 +4,7 @@ import asyncio
 import time
 from functools import lru_cache
 from ipaddress import ip_address
-from typing import Any
+from typing import Any, cast
 
 import aiohttp
 from scrapy import Request, signals
@@ -17,6 +17,7 @@ from yarl import URL
 
 from syndscrapy.core.requests import HEADERS_ONLY, PageRequest, RobotsRequest
 from syndscrapy.core.services import Services
+from syndscrapy.errors import FetchError, StoreError
 from syndscrapy.extract.codings import ACCEPT_ENCODING, decompress, too_large
 from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.cookies import received_text
@@ -24,6 +25,7 @@ from syndscrapy.policy.media import is_wanted
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.robots import MAX_ROBOTS_BYTES
 from syndscrapy.policy.urls import host_of
+from syndscrapy.settings.open_files import is_out_of_files
 from syndscrapy.settings.proxies import Proxy
 from syndscrapy.transport.connector import GuardedConnector, RoutedRequest, current_proxy
 from syndscrapy.transport.failures import explain_failure
@@ -31,6 +33,9 @@ from syndscrapy.transport.heads import MAX_HEADER_BYTES, MAX_HEADERS
 from syndscrapy.transport.proxy_answers import check_forwarded
 from syndscrapy.transport.responses import build_response, scrapy_headers
 from syndscrapy.transport.streams import Streams
+
+#: How long a request waits for a file descriptor.
+DESCRIPTOR_SECONDS = 60
 
 _parse_ip = lru_cache(maxsize=1024)(ip_address)
 
@@ -82,6 +87,20 @@ class GuardedHandler(BaseDownloadHandler):
         return self._client
 
     async def download_request(self, request: Request) -> Response:
+        """Running out of file descriptors is no fault of the page, so it waits, or else stays queued."""
+        deadline = time.monotonic() + DESCRIPTOR_SECONDS
+        while True:
+            try:
+                return await self._download(request)
+            except FetchError as error:
+                if not is_out_of_files(error):
+                    raise
+            if time.monotonic() > deadline:
+                raise StoreError("this process has too many open files; raise 'ulimit -n', then resume the crawl")
+            cast(GuardedConnector, self._session().connector).close_idle()
+            await asyncio.sleep(0.1)
+
+    async def _download(self, request: Request) -> Response:
         timeout = float(request.meta.get("download_timeout") or self._services.config.timeout)
         proxy = await self._routes.of(request)
         started, answered = time.monotonic(), False

@@ -28,6 +28,7 @@ def rewind(file: SqliteFile, now: float) -> None:
         times,
     )
     file.execute("UPDATE urls SET due = due - :ahead WHERE stage = 'delayed'", times)
+    file.execute("UPDATE notes SET value = value - :ahead WHERE (kind, name) = ('budget', 'full_at')", times)
     query = "SELECT url_id, next_at, state FROM resources WHERE json_extract(state, '$.checked_at') > :now"
     for url_id, next_at, state in file.execute(query, times).fetchall():
         resource = from_fields(Resource, json.loads(state) | {"next_at": next_at or 0}).checked_no_later_than(now)
