@@ -8,7 +8,7 @@ import threading
 import httpx2
 from web import LOCAL, until
 
-from syndscrapy.runtime.daemon.worker import Worker
+from syndscrapy.runtime.daemon.serving import Worker
 from syndscrapy.runtime.service import Service
 from syndscrapy.server.app import HttpServer
 from syndscrapy.settings.sources import from_environment
@@ -26,7 +26,7 @@ class Api:
         service = Service(options, None, max_crawls)
         self._server = HttpServer(service, token, hosts)
         in_fleet = works and service.backend == "fleet"
-        self._worker = in_fleet and Worker(service.catalog.servers, from_environment() | options, 60)
+        self._worker = in_fleet and Worker(service.catalog, from_environment() | options, 60)
         self._thread = threading.Thread(target=asyncio.run, args=(self._run(),), daemon=True)
         self._thread.start()
 

@@ -17,7 +17,6 @@ from syndscrapy.policy.urls import host_of, hostname_of
 from syndscrapy.records import NOTABLE, Change, to_json
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Note, Store
-from syndscrapy.store.sqlite.store import SqliteStore
 from syndscrapy.transport.failures import explain_failure
 from syndscrapy.transport.guard import guarded_connector
 
@@ -68,12 +67,8 @@ async def deliver_webhook(store: Store, config: CrawlConfig, *, at_once: bool = 
     async def send(changes: list[Change]) -> None:
         await _post(url, to_json({"crawl_id": store.crawl_id, "changes": changes}).encode(), config)
 
-    if isinstance(store, SqliteStore):
-        return await deliver(store, "webhook", send, at_once=at_once)
-    from syndscrapy.frontier.redis.lock import duty
-
-    while True:  # in a fleet, workers and commands take turns
-        async with duty(store, "webhook") as is_ours:
+    while True:  # processes take turns
+        async with store.lock("webhook") as is_ours:
             if is_ours:
                 return await deliver(store, "webhook", send, at_once=at_once)
         if not at_once:

@@ -21,7 +21,9 @@ from syndscrapy.reports.fields import field_shortfalls, fill_rate_lines
 from syndscrapy.reports.status import counted, read_status, render_lines
 from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.seeds import seed_problems
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import NoteKind
+
+_PATHS = NoteKind[str]("cli")
 
 
 async def _stream(job: Job, output: Output) -> None:
@@ -79,9 +81,9 @@ async def _remembered(job: Job, output: Output | None) -> Output | None:
     store = job.crawl.store
     if output and not output.is_stream:
         await Exporter.of(store, output.format)  # refuses now what it would refuse at the end
-        await store.put_notes([Note("cli", "output", str(output))])
+        await _PATHS.put(store, "output", str(output))
         return output
-    path = (await store.notes("cli")).get("output")
+    path = await _PATHS.get(store, "output")
     return Output.to(path) if path else None
 
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from syndscrapy.errors import BusyError, FetchError
+from syndscrapy.errors import BusyError
 from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.policy.urls import digest, origin_of
 from syndscrapy.records import SiteMap, to_json
@@ -15,11 +15,10 @@ from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.runtime.daemon.supervision import supervise
 from syndscrapy.runtime.operations.job import Job, Runner
 from syndscrapy.runtime.operations.mapping import map_site
-from syndscrapy.runtime.operations.opening import open_scrape
+from syndscrapy.runtime.operations.scrape import check_all_requested, open_scrape
 from syndscrapy.runtime.operations.searching import scrape_hits, search
-from syndscrapy.runtime.operations.seeds import seed_problems
 from syndscrapy.search.base import SearchError
-from syndscrapy.store.base import Note
+from syndscrapy.store.notes import ROBOTS, RobotsFile
 
 AT_ONCE = 100
 SECONDS = 300
@@ -34,10 +33,12 @@ def _until(deadline: float) -> Runner:
 
 
 class OneOffJobs:
+    """Runs a server's scrapes, maps and searches, within its ceiling and a limit on their number and time."""
+
     def __init__(self, ceiling: Ceiling) -> None:
         self._ceiling = ceiling
         self._running = 0
-        self._robots: dict[tuple[bytes, str], dict[str, Any]] = {}
+        self._robots: dict[tuple[bytes, str], RobotsFile] = {}
 
     @contextmanager
     def _slot(self) -> Iterator[None]:
@@ -55,23 +56,20 @@ class OneOffJobs:
         with self._slot():
             async with await open_scrape([url], options) as job:
                 await self._run_knowing_robots(job, digest(to_json(options)))
+                await check_all_requested(job, _LATE)
                 store = job.crawl.store
-                async for line in lines_of(store, await store.pages(), job.crawl.config.extras()):
-                    return line
-                error = FetchError(await anext(seed_problems(job.crawl), _LATE))
-                error.code = next(iter((await store.stats()).skipped_by_reason), "unavailable")
-                raise error
+                return await anext(lines_of(store, await store.pages(), job.crawl.config.extras()))
 
     async def _run_knowing_robots(self, job: Job, asker: bytes) -> None:
         """A site may answer other headers or another proxy differently, so only equal options share a robots.txt."""
         store = job.crawl.store
         origin = origin_of((await store.seeds())[0])
         known = self._robots.pop((asker, origin), None)
-        if known and time.time() - known["at"] < ROBOTS_SECONDS:
+        if known and time.time() - known.at < ROBOTS_SECONDS:
             self._robots[asker, origin] = known
-            await store.put_notes([Note("robots", origin, known)])
+            await ROBOTS.put(store, origin, known)
         await supervise(job, SECONDS)
-        if known := (await store.notes("robots", origin)).get(origin):
+        if known := await ROBOTS.get(store, origin):
             self._robots[asker, origin] = known
         while len(self._robots) > ROBOTS_KEPT:
             del self._robots[next(iter(self._robots))]

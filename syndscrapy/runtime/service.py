@@ -1,18 +1,16 @@
 """Crawling on behalf of callers, within an operator's ceiling. REST and MCP are two faces of this."""
 
 import asyncio
-import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 from syndscrapy.errors import BusyError, OptionError, StoreError, SyndscrapyError, UnknownCrawlError
 from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.policy.urls import digest
 from syndscrapy.records import Status, to_json
-from syndscrapy.runtime.daemon.embedded import Embedded
+from syndscrapy.runtime.daemon.serving import REQUEST, ServingDaemon
 from syndscrapy.runtime.daemon.supervision import cancel_hard
 from syndscrapy.runtime.one_off_jobs import OneOffJobs
 from syndscrapy.runtime.operations import lifecycle
@@ -21,48 +19,37 @@ from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
 from syndscrapy.runtime.operations.recheck import adopt_reading, claim_rechecks, open_rechecks
 from syndscrapy.sandbox.patterns import use_linear_patterns
-from syndscrapy.settings.fleet import fleet_address
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.settings.state import state_directory
 from syndscrapy.spiders.loading import load_adapter
-from syndscrapy.store import fleet_catalog, open_catalog
+from syndscrapy.store import open_catalog
 from syndscrapy.store.base import Note
 
 READY_SECONDS = 5
 
 
-def _check_writable(directory: Path) -> None:
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=directory, buffering=0) as probe:
-            probe.write(b"?")
-    except OSError as error:
-        raise StoreError(f"the state directory cannot be written: {error.strerror}; see --state-dir") from None
-
-
 class Service:
-    """While it is entered it runs the local crawls. In a fleet it only submits them."""
+    """What a server does for its callers. While it is entered it runs their crawls, unless workers do."""
 
     def __init__(
         self, options: Mapping[str, Any], state_dir: str | None, max_crawls: int, only_from: str | None = None
     ) -> None:
         use_linear_patterns()
-        self._fleet, self._directory = fleet_address(), state_directory(state_dir).absolute()
         self._ceiling = Ceiling(from_environment() | dict(options))
         self._max_crawls = max_crawls
         self._admitting = asyncio.Lock()
-        self.catalog = open_catalog(self._directory)
+        self.catalog = open_catalog(state_directory(state_dir).absolute())
         self.one_off_jobs = OneOffJobs(self._ceiling)
-        self.backend = "fleet" if self._fleet else "local"
-        self._embedded = None if self._fleet else Embedded(self.catalog, self._ceiling, only_from)
+        self.backend = self.catalog.label
+        self._daemon = None if self.catalog.has_workers else ServingDaemon(self.catalog, self._ceiling, only_from)
 
     async def __aenter__(self) -> Self:
-        self._running = self._embedded and asyncio.create_task(self._embedded.run())
+        self._running = self._daemon and asyncio.create_task(self._daemon.run())
         return self
 
     def stop(self) -> None:
-        if self._embedded:
-            self._embedded.stop()
+        if self._daemon:
+            self._daemon.stop()
 
     async def __aexit__(self, *_: object) -> None:
         self.stop()
@@ -71,10 +58,8 @@ class Service:
 
     async def check(self) -> None:
         """Raises `StoreError` unless a crawl could be stored now."""
-        if not self._fleet:
-            return _check_writable(self._directory)
         try:
-            await asyncio.wait_for(fleet_catalog(self._fleet).servers.check(), READY_SECONDS)
+            await asyncio.wait_for(self.catalog.check(), READY_SECONDS)
         except TimeoutError:
             raise StoreError(f"PostgreSQL or Redis gave no answer in {READY_SECONDS} seconds") from None
 
@@ -86,10 +71,10 @@ class Service:
 
     def _explained(self, status: Status) -> Status:
         """A caller cannot read the log, and would wait for ever."""
-        complaint = self._embedded and self._embedded.complaint(status.crawl_id)
-        if not complaint or status.running or status.state not in ("active", "completed"):
+        problem = self._daemon and self._daemon.problem(status.crawl_id)
+        if not problem or status.running or status.state not in ("active", "completed"):
             return status
-        return replace(status, incomplete=[f"this server does not run it: {complaint}", *status.incomplete])
+        return replace(status, incomplete=[f"this server does not run it: {problem}", *status.incomplete])
 
     async def submit(
         self,
@@ -119,7 +104,7 @@ class Service:
                     await self._check_stored(crawl_id, options)
             await self._check_room(crawl_id)
             job = await open_crawl(self.catalog, urls, options, crawl_id, adapter)
-            return await self._hand_over(job, [Note("request", *fact) for fact in facts.items()])
+            return await self._hand_over(job, [REQUEST.note(*fact) for fact in facts.items()])
 
     async def resume(self, crawl_id: str, requested: Mapping[str, Any], *, retry_failed: bool = False) -> Status:
         options = self._revisions(requested)
@@ -148,8 +133,8 @@ class Service:
         return {name: value for name, value in self._ceiling.apply(requested).items() if name in requested}
 
     def _wake(self, crawl_id: str) -> None:
-        if self._embedded:
-            self._embedded.wake(crawl_id)
+        if self._daemon:
+            self._daemon.wake(crawl_id)
 
     async def _hand_over(self, job: Job, notes: Sequence[Note] = ()) -> Status:
         try:
@@ -161,7 +146,7 @@ class Service:
 
     async def _is_repeat(self, crawl_id: str, facts: Mapping[str, str]) -> bool:
         async with await self.catalog.open(crawl_id) as store:
-            earlier = await store.notes("request")
+            earlier = await REQUEST.all(store)
         if earlier.get("key") == facts["key"] and earlier.get("body") != facts["body"]:
             raise OptionError("Idempotency-Key", f"was used for a different request, which made crawl {crawl_id!r}")
         return earlier.get("key") == facts["key"]

@@ -1,7 +1,8 @@
 """Users' regular expressions. A process that serves other people runs them on RE2, which never backtracks."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, cast
 
@@ -15,6 +16,8 @@ _MEMBER = re.compile(rf"{_ESCAPE}|(?<!^)\[", re.DOTALL)
 _TOKEN = re.compile(rf"\{{(\d*),?(\d*)\}}|{_PART.pattern}|.", re.DOTALL)
 
 _is_serving = False
+#: How many blocks of `serving` are under way.
+_serving_blocks = 0
 
 
 def _escape(text: str, *, in_class: bool) -> str:
@@ -77,13 +80,24 @@ def use_linear_patterns() -> None:
     _is_serving = True
 
 
+@contextmanager
+def serving() -> Iterator[None]:
+    """As `use_linear_patterns`, for a while: the process may be a program of the user's, which goes on afterwards."""
+    global _serving_blocks
+    _serving_blocks += 1
+    try:
+        yield
+    finally:
+        _serving_blocks -= 1
+
+
 def is_serving() -> bool:
-    return _is_serving
+    return _is_serving or _serving_blocks > 0
 
 
 def compile_pattern(text: str) -> re.Pattern[str]:
     """A server refuses what RE2 cannot run, so such a pattern is the operator's own, and stays on `re`."""
-    if _is_serving:
+    if is_serving():
         with suppress(ValueError):
             return linear_pattern(text)
     return re.compile(text)

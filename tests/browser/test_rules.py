@@ -10,7 +10,7 @@ from certificates import certificate_for
 from proxies import real_proxy
 from web import FORBIDDEN, OTHER, answer, moved, robots
 
-from syndscrapy.runtime.operations.opening import open_scrape
+from syndscrapy.runtime.operations.scrape import open_scrape
 from syndscrapy.transport.streams import Streams
 
 

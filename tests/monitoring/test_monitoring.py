@@ -15,8 +15,9 @@ from syndscrapy import signals
 from syndscrapy.errors import StateError
 from syndscrapy.reports.history import read_changes, read_difference
 from syndscrapy.runtime import ResumableCrawler
-from syndscrapy.runtime.daemon.watching import Watch, send_changes
+from syndscrapy.runtime.daemon.watching import Watch
 from syndscrapy.runtime.operations import recheck as monitoring
+from syndscrapy.runtime.operations.alerting import send_changes
 from syndscrapy.store import open_catalog
 
 

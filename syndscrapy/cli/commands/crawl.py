@@ -159,7 +159,7 @@ async def scrape(
     options = call.options | ({f"include_{part}": True} if part else {})
     with loading():
         from syndscrapy.cli.running import run_scrape
-        from syndscrapy.runtime.operations.opening import open_scrape
+        from syndscrapy.runtime.operations.scrape import open_scrape
     job = await open_scrape(_seeds(urls, seeds_file), options)
     return await run_scrape(call, job, target, strict=strict, part=part)
 

@@ -87,7 +87,7 @@ async def serve(
         from syndscrapy.server.app import HttpServer
     _allow_many_files()
     service = Service(call.options, call.state_dir, max_crawls)
-    if service.backend == "local":  # a fleet's servers may come up later, and /readyz says so meanwhile
+    if not service.catalog.has_workers:  # a fleet's servers may come up later, and /readyz says so meanwhile
         await service.check()
     server = HttpServer(service, token, (host, *allow_host))
     with _listen(host, port) as listener, stopped_by_signals(server.stop, tell):

@@ -61,8 +61,8 @@ async def recrawl(
     with loading():
         from syndscrapy.alerts.notifications import Notifier
         from syndscrapy.cli.running import run_job
-        from syndscrapy.runtime.daemon.watching import send_changes
         from syndscrapy.runtime.operations import recheck as monitoring
+        from syndscrapy.runtime.operations.alerting import send_changes
     notifier = None
     if notify:
         async with await monitoring.open_rechecks(call.catalog, crawl_id, call.options) as job:

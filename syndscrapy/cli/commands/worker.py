@@ -10,7 +10,6 @@ from syndscrapy.cli.observing import observe, observing_switches, serve_metrics
 from syndscrapy.cli.options import option, switch
 from syndscrapy.cli.process import loading, stopped_by_signals
 from syndscrapy.cli.terminal import say
-from syndscrapy.sandbox.patterns import use_linear_patterns
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import required_fleet
 from syndscrapy.settings.groups import all_but
@@ -53,14 +52,13 @@ async def worker(
       syndscrapy worker --concurrency 64
       syndscrapy worker --once --allow-network 10.0.0.0/8
     """
-    servers = fleet_catalog(required_fleet("a worker")).servers
+    catalog = fleet_catalog(required_fleet("a worker"))
     tell = observe(log_json=log_json, trace=trace)
     with loading(), needing("server"):
-        from syndscrapy.runtime.daemon.worker import Worker
-    use_linear_patterns()
+        from syndscrapy.runtime.daemon.serving import Worker
     if metrics_port:
         serve_metrics(metrics_host, metrics_port)
-    worker = Worker(servers, from_environment() | call.options, lease_seconds)
+    worker = Worker(catalog, from_environment() | call.options, lease_seconds)
     sys.setswitchinterval(0.001)  # a thread that has a crawl locked should not wait long for the interpreter
     if not (call.quiet or once or log_json):
         say("Working for the fleet; Ctrl-C stops once the requests in flight have finished.")

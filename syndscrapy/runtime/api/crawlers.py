@@ -10,17 +10,18 @@ from typing import Any
 from syndscrapy.errors import FetchError, OptionError, UsageError
 from syndscrapy.records import Page, Recrawl, SiteMap
 from syndscrapy.runtime.api.results import Run, pages_from
-from syndscrapy.runtime.daemon.watching import send_changes
+from syndscrapy.runtime.operations.alerting import send_changes
 from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.mapping import map_site
-from syndscrapy.runtime.operations.opening import open_crawl, open_resume, open_scrape
+from syndscrapy.runtime.operations.opening import open_crawl, open_resume
 from syndscrapy.runtime.operations.recheck import recrawl
+from syndscrapy.runtime.operations.scrape import check_all_requested, open_scrape
 from syndscrapy.runtime.operations.seeds import seed_problems
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.state import state_directory
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter, load_adapter
-from syndscrapy.store.sqlite.catalog import SqliteCatalog
+from syndscrapy.store import local_catalog
 
 Urls = str | Iterable[str]
 SpiderSource = str | os.PathLike[str] | type[SiteSpider]
@@ -87,12 +88,7 @@ class LocalCrawler(_Crawler):
         async with job, aclosing(_arrivals(job, is_stored=False)) as pages:
             async for page in pages:
                 yield page
-            stats = await job.crawl.store.stats()
-            if missed := stats.skipped + stats.queued:
-                cause = await anext(seed_problems(job.crawl, recorded=False), "")
-                error = FetchError(cause + (f" ({missed:,} URLs were not fetched)" if missed > 1 else ""))
-                error.code = next(iter(stats.skipped_by_reason), error.code)
-                raise error
+            await check_all_requested(job)
 
     async def map(self, url: str, *, limit: int | None = None, **options: Any) -> SiteMap:
         """A site's URLs from its sitemaps, or else by following its links."""
@@ -104,7 +100,7 @@ class ResumableCrawler(_Crawler):
 
     def __init__(self, config: CrawlConfig | None = None, *, state_dir: str | os.PathLike[str] | None = None) -> None:
         super().__init__(config)
-        self._catalog = SqliteCatalog(state_directory(state_dir).absolute())
+        self._catalog = local_catalog(state_directory(state_dir).absolute())
 
     async def start(
         self,

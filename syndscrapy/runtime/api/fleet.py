@@ -14,20 +14,19 @@ from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import required_fleet
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders.loading import load_adapter
-from syndscrapy.store.base import LEASE_SECONDS
+from syndscrapy.store import fleet_catalog
+from syndscrapy.store.base import LEASE_SECONDS, Catalog
 
 with needing("server", "a fleet"):
-    from syndscrapy.runtime.daemon.worker import Worker
-    from syndscrapy.store.postgres.catalog import PostgresCatalog
-    from syndscrapy.store.postgres.servers import Servers
+    from syndscrapy.runtime.daemon.serving import Worker
 
 POLL_SECONDS = 0.25
 
 
 class ServerRuntime:
-    """Made by `from_urls`. It runs in the caller's event loop, and as a context manager it closes itself."""
+    """A client of a fleet, made by `from_urls`. As a context manager it closes itself."""
 
-    def __init__(self, catalog: PostgresCatalog, config: CrawlConfig | None) -> None:
+    def __init__(self, catalog: Catalog, config: CrawlConfig | None) -> None:
         self._catalog = catalog
         self._options = config.given() if config else {}
 
@@ -37,9 +36,9 @@ class ServerRuntime:
     ) -> Self:
         """The environment fills in a missing address. `config` is the base of the options of `submit` and `work`."""
         address = required_fleet("ServerRuntime", redis_url, postgres_dsn)
-        runtime = cls(PostgresCatalog(Servers(address.redis_url, address.postgres_dsn)), config)
+        runtime = cls(fleet_catalog(address), config)
         try:
-            await runtime._catalog.servers.check()
+            await runtime._catalog.check()
         except BaseException:
             await runtime.close()
             raise
@@ -96,10 +95,10 @@ class ServerRuntime:
         if not 1 <= lease_seconds <= 3600:
             raise UsageError("lease_seconds must be from 1 to 3600")
         given = from_environment() | self._options | options
-        await Worker(self._catalog.servers, given, lease_seconds).run(once=once)
+        await Worker(self._catalog, given, lease_seconds).run(once=once)
 
     async def close(self) -> None:
-        self._catalog.servers.close()
+        self._catalog.close()
 
     async def __aenter__(self) -> Self:
         return self

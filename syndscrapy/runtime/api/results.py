@@ -22,7 +22,7 @@ async def pages_from(store: Store, rows: list[Row], config: CrawlConfig) -> Asyn
 
 
 class Records(Generic[Record]):
-    """Read from the store in batches, by `for` or by `async for`, any number of times."""
+    """A crawl's pages, items or changes, read in batches by `for` or by `async for`, any number of times."""
 
     def __init__(self, read: Callable[[int], Coroutine[Any, Any, tuple[int, list[Record]]]]) -> None:
         self._read = read

@@ -40,7 +40,7 @@ _COUNTERS = {
 
 
 class JobMetrics:
-    """Keep it for as long as the job runs, and `flush` it now and then."""
+    """Feeds one job's counts to the metrics. Keep it for as long as the job runs, and `flush` it often."""
 
     def __init__(self, job: Job) -> None:
         self._job = job

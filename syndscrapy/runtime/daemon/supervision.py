@@ -12,18 +12,19 @@ from syndscrapy.records import Page, Status
 from syndscrapy.runtime.daemon.metrics import JobMetrics
 from syndscrapy.runtime.operations import lifecycle
 from syndscrapy.runtime.operations.job import Job
-from syndscrapy.store.base import Catalog, Note
+from syndscrapy.store.base import Catalog
+from syndscrapy.store.notes import NoteKind
 
 POLL_SECONDS = 0.25
 
-_HARD = Note("mark", "hard_cancel", True)
+_MARKS = NoteKind[bool]("mark")
 _tracer = trace.get_tracer("syndscrapy")
 
 
 async def cancel_hard(catalog: Catalog, crawl_id: str) -> Status:
     """Requests in flight are dropped, and get no record."""
     async with await catalog.open(crawl_id) as store:
-        await store.put_notes([_HARD])
+        await _MARKS.put(store, "hard_cancel", True)
     return await lifecycle.cancel(catalog, crawl_id)
 
 
@@ -32,7 +33,7 @@ async def _watch(job: Job, metrics: JobMetrics, deadline: float) -> None:
         await asyncio.sleep(POLL_SECONDS)
         metrics.flush()
         with suppress(StoreError):  # the run itself reports that
-            if time.monotonic() > deadline or (job.stop_reason and await job.crawl.store.notes(*_HARD[:2])):
+            if time.monotonic() > deadline or (job.stop_reason and await _MARKS.get(job.crawl.store, "hard_cancel")):
                 await job.abort()
 
 

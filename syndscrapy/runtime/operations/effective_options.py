@@ -8,6 +8,7 @@ from syndscrapy.policy.ceiling import Ceiling
 from syndscrapy.runtime.operations.opening import adapter_defaults
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Store
+from syndscrapy.store.notes import SUPPLIED_PROXIES
 
 #: The submitter read these files, and stored what they held with the crawl.
 _SUPPLIED = ("cookies_file", "proxy_file")
@@ -21,7 +22,7 @@ async def effective_options(
     options = ceiling.apply(requested, adapter_defaults(adapter))
     if stored.get("proxy_file"):
         try:
-            ceiling.check_proxies((await store.notes("supplied", "proxies")).get("proxies", ()))
+            ceiling.check_proxies(await SUPPLIED_PROXIES.get(store, "proxies") or ())
         except OptionError as error:
             raise OptionError("proxy_file", error.problem) from None
     return options | {name: stored[name] for name in _SUPPLIED if name in stored}

@@ -57,7 +57,7 @@ def _settings(adapter: Adapter) -> Settings:
 
 
 class Job:
-    """As a context manager it closes the crawl, whose store stays readable until then."""
+    """One run of a crawl. As a context manager it closes the crawl, whose store stays readable until then."""
 
     def __init__(self, crawl: Crawl, adapter: Adapter | None = None) -> None:
         self.crawl = crawl

@@ -10,14 +10,17 @@ from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Page
 from syndscrapy.reports.links.audit import LinkAudit
 from syndscrapy.reports.links.fates import Fate, fate_of
-from syndscrapy.runtime.operations.visiting import visit
+from syndscrapy.runtime.operations.scrape import visit
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import REQUEST_OPTIONS
 from syndscrapy.settings.sources import from_environment
-from syndscrapy.store.base import Note, Store
+from syndscrapy.store.base import Store
+from syndscrapy.store.notes import LOGINS, NoteKind
 
 BATCH = 10_000
 
+#: Whatever the user's files held, which is only copied here.
+_SUPPLIED = NoteKind[Any]("supplied")
 #: No response has this type, so only headers are read.
 _NO_BODIES = {"content_types": ["application/x-none"]}
 
@@ -44,10 +47,10 @@ async def check_external(
     excluded = [re.compile(pattern) for pattern in stored.get("exclude", ())]
     at_home = {**environment, **stored, **options}
     abroad = {**environment, **_for_strangers(stored), **options, "header": [], "cookies_file": None}
-    supplied = [Note("supplied", *note) for note in (await store.notes("supplied")).items()]
+    supplied = [_SUPPLIED.note(*note) for note in (await _SUPPLIED.all(store)).items()]
     supplied += read_supplied(CrawlConfig(**at_home), stored.keys() - options.keys())
     plans = {
-        False: (at_home, await store.notes("login"), supplied),
+        False: (at_home, await LOGINS.all(store), supplied),
         True: (abroad, {}, [note for note in supplied if note.name == "proxies"]),
     }
     for urls in audit.outside(BATCH):

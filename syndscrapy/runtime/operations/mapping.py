@@ -13,14 +13,14 @@ from syndscrapy.runtime.operations.job import Job, Runner
 from syndscrapy.runtime.operations.seeds import seed_problems
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders import SiteSpider
-from syndscrapy.store.sqlite.catalog import SqliteCatalog
+from syndscrapy.store import temporary_catalog
 
 MAX_MAPPED = 1_000_000
 
 
 async def _open(url: str, options: Mapping[str, Any]) -> Job:
     given = {**from_environment(), **options, "store_bodies": False}
-    return Job(await start_crawl(SqliteCatalog(None), Plan(SiteSpider.name, parse_seeds([url]), "map", given)))
+    return Job(await start_crawl(temporary_catalog(), Plan(SiteSpider.name, parse_seeds([url]), "map", given)))
 
 
 async def _from_sitemaps(job: Job, limit: int, run: Runner) -> SiteMap:

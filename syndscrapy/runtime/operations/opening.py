@@ -1,4 +1,4 @@
-"""Opening a crawl, a resume or a scrape. Every mistake in the request is found here, before anything is fetched."""
+"""Opening a crawl, or resuming one. Every mistake in the request is found here, before anything is fetched."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -11,13 +11,15 @@ from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.records import Status
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.operations.job import Job
-from syndscrapy.settings.groups import for_scrape
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.arguments import class_defaults
 from syndscrapy.spiders.loading import Adapter, load_adapter
-from syndscrapy.store.base import Catalog, Note, Store
-from syndscrapy.store.sqlite.catalog import SqliteCatalog
+from syndscrapy.store.base import Catalog, Store
+from syndscrapy.store.notes import NoteKind
+
+#: How to find a crawl's adapter again: its `source` and its `arguments`.
+_ADAPTER = NoteKind[Any]("adapter")
 
 
 def adapter_defaults(adapter: Adapter) -> dict[str, Any]:
@@ -30,9 +32,9 @@ async def _job(crawl: Crawl, adapter: Adapter) -> Job:
     """Notes how to find the adapter again. Takes over `crawl`, and closes it on failure."""
     try:
         if adapter.spider is not SiteSpider:
-            stored = (await crawl.store.notes("adapter")).get("arguments", {})
+            stored = await _ADAPTER.get(crawl.store, "arguments") or {}
             adapter = replace(adapter, arguments={**stored, **adapter.arguments})
-            notes = [Note("adapter", "source", adapter.source), Note("adapter", "arguments", adapter.arguments)]
+            notes = [_ADAPTER.note("source", adapter.source), _ADAPTER.note("arguments", adapter.arguments)]
             await crawl.store.put_notes(notes)
         return Job(crawl, adapter)
     except BaseException:
@@ -56,7 +58,7 @@ async def open_crawl(
 
 async def stored_adapter(store: Store, *, installed_only: bool = False) -> Adapter:
     """The adapter that a crawl was last run with."""
-    name, notes = (await store.manifest()).spider, await store.notes("adapter")
+    name, notes = (await store.manifest()).spider, await _ADAPTER.all(store)
     if name != SiteSpider.name and not notes:
         raise StateError(
             f"crawl {store.crawl_id!r} belongs to the spider {name!r}; run that again with the same crawl ID"
@@ -93,9 +95,3 @@ async def detach(job: Job) -> Status:
     async with job:
         await job.crawl.frontier.close()
         return await read_status(job.crawl.store)
-
-
-async def open_scrape(urls: Iterable[str], options: Mapping[str, Any]) -> Job:
-    given = for_scrape({**from_environment(), **options})
-    plan = Plan(SiteSpider.name, parse_seeds(urls), "scrape", given, follows_links=False)
-    return Job(await start_crawl(SqliteCatalog(None), plan))

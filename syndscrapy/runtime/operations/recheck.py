@@ -8,9 +8,9 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from syndscrapy import signals
-from syndscrapy.change.trust import LastmodTrust
 from syndscrapy.errors import StateError, StoreError
-from syndscrapy.monitoring.meter import Meter, stored_budget
+from syndscrapy.monitoring.meter import stored_budget
+from syndscrapy.monitoring.monitor import Monitoring
 from syndscrapy.monitoring.resources import reading_of
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import NOTABLE, Change, ChangeClass, Recrawl, timestamp
@@ -19,7 +19,8 @@ from syndscrapy.reports.status import counted, problem_lines, waiting_lines
 from syndscrapy.runtime.operations.job import Job, Runner
 from syndscrapy.runtime.operations.opening import open_resume
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Catalog, Note, Store
+from syndscrapy.store.base import Catalog, Store
+from syndscrapy.store.notes import SHORTFALLS, TRUST
 
 #: How many rechecks a schedule keeps queued, so that what falls due later does not wait behind a long backlog.
 BACKLOG = 1000
@@ -46,8 +47,8 @@ async def adopt_reading(job: Job, stored: Mapping[str, Any]) -> bool:
     """Whether the job reads pages otherwise than the `stored` options did, which makes them all due."""
     store, config, earlier = job.crawl.store, job.crawl.config, CrawlConfig(**stored)
     if earlier.watch_selector != config.watch_selector:
-        withdrawn = [name for name in await store.notes("shortfall") if "the watch selector" in name]
-        await store.put_notes([Note("shortfall", name, False) for name in withdrawn])
+        withdrawn = [name for name in await SHORTFALLS.all(store) if "the watch selector" in name]
+        await store.put_notes([SHORTFALLS.note(name, False) for name in withdrawn])
     return reading_of(earlier) != reading_of(config)
 
 
@@ -62,7 +63,7 @@ async def claim_rechecks(job: Job, limit: int | None, *, force: bool) -> None:
 
 
 async def _believes_dates(store: Store) -> bool:
-    return any(LastmodTrust(*dates).truthful for _, dates in (await store.notes("trust")).values())
+    return any(trust.dates.truthful for trust in (await TRUST.all(store)).values())
 
 
 async def recrawl(
@@ -112,12 +113,12 @@ async def recrawl(
     )
 
 
-async def next_check(store: Store) -> float | None:
+async def next_check(store: Store, config: CrawlConfig) -> float | None:
     """When `check_due` will have something to do, in seconds since the epoch; None for never, as things stand."""
     manifest, stats, now = await store.manifest(), await store.stats(), time.time()
     if manifest.state not in ("active", "completed"):
         return None
-    config, moments = CrawlConfig(**manifest.options), [(await store.outlook()).next_at]
+    moments = [(await store.outlook()).next_at]
     has_room = config.max_pages is None or stats.done + stats.failed < config.max_pages
     if stats.rechecks_queued or (has_room and stats.queued + stats.sitemaps_queued):
         stalls = await store.stalls(0)
@@ -130,7 +131,7 @@ async def next_check(store: Store) -> float | None:
 
 async def check_due(job: Job, *, keep_claiming: bool = True, run: Runner = Job.run) -> None:
     """One run of a schedule, within the crawl's daily budget. It ends when nothing is due."""
-    crawl, meter = job.crawl, job.services.service(Meter)
+    crawl, meter = job.crawl, Monitoring.of(job.services).meter
     if crawl.config.budget:
         meter.budget = await stored_budget(crawl.store, crawl.config.budget)
 

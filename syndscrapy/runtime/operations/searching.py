@@ -30,6 +30,8 @@ MAX_ANSWER_BYTES = 16 * 2**20
 
 @dataclass(frozen=True)
 class ScrapedHit:
+    """A search hit, with the record of its page."""
+
     hit: Hit
     page: Page | None
     #: Why there is no page.
@@ -91,7 +93,7 @@ async def scrape_hits(
 ) -> list[ScrapedHit]:
     """In the hits' order. A search engine chose these hosts, so they are sent none of the user's headers."""
     from syndscrapy.runtime.operations.job import Job
-    from syndscrapy.runtime.operations.visiting import visit
+    from syndscrapy.runtime.operations.scrape import visit
 
     given = {**from_environment(), **(options or {}), "header": []}
     extras, urls = CrawlConfig(**given).extras(), [resolve(hit.url) or hit.url for hit in hits]

@@ -6,7 +6,7 @@ import json
 from web import OTHER, answer, ladder, linking, slow, until
 
 from syndscrapy.runtime import ServerRuntime
-from syndscrapy.runtime.daemon.watching import send_changes
+from syndscrapy.runtime.operations.alerting import send_changes
 from syndscrapy.runtime.operations.recheck import check_due, open_rechecks, recrawl
 from syndscrapy.store import open_catalog
 

@@ -14,7 +14,8 @@ from web import FORBIDDEN, LOCAL, OTHER, answer, ladder, linking, slow, until
 
 from syndscrapy.errors import StoreError
 from syndscrapy.runtime import ServerRuntime
-from syndscrapy.runtime.daemon import worker as worker_module
+from syndscrapy.runtime.daemon import loop
+from syndscrapy.sandbox.patterns import is_serving
 
 
 async def test_two_workers_fetch_each_page_once(daemons, site):
@@ -39,8 +40,8 @@ async def test_pages_have_the_parts_that_were_asked_for(daemons, site):
 
 
 async def test_crawls_share_a_workers_concurrency_and_take_turns(daemons, site, monkeypatch):
-    monkeypatch.setattr(worker_module, "CRAWLS_AT_ONCE", 2)
-    monkeypatch.setattr(worker_module, "TURN_SECONDS", 0)
+    monkeypatch.setattr(loop, "CRAWLS_AT_ONCE", 2)
+    monkeypatch.setattr(loop, "TURN_SECONDS", 0)
     web = site({"*": lambda visit: slow(0.03, linking(visit.path, visit.path + "x", visit.path + "y"))})
     async with await ServerRuntime.from_urls() as fleet:
         for name, pages in (("a", None), ("b", None), ("c", 3)):
@@ -67,6 +68,18 @@ async def test_a_crawl_beyond_the_ceiling_is_left_to_others_and_defaults_are_not
         await fleet.work(once=True)
     assert len(public.asked) == 9
     assert "Leaving crawl private to other workers: allow_network" in caplog.text
+
+
+async def test_a_worker_in_a_program_limits_the_patterns_and_selectors_of_others(daemons, site):
+    web = site({"/": linking("home", "/" + "a" * 60 + "!", extra="<div>" * 60), "*": linking("leaf")})
+    async with await ServerRuntime.from_urls() as fleet:
+        await fleet.submit(web.origin, crawl_id="pattern", exclude=["/(a+)+$"], sitemap_discovery=False)
+        slow_fields = {"x": {"xpath": "//*" + "[count(//*" * 5 + ")>0]" * 5}}
+        await fleet.submit(web.origin, crawl_id="selector", fields=slow_fields, max_depth=0)
+        await fleet.work(once=True)
+        assert (await fleet.status("pattern")).stats.done == 2
+        (page,) = [page async for page in fleet.pages("selector")]
+    assert "the selectors need more than" in page.error.message and not is_serving()
 
 
 async def test_a_worker_runs_no_adapter_from_a_file(daemons, site, caplog):

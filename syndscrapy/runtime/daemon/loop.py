@@ -1,0 +1,322 @@
+"""The one loop behind `watch`, `serve` and `worker`: it runs crawls, their rechecks and their alerts.
+
+It polls the catalog for crawls that were written to, reads what each of those needs, and keeps the times in a heap.
+So a crawl with nothing to do costs neither a task nor an open file.
+"""
+
+import asyncio
+import heapq
+import logging
+import math
+import time
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Coroutine, Mapping
+from contextlib import asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from syndscrapy.alerts.notifications import Notifier
+from syndscrapy.core.capacity import Capacity
+from syndscrapy.core.crawl import Crawl
+from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
+from syndscrapy.runtime.daemon.needs import Need, read_need
+from syndscrapy.runtime.operations.alerting import send_alerts
+from syndscrapy.runtime.operations.job import Job
+from syndscrapy.runtime.operations.recheck import STALL_SECONDS, check_due
+from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.spiders.loading import Adapter
+from syndscrapy.store.base import Catalog, Manifest, Store
+
+logger = logging.getLogger("syndscrapy")
+
+#: How soon what another process has done is noticed. With many crawls it is later, so that polls take this share of
+#: the CPU.
+POLL_SECONDS, POLL_SHARE = 0.5, 0.01
+#: Reads between two looks at what is due, so that a start with thousands of crawls holds up nothing.
+READS_AT_ONCE = 20
+#: The most first passes at once, and the most rounds of rechecks. While others wait, each gives way after a turn.
+CRAWLS_AT_ONCE, TURN_SECONDS = 50, 20.0
+#: The least time between two runs of a crawl, so that one which finds nothing to do cannot spin.
+SHORTEST_REST = 0.2
+#: How long an outage is waited out when stopping, and when starting with `once`.
+SHORT_PATIENCE = 20.0
+
+
+@dataclass(slots=True, eq=False)
+class TrackedCrawl:
+    """What the daemon knows of one stored crawl. Times are in seconds since the epoch."""
+
+    crawl_id: str
+    stamp: str | None = None
+    need: Need = field(default_factory=Need)
+    #: When to read it again, even if nothing has been written to it.
+    alarm: float = math.inf
+    resting_until: float = 0
+    #: Why it is not being run, and the revision of its options at the time.
+    problem: str | None = None
+    revision: int = -1
+    job: Job | None = None
+    started_at: float = 0
+    #: Its last run ended by itself, and it has not been read since.
+    has_just_run: bool = False
+    alerting: asyncio.Task[None] | None = None
+    #: It was written to while its alerts were being sent.
+    has_more_alerts: bool = False
+    has_alerted: bool = False
+
+
+class Daemon(ABC):
+    """Keeps a catalog's crawls running. A subclass says which crawls it takes, and with which options."""
+
+    #: Services that are told of every crawl's changes, besides its own receivers.
+    notifier: Notifier | None = None
+    #: The request slots that its crawls share, if they do.
+    capacity: Capacity | None = None
+    #: Whether it helps with a crawl that another process is running.
+    joins_others = True
+    #: Whether a receiver that has failed is tried again at the start, before its time.
+    retries_at_start = False
+
+    def __init__(self, catalog: Catalog) -> None:
+        self.catalog = catalog
+        self.stopped = False
+        self._once = False
+        self._crawls: dict[str, TrackedCrawl] = {}
+        self._alarms: list[tuple[float, str]] = []
+        #: Dictionaries as ordered sets. Of each pair, the first is for first passes and the second for rechecks.
+        self._unread: dict[TrackedCrawl, None] = {}
+        self._waiting: tuple[dict[TrackedCrawl, None], ...] = ({}, {})
+        self._running: tuple[dict[TrackedCrawl, None], ...] = ({}, {})
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._woken = asyncio.Event()
+        self._poll_at = 0.0
+
+    # What a subclass decides.
+
+    async def takes(self, store: Store, manifest: Manifest) -> bool:
+        """Called whenever a crawl has been written to."""
+        return manifest.state in ("active", "completed") and manifest.seed_count > 0
+
+    @abstractmethod
+    async def adapter_of(self, store: Store) -> Adapter: ...
+
+    @abstractmethod
+    async def options_of(self, adapter: Adapter, store: Store, stored: Mapping[str, Any]) -> dict[str, Any]:
+        """The effective options. They are never stored."""
+
+    def is_scheduled(self, manifest: Manifest, config: CrawlConfig) -> bool:
+        return manifest.state == "completed" and config.monitor
+
+    async def run_job(self, job: Job) -> None:
+        await job.run()
+
+    async def report(self, crawl: TrackedCrawl, error: Exception) -> None:
+        """Called once for each new problem."""
+        is_ours = isinstance(error, SyndscrapyError)
+        logger.warning("Crawl %s is not being run: %s", crawl.crawl_id, error, exc_info=None if is_ours else error)
+
+    async def stamps(self) -> dict[str, str]:
+        return await self.catalog.stamps()
+
+    # What its owner calls.
+
+    def wake(self, crawl_id: str) -> None:
+        """Look at a crawl now, whatever was in its way."""
+        crawl = self._track(crawl_id)
+        crawl.need, crawl.resting_until, crawl.problem = Need(), 0, None
+        self._read_soon(crawl)
+
+    def problem(self, crawl_id: str) -> str | None:
+        """Why the crawl is not being run, if something is in the way."""
+        return self._crawls[crawl_id].problem if crawl_id in self._crawls else None
+
+    def stop(self) -> None:
+        """Requests in flight finish and are stored; then `run` returns."""
+        self.stopped = True
+        self.catalog.limit_patience(SHORT_PATIENCE)
+        self._woken.set()
+        for crawl in (*self._running[0], *self._running[1]):
+            if crawl.job:
+                crawl.job.stop()
+
+    async def run(self, *, once: bool = False) -> None:
+        """With `once` it returns when no crawl that it takes has work. Cancelling it acts as `stop`."""
+        self._once = once
+        try:
+            while not self.stopped:
+                self._woken.clear()
+                was_idle = not (self._tasks or self._unread)
+                if time.monotonic() >= self._poll_at or (once and was_idle):
+                    await self._poll()
+                await self._read_some()
+                self._start_runs()
+                if once and was_idle and not (self._tasks or self._unread or self._is_resting()):
+                    break
+                await self._sleep()
+        finally:
+            was_stopped = self.stopped
+            self.stop()
+            await asyncio.gather(*self._tasks)
+            self.stopped = was_stopped
+            self.catalog.limit_patience(math.inf)
+
+    # The loop.
+
+    def _is_resting(self) -> bool:
+        return any(crawl.need.due <= time.time() and not crawl.problem for crawl in self._crawls.values())
+
+    async def _sleep(self) -> None:
+        seconds = min(self._poll_at - time.monotonic(), POLL_SECONDS)
+        if self._alarms:
+            seconds = min(seconds, self._alarms[0][0] - time.time())
+        alarm = asyncio.get_running_loop().call_later(0 if self._unread else seconds, self._woken.set)
+        await self._woken.wait()
+        alarm.cancel()
+
+    def _track(self, crawl_id: str) -> TrackedCrawl:
+        return self._crawls.get(crawl_id) or self._crawls.setdefault(crawl_id, TrackedCrawl(crawl_id))
+
+    def _read_soon(self, crawl: TrackedCrawl) -> None:
+        self._unread[crawl] = None
+        self._woken.set()
+
+    def _set_alarm(self, crawl: TrackedCrawl, moment: float) -> None:
+        if moment < crawl.alarm:
+            crawl.alarm = moment
+            heapq.heappush(self._alarms, (moment, crawl.crawl_id))
+            self._woken.set()
+
+    async def _poll(self) -> None:
+        started = time.thread_time()
+        stamps = await self.stamps()
+        for crawl_id, stamp in stamps.items():
+            if (crawl := self._track(crawl_id)).stamp != stamp:
+                crawl.stamp = stamp
+                self._unread[crawl] = None
+        for crawl_id in self._crawls.keys() - stamps.keys():
+            self._unread[self._crawls[crawl_id]] = None
+        cost = min(time.thread_time() - started, len(stamps) * 2e-5)  # other tasks may have run meanwhile
+        self._poll_at = time.monotonic() + max(POLL_SECONDS, cost / POLL_SHARE)
+
+    async def _read_some(self) -> None:
+        while self._alarms and self._alarms[0][0] <= time.time():
+            moment, crawl_id = heapq.heappop(self._alarms)
+            if (crawl := self._crawls.get(crawl_id)) and crawl.alarm == moment:
+                crawl.alarm = math.inf
+                self._unread[crawl] = None
+        for crawl in list(islice(self._unread, READS_AT_ONCE)):
+            del self._unread[crawl]
+            async with self._isolated(crawl), await self.catalog.open(crawl.crawl_id) as store:
+                await self._read(crawl, store)
+
+    def _is_running(self, crawl: TrackedCrawl) -> bool:
+        return any(crawl in running for running in self._running)
+
+    async def _read(self, crawl: TrackedCrawl, store: Store) -> None:
+        was_running, has_just_run, crawl.has_just_run = self._is_running(crawl), crawl.has_just_run, False
+        manifest = await store.manifest()
+        if manifest.revision != crawl.revision:
+            crawl.revision, crawl.resting_until, crawl.problem = manifest.revision, 0, None
+        if not await self.takes(store, manifest):
+            self._plan(crawl, Need())
+            return
+        config = CrawlConfig(**await self.options_of(await self.adapter_of(store), store, manifest.options))
+        if config.webhook or self.notifier:
+            self._alert(crawl, config)
+        if not was_running:  # else it is read again when the run ends
+            is_scheduled = self.is_scheduled(manifest, config)
+            need = await read_need(
+                store, manifest, config, crawl.need, is_scheduled=is_scheduled, has_just_run=has_just_run
+            )
+            if need.due <= time.time() and not self.joins_others and await store.is_running():
+                crawl.resting_until = time.time() + 4 * POLL_SECONDS
+            if need.due > time.time():
+                crawl.problem = None
+            self._plan(crawl, need)
+
+    def _plan(self, crawl: TrackedCrawl, need: Need) -> None:
+        """A crawl that is already waiting keeps its place."""
+        crawl.need, due = need, max(need.due, crawl.resting_until)
+        self._waiting[not need.is_scheduled].pop(crawl, None)
+        if due <= time.time():
+            self._waiting[need.is_scheduled][crawl] = None
+        else:
+            self._waiting[need.is_scheduled].pop(crawl, None)
+            self._set_alarm(crawl, due)
+
+    def _start_runs(self) -> None:
+        for waiting, running in zip(self._waiting, self._running, strict=True):
+            for crawl in list(islice(waiting, 0 if self.stopped else CRAWLS_AT_ONCE - len(running))):
+                del waiting[crawl]
+                running[crawl], crawl.started_at = None, time.time()
+                self._spawn(self._run(crawl, running))
+            for crawl in islice(running, len(waiting)):
+                if crawl.job and time.time() - crawl.started_at > TURN_SECONDS:
+                    crawl.job.stop()
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._tasks.discard)
+        return task
+
+    @asynccontextmanager
+    async def _isolated(self, crawl: TrackedCrawl) -> AsyncIterator[None]:
+        """One crawl's trouble stops no other."""
+        try:
+            yield
+        except Exception as error:
+            self._plan(crawl, Need())
+            if isinstance(error, UnknownCrawlError):
+                self._crawls.pop(crawl.crawl_id, None)
+                return
+            crawl.resting_until = time.time() + STALL_SECONDS
+            self._set_alarm(crawl, crawl.resting_until)
+            if crawl.problem != str(error):
+                crawl.problem = str(error)
+                await self.report(crawl, error)
+
+    async def _run(self, crawl: TrackedCrawl, running: dict[TrackedCrawl, None]) -> None:
+        async with self._isolated(crawl), await self.catalog.open(crawl.crawl_id) as store:
+            async with store.lock("budget") if crawl.need.is_exclusive else nullcontext(True) as is_ours:
+                if is_ours:
+                    await self._join(crawl, store)
+            crawl.resting_until = time.time() + (SHORTEST_REST if is_ours else POLL_SECONDS)
+            crawl.problem = None
+        del running[crawl]
+        self._read_soon(crawl)
+
+    async def _join(self, crawl: TrackedCrawl, store: Store) -> None:
+        adapter, is_scheduled = await self.adapter_of(store), crawl.need.is_scheduled
+        joined = Crawl(store, terms=partial(self.options_of, adapter, store), capacity=self.capacity)
+        await joined.join()
+        try:
+            crawl.job = job = Job(joined, adapter)
+            if self.stopped:
+                return
+            logger.info("Serving crawl %s", crawl.crawl_id)
+            await (
+                check_due(job, keep_claiming=not self._once, run=self.run_job) if is_scheduled else self.run_job(job)
+            )
+            crawl.has_just_run = not job.stop_reason
+        finally:
+            crawl.job = None
+            await joined.close()
+
+    def _alert(self, crawl: TrackedCrawl, config: CrawlConfig) -> None:
+        """In a task of its own, so that neither a slow receiver nor busy checks hold up the other."""
+
+        async def send(at_once: bool) -> None:
+            with suppress(SyndscrapyError):  # `_read` reports a broken store
+                async with await self.catalog.open(crawl.crawl_id) as store:
+                    retry_at = await send_alerts(store, config, self.notifier, at_once=at_once)
+                self._set_alarm(crawl, retry_at or math.inf)
+            crawl.alerting = None
+            if crawl.has_more_alerts:
+                self._read_soon(crawl)
+
+        crawl.has_more_alerts = crawl.alerting is not None
+        if not (crawl.alerting or self.stopped):
+            crawl.alerting = self._spawn(send(self.retries_at_start and not crawl.has_alerted))
+            crawl.has_alerted = True
