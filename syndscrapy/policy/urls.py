@@ -4,6 +4,7 @@ Apart from `resolve`, these functions take URLs that are already absolute and no
 """
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
 from urllib.parse import quote
@@ -54,6 +55,21 @@ def split(url: str) -> tuple[str, str, str, str]:
     """Scheme with `://`, host with any port, path and query. Credentials and the fragment are left out."""
     match = _PARTS.match(url)
     return (match[1], match[2], match[3], match[4] or "") if match else (url.partition(":")[0] + ":", "", "", "")
+
+
+def query_pairs(query: str) -> list[tuple[str, str]]:
+    """Names and values, as they are written."""
+    return [pair.partition("=")[::2] for pair in query.split("&") if pair]
+
+
+def without_params(url: str, is_dropped: Callable[[str], object]) -> str:
+    """The URL without the query parameters whose names, as written, `is_dropped` picks."""
+    address, mark, fragment = url.partition("#")
+    path, _, query = address.partition("?")
+    kept = [pair for pair in query.split("&") if not is_dropped(pair.partition("=")[0])]
+    if not query or len(kept) > query.count("&"):
+        return url
+    return f"{path}{'?' if kept else ''}{'&'.join(kept)}{mark}{fragment}"
 
 
 def route_of(url: str) -> str:
