@@ -1,7 +1,8 @@
 """Whether a link or button acts. Each sign scores points, and no word is enough alone: articles use the same words."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -72,8 +73,24 @@ def action_of(control: Control, *, signed_in: bool = False, tokens_count: bool =
 
 @lru_cache(maxsize=32_768)
 def may_act(url: str) -> bool:
-    """Whether the URL has any sign, so that its link is worth a closer look."""
-    return any(sign.wording for sign in _url_signs(url, True))
+    """Whether the URL alone goes halfway, so that its link is worth a closer look."""
+    return sum(sign.points for sign in _url_signs(url, True)) >= ENOUGH // 2
+
+
+def is_sent_by_script(attributes: Mapping[str, str | None]) -> bool:
+    """Whether the link stands for a request other than GET. To fetch its URL may then only show a page."""
+    return any(sign.points > ENOUGH for sign in _attribute_signs(attributes))
+
+
+def signs_out(control: Control) -> bool:
+    return any((verb := verb_in(text)) and verb.force == Force.SIGN_OUT for text in (control.text, control.url[-200:]))
+
+
+def shared_token(urls: Sequence[str]) -> bool:
+    """Whether most of a page's links carry one and the same token, which then is its session's ID."""
+    pairs = (pair for url in urls for pair in query_pairs(split(url)[3]))
+    tokens = Counter(pair for pair in pairs if not _FORGERY_GUARD.fullmatch(pair[0]) and _token_sign(*pair, True))
+    return max(tokens.values(), default=0) > max(len(urls) / 2, 3)
 
 
 def _url_signs(url: str, tokens_count: bool) -> tuple[_Sign, ...]:
@@ -128,7 +145,7 @@ def _parameter_sign(name: str, value: str) -> _Sign | None:
     if _COMMAND_NAME.fullmatch(name) and (verb := verb_in(value)) and verb.others <= 1:
         return _said(verb, 2 if verb.force == Force.MILD else ENOUGH)
     if (verb := verb_in(name)) and not verb.others and verb.phrase not in ("start", "archive", "new", "set"):
-        return _said(verb, 1 if verb.force == Force.MILD else 3)
+        return _said(verb, 1 if verb.force == Force.MILD else 3 + (" " in verb.phrase))
     verb = None if _QUERY_NAME.fullmatch(name) or "/" in value else verb_in(value)
     if verb and not verb.others and verb.force > Force.MILD:  # it may as well be the name of a page
         return _said(verb, 2 if verb.force == Force.SIGN_OUT and len(words_of(value)) > 2 else 1)
