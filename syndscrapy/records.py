@@ -167,6 +167,17 @@ class Change:
         return from_fields(cls, json.loads(text) | {"cursor": cursor})
 
 
+@dataclass(frozen=True, kw_only=True)
+class ChangeGroup(Change):
+    """One edit: the log entry of the page where it belongs, under the highest cursor of the entries folded into it."""
+
+    change: ChangeClass | Literal["moved"]  # type: ignore[assignment]
+    #: The other pages that show the edit.
+    also: list[str] = field(default_factory=list)
+    #: The address that a `moved` page had.
+    moved_from: str | None = None
+
+
 @dataclass(frozen=True)
 class Skip:
     """The reason why a URL is not fetched: a name to count it by, and a sentence for the user."""

@@ -60,8 +60,17 @@ _BREAKS = frozenset(
     ]
 )
 _CELL = "\x1e"
+_LINK_END = "/a"
 _DEEPEST_PATH = 40
 _LONGEST_ADVERT = 200
+
+
+class Element(NamedTuple):
+    """An element that holds blocks."""
+
+    tag: str
+    classes: str
+    id: str
 
 
 class Block(NamedTuple):
@@ -75,6 +84,10 @@ class Block(NamedTuple):
     tag: str = ""
     #: It is within an element that declares the main content.
     declared: bool = False
+    #: The elements of `path`.
+    holders: tuple[Element, ...] = ()
+    #: How many characters of its text are in links and buttons.
+    linked: int = 0
 
 
 def plain_block(text: str) -> Block:
@@ -89,23 +102,31 @@ class _Reader:
         self._notes: list[str] = []
         self._open = [Block("", "", tag="body")]
         self._code = 0
+        self._links = 0
+        self._linked = 0
 
     def read(self, root: LexborNode) -> None:
         waiting: list[LexborNode | str] = [root]  # a name stands for the end of that block
         while waiting:
             node = waiting.pop()
-            if isinstance(node, str):
+            if node is _LINK_END:
+                self._links -= 1
+            elif isinstance(node, str):
                 self._flush()
                 self._open.pop()
                 self._code -= node == "pre"
             elif (tag := node.tag or "-") == "-text":
-                self._parts.append(node.text_content or "")
+                self._parts.append(text := node.text_content or "")
+                self._linked += len(text.strip()) if self._links else 0
             elif tag[0] != "-" and (node is root or not (tag in UNSEEN or self._is_advert(node, tag))):
                 if tag in _BREAKS or node.mem_id in self._mains:
                     self._enter(node, tag)
                     waiting.append(tag)
                 elif tag in ("td", "th"):
                     self._parts.append(_CELL)
+                elif tag in ("a", "button"):
+                    self._links += 1
+                    waiting.append(_LINK_END)
                 if tag == "a" or tag in MARKED_TAGS or "hidden" in node.attrs:
                     self._note(node, tag)
                 waiting += reversed(list(node.iter(include_text=True)))
@@ -121,7 +142,10 @@ class _Reader:
         self._flush()
         outer = self._open[-1]
         path = (*outer.path, node.mem_id)[:_DEEPEST_PATH]
-        self._open.append(Block("", "", path, tag, outer.declared or node.mem_id in self._mains))
+        attributes = node.attributes
+        element = Element(tag, attributes.get("class") or "", attributes.get("id") or "")
+        holders = (*outer.holders, element)[:_DEEPEST_PATH]
+        self._open.append(Block("", "", path, tag, outer.declared or node.mem_id in self._mains, holders))
         self._code += tag == "pre"
 
     def _note(self, node: LexborNode, tag: str) -> None:
@@ -144,7 +168,9 @@ class _Reader:
             text = _line(raw, notes)
             quiet = masked(raw) if text and self._mask else raw
             pairs = [(text, text if quiet is raw else _line(quiet, notes))]
-        self.blocks += [Block(text, key, *self._open[-1][2:]) for text, key in pairs if text]
+        _, _, path, tag, declared, holders, _ = self._open[-1]
+        self.blocks += [Block(text, key, path, tag, declared, holders, self._linked) for text, key in pairs if text]
+        self._linked = 0
 
 
 def _line(raw: str, notes: list[str]) -> str:

@@ -2,17 +2,30 @@
 
 from syndscrapy.change.schedule import History, Limits, Share, describe
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.records import Change, timestamp, to_json
+from syndscrapy.records import Change, ChangeGroup, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
 from syndscrapy.store.notes import TRUST, Trust
+
+SHOWN_URLS = 3
 
 
 def remarks_on(change: Change) -> list[str]:
     """Its note and its fields, which for some changes are all that there is to say."""
     fields = [f"{name}: {to_json(value['old'])} -> {to_json(value['new'])}" for name, value in change.fields.items()]
     return [change.note, *fields] if change.note else fields
+
+
+def group_remarks(change: Change) -> list[str]:
+    """For a row of the grouped view: where the page was, and which others show the edit."""
+    if not isinstance(change, ChangeGroup):
+        return []
+    remarks = [f"it was at {change.moved_from}"] if change.moved_from else []
+    if change.also:
+        more = f" and {len(change.also) - SHOWN_URLS:,} more" if len(change.also) > SHOWN_URLS else ""
+        remarks.append(f"also on {', '.join(change.also[:SHOWN_URLS])}{more}")
+    return remarks
 
 
 async def monitoring_lines(store: Store, config: CrawlConfig, known: KnownUrl) -> list[str]:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from syndscrapy.records import DONE, NOTABLE, Change, Outcome
 from syndscrapy.reports.exports.exporter import Exporter
+from syndscrapy.reports.groups import read_groups
 from syndscrapy.store.base import Row, Store
 
 STRIDE = 1000
@@ -95,6 +96,18 @@ async def read_change_batch(store: Store, limit: int, since: int, *, everything:
     """The changes, and whether more follow."""
     changes = await store.changes(since, limit + 1, None if everything else NOTABLE)
     return changes[:limit], len(changes) > limit
+
+
+async def read_group_batch(
+    store: Store, limit: int, since: int, after: int, *, everything: bool
+) -> tuple[list[Change], bool]:
+    """Like `read_change_batch`, with one row for each edit. `after` is the cursor of the last row already read."""
+    rows: list[Change] = []
+    async for row in read_groups(store, since, after=after, everything=everything):
+        if len(rows) == limit:
+            return rows, True
+        rows.append(row)
+    return rows, False
 
 
 async def read_progress(store: Store) -> list[tuple[str, int]]:

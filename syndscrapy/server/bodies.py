@@ -8,13 +8,15 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import MAX_URL_LENGTH
-from syndscrapy.records import Outcome
+from syndscrapy.records import Change, Outcome
 from syndscrapy.reports.exports.formats import Format
+from syndscrapy.reports.paging import read_change_batch, read_group_batch
 from syndscrapy.sandbox.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import INCLUDE_OPTIONS, MAP_OPTIONS, SCRAPE_OPTIONS
 from syndscrapy.settings.schema import schema_of
+from syndscrapy.store.base import Store
 
 MAX_BODY_BYTES = 4 * 2**20
 MAX_SEEDS = 10_000
@@ -157,8 +159,15 @@ class ChangesQuery(Asked):
 
     limit: PageSize = 100
     since: Cursor = Field(0, description="Only changes after the one with this cursor.")
-    cursor: Cursor = Field(0, description="The same as since.")
+    cursor: Cursor = Field(0, description="Where to go on, as the last answer gave it. Keep the same since.")
     all: bool = Field(False, description="Add failed checks, and changes to the markup alone.")
+    grouped: bool = Field(False, description="One row for each edit, with the other pages that show it in `also`.")
+
+    async def read(self, store: Store) -> tuple[list[Change], bool]:
+        """The rows that it asks for, and whether more follow."""
+        if self.grouped:
+            return await read_group_batch(store, self.limit, self.since, self.cursor, everything=self.all)
+        return await read_change_batch(store, self.limit, max(self.since, self.cursor), everything=self.all)
 
 
 class ExportQuery(_Including):

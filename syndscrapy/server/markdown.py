@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from syndscrapy.records import Change, Explanation, SiteMap, Status, to_json
+from syndscrapy.reports.monitoring import group_remarks
 
 _SHOWN_AS_JSON = ("fields", "structured", "headers")
 
@@ -76,6 +77,7 @@ def hit_text(number: int, hit: Mapping[str, Any]) -> str:
 
 def change_text(change: Change) -> str:
     parts = [f"{change.change}: {change.url} at {change.observed_at} (cursor {change.cursor})", change.note]
+    parts += group_remarks(change)
     parts += [
         f"- {name}: {to_json(values['old'])} -> {to_json(values['new'])}" for name, values in change.fields.items()
     ]

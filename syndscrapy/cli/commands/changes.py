@@ -34,10 +34,10 @@ def _show_lines(lines: Iterator[str]) -> None:
 
 
 def change_lines(change: Change, *, diff: bool) -> Iterator[str]:
-    from syndscrapy.reports.monitoring import remarks_on
+    from syndscrapy.reports.monitoring import group_remarks, remarks_on
 
     yield f"{change.cursor}  {change.observed_at}  {click.style(change.change, bold=True)}  {printable(change.url)}"
-    yield from (f"    {printable(remark)}" for remark in remarks_on(change))
+    yield from (f"    {printable(remark)}" for remark in (*remarks_on(change), *group_remarks(change)))
     if diff and change.diff:
         yield from _word_lines(change.diff)
 
@@ -54,21 +54,25 @@ def show_change(call: Call, change: Change, *, diff: bool) -> None:
 @option("--since", metavar="CURSOR", type=_CURSOR, default=0, help="Only the changes after this one.")
 @switch("diff", "Show what changed on each page.")
 @option("--all/--no-all", "everything", help="Also changes of form alone, and checks that failed.")
+@switch("grouped", "One row for each edit, with the other pages that show it.")
 @switch("atom", "Write the latest 200 as an Atom feed.")
-async def changes(call: Call, crawl_id: str, since: int, diff: bool, everything: bool, atom: bool) -> None:
+async def changes(
+    call: Call, crawl_id: str, since: int, diff: bool, everything: bool, grouped: bool, atom: bool
+) -> None:
     """List the pages that are new, changed or gone.
 
     \b
     Examples:
-      syndscrapy changes docs --diff
+      syndscrapy changes docs --grouped --diff
       syndscrapy changes docs --since 120 | jq -r .url
       syndscrapy changes docs --atom > changes.xml
     """
     from syndscrapy.reports.exports.atom import atom_feed
+    from syndscrapy.reports.groups import read_groups
     from syndscrapy.reports.history import read_changes
 
     async with await call.catalog.open(crawl_id) as store:
-        log, count = read_changes(store, since, everything=everything), 0
+        log, count = (read_groups if grouped else read_changes)(store, since, everything=everything), 0
         if atom:
             with Output(None).open() as stdout:
                 stdout.write(await atom_feed(await store.manifest(), log))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from json import loads
 from typing import Any, Generic, Self, TypeVar
 
-from syndscrapy.records import NOTABLE, Change, Page, Status
+from syndscrapy.records import NOTABLE, Change, ChangeGroup, Page, Status
 from syndscrapy.reports.exports.records import lines_of
+from syndscrapy.reports.groups import first_groups
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.api.background import block_on
 from syndscrapy.settings.config import CrawlConfig
@@ -69,6 +70,16 @@ class Run(Status):
     def changes(self) -> Records[Change]:
         """The pages that rechecks have found new, changed or gone."""
         return Records(self._changes)
+
+    @property
+    def grouped_changes(self) -> Records[ChangeGroup]:
+        """The same, with one row for each edit."""
+        return Records(self._groups)
+
+    async def _groups(self, cursor: int) -> tuple[int, list[ChangeGroup]]:
+        async with await self._catalog.open(self.crawl_id) as store:
+            groups = await first_groups(store, cursor)
+            return groups[-1].cursor if groups else cursor, groups
 
     async def _changes(self, cursor: int) -> tuple[int, list[Change]]:
         async with await self._catalog.open(self.crawl_id) as store:

@@ -11,7 +11,7 @@ from syndscrapy.errors import FetchError
 from syndscrapy.records import DONE
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.exports.records import lines_of
-from syndscrapy.reports.paging import Selection, extras_for, read_change_batch, read_record_batch
+from syndscrapy.reports.paging import Selection, extras_for, read_record_batch
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies, markdown
 from syndscrapy.version import __version__
@@ -156,10 +156,10 @@ class Tools:
 
     async def get_changes(self, asked: Changes) -> str:
         """What has changed on a monitored site since its crawl: new pages, edits as diffs, and pages that are gone.
+        With grouped=true, an edit that many pages show is told once.
         A crawl is monitored only if it was created with monitor=true."""
         async with await self._catalog.open(asked.crawl_id) as store:
-            since = max(asked.since, asked.cursor)
-            changes, has_more = await read_change_batch(store, asked.limit, since, everything=asked.all)
+            changes, has_more = await asked.read(store)
             checks = sum((await store.stats()).checks.values())
 
         async def each_text() -> AsyncIterator[str]:
@@ -170,7 +170,8 @@ class Tools:
             return f"No changes, in {checks} rechecks so far." if checks else "No page has been rechecked yet."
         which = "the next" if has_more or len(texts) < len(changes) else "later"
         cursor = changes[len(texts) - 1].cursor
-        return _RULE.join([*texts, f"For {which} changes, call get_changes with since={cursor}, and no start."])
+        name = f"since={asked.since}, cursor" if asked.grouped and which == "the next" else "since"
+        return _RULE.join([*texts, f"For {which} changes, call get_changes with {name}={cursor}, and no start."])
 
     async def explain_url(self, asked: Explain) -> str:
         """Why a crawl fetched, queued, skipped or never saw a URL. Use it when a page is missing from the results."""

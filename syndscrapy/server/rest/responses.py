@@ -1,13 +1,13 @@
 """What the routes answer: the shapes that type the OpenAPI document, JSON, and streamed files."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from syndscrapy.records import Change, Page, to_json
+from syndscrapy.records import Change, ChangeGroup, Page, to_json
 from syndscrapy.search.base import Hit
 from syndscrapy.server.problems import Failure, json_response
 
@@ -39,7 +39,7 @@ class Results:
 class Changes:
     """One page of a crawl's change log."""
 
-    items: list[Change]
+    items: Sequence[Change | ChangeGroup]
     next_cursor: str | None
 
 

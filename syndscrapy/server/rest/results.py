@@ -13,7 +13,7 @@ from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.formats import MEDIA_TYPES
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.html.page import report_chunks
-from syndscrapy.reports.paging import Selection, extras_for, read_change_batch, read_record_batch
+from syndscrapy.reports.paging import Selection, extras_for, read_record_batch
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies
 from syndscrapy.server.problems import json_response
@@ -48,8 +48,7 @@ def result_routes(service: Service) -> APIRouter:
     async def get_changes(crawl_id: str, query: Annotated[bodies.ChangesQuery, Query()]) -> Response:
         """What rechecks have found, oldest first."""
         async with await catalog.open(crawl_id) as store:
-            since = max(query.since, query.cursor)
-            changes, has_more = await read_change_batch(store, query.limit, since, everything=query.all)
+            changes, has_more = await query.read(store)
         return answer(Changes(changes, str(changes[-1].cursor) if has_more else None))
 
     @router.get("/explain", response_model=Explanation)

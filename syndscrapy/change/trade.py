@@ -1,0 +1,25 @@
+"""Prices and stock in a text: what no rule about noise may hide."""
+
+import re
+
+_CURRENCY = r"[$€£¥₹₽₩₺円元]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|SEK|NOK|DKK|PLN|CZK|INR|BRL|kr|zł|Kč|Rs|руб)\b\.?"
+_AMOUNT = r"\d{1,12}(?:[.,'\u202f\xa0]\d{1,3}){0,4}"
+_PRICE = (
+    rf"(?:{_CURRENCY})\s?{_AMOUNT}|(?<!\d){_AMOUNT}\s?(?:{_CURRENCY}|euros?\b|dollars?\b|pounds?\b)"
+    rf"|\b(?:price|preis|prix|precio|prezzo|prijs)\b\W{{0,3}}{_AMOUNT}"
+)
+_STOCK = (
+    r"(?:\b\d{1,9} )?\b(?:(?:in|out of) stock|sold out|(?:not |un)?available(?! (?:in|on|for|to|at|as|from)\b)"
+    r"|(?:nicht )?(?:auf lager|lieferbar|verfügbar)|ausverkauft|(?:in)?disponible|agotado|épuisé|esaurito"
+    r"|(?:niet )?op voorraad|uitverkocht|(?:нет )?в наличии)\b|\b\d{1,9} left\b|在庫\w{0,2}|库存\w{0,2}"
+)
+_FACT = re.compile(f"{_PRICE}|{_STOCK}", re.IGNORECASE)
+
+
+def trade_facts(text: str) -> list[str]:
+    """Each price and each statement about stock, in order."""
+    return _FACT.findall(text)
+
+
+def without_trade_facts(text: str) -> str:
+    return _FACT.sub(" ", text)
