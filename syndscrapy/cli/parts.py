@@ -6,6 +6,11 @@ from syndscrapy.reports.exports.records import with_extras
 from syndscrapy.store.base import Store
 
 
+def _shown(text: str) -> str:
+    """Text and Markdown reach terminals through pipes and pagers too. Only the source is left exactly as it is."""
+    return printable(text.replace("\r\n", "\n"))
+
+
 async def write_parts(store: Store, output: Output, part: str) -> None:
     """With several URLs, a line that names each page stands before it."""
     is_labelled, gap = (await store.manifest()).seed_count > 1, ""
@@ -22,4 +27,4 @@ async def write_parts(store: Store, output: Output, part: str) -> None:
                 if is_labelled:
                     text = gap + (f"==> {url} <==" if part == "text" else f"<!-- {url} -->") + "\n" + text
                 text, gap = text if text.endswith("\n") else text + "\n", "\n"
-                file.write((printable(text.replace("\r\n", "\n")) if file.isatty() else text).encode(errors="replace"))
+                file.write((_shown(text) if part != "content" or file.isatty() else text).encode(errors="replace"))

@@ -9,6 +9,7 @@ from syndscrapy.core.requests import SCRIPTED_REDIRECT, PageRequest, SitemapRequ
 from syndscrapy.core.services import Component
 from syndscrapy.errors import OutOfScopeError
 from syndscrapy.frontier.base import Hop
+from syndscrapy.hosts.robots_cache import requested_rest
 from syndscrapy.policy.redirects import REDIRECTS, redirect_target
 from syndscrapy.policy.urls import hostname_of, route_of
 from syndscrapy.records import Redirect
@@ -31,11 +32,13 @@ class PageRedirectMiddleware(Component):
         # A script names its hash route itself. Over HTTP the request's own carries on, as in a browser.
         target += route_of(locations[0].decode() if is_scripted else request.url)
         attempt.trace.last_hop = hop, target
+        wait = requested_rest(response)  # RFC 9110 makes it the least wait before the next hop
         if attempt.lease.sitemap_level:
-            return attempt.postpone(request, hop=Hop(target, None, redirects))
+            return attempt.postpone(request, wait, hop=Hop(target, None, redirects))
         if attempt.lease.depth > 0 and (skip := crawl.scope.refusal(target)):  # a seed may lead anywhere
             if refusal := self.services.egress.refusal(hostname_of(target)):
                 raise EgressDeniedError(refusal)
             raise OutOfScopeError(f"redirects to {target}, and {skip.detail}")
         self.services.count("redirects")
-        return attempt.postpone(request, hop=Hop(target, crawl.key(target) if crawl.follows_links else None, redirects))
+        key = crawl.key(target) if crawl.follows_links else None
+        return attempt.postpone(request, wait, hop=Hop(target, key, redirects))

@@ -51,16 +51,18 @@ class RetryMiddleware(Component):
             self._failures[origin] += 1
         else:
             self._failures.pop(origin, None)
-        rest = requested_rest(response) if is_retryable(response.status) else 0
+        # Some rate limits answer 403, and are told from a refusal only by saying when to come back.
+        status = 429 if response.status == 403 and requested_rest(response) else response.status
+        rest = requested_rest(response) if is_retryable(status) else 0
         if rest:
             reason = f"it answered HTTP {response.status} and asked for a rest of {rest:.0f} seconds"
             self.services.order(HostOrder(origin, rest=rest, reason=reason))
             self.services.log(logging.WARNING if rest >= 30 else logging.INFO, f"{origin}: {reason}", origin)
-        if not is_retryable(response.status) and not self._is_retryable(response.status):
+        if not is_retryable(status) and not self._is_retryable(status):
             return response
         if attempt := attempt_of(request):
-            self._slow_down(origin, attempt, response.status)
-        if not self._is_retryable(response.status) or request.meta.get("dont_retry"):
+            self._slow_down(origin, attempt, status)
+        if not self._is_retryable(status) or request.meta.get("dont_retry"):
             return response
         if rest > PATIENCE:
             return attempt.postpone(request) if attempt else response

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 
 from syndscrapy.policy.domains import is_public_suffix
-from syndscrapy.policy.egress import parse_address
+from syndscrapy.policy.egress import is_secure, parse_address
 from syndscrapy.policy.proxy_routes import BANS
 from syndscrapy.policy.retry import is_retryable
 from syndscrapy.policy.urls import hostname_of, split
@@ -57,7 +57,7 @@ class Cookie:
         """Whether the URL's scheme and path suit it. Its host is a matter of `domains_of`."""
         path = split(url)[2] or "/"
         is_under = path == self.path or path.startswith(self.path.removesuffix("/") + "/")
-        return is_under and (not self.secure or url.startswith("https:"))
+        return is_under and (not self.secure or is_secure(url))
 
 
 def received_text(value: bytes) -> str:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
+from syndscrapy.policy.urls import hostname_of
 from syndscrapy.settings.config import CrawlConfig
 
 Address = IPv4Address | IPv6Address
@@ -95,3 +96,11 @@ class EgressPolicy:
         elif not (configured or self._allow_all or is_global(address) or _within(address, self._allowed)):
             return f"{address} is not a public address; allow it with --allow-network or --allow-private-networks"
         return None
+
+
+def is_secure(url: str) -> bool:
+    """Whether browsers count the URL as secure. Loopback is, even without TLS."""
+    if url.startswith("https:") or (host := hostname_of(url)) == "localhost" or host.endswith(".localhost"):
+        return True
+    address = parse_address(host)
+    return bool(address and address.is_loopback)

@@ -1,28 +1,30 @@
 """The request headers with which browsers open a page."""
 
 from syndscrapy.policy.domains import domain_splitter
-from syndscrapy.policy.egress import parse_address
+from syndscrapy.policy.egress import is_secure
 from syndscrapy.policy.urls import hostname_of, origin_of, split
 
 DEFAULT_LOCALE = "en-US"
 #: Browsers send only the origin of a longer referer.
 MAX_REFERER_LENGTH = 4096
 
-_CHROME = 143
-_FIREFOX = 146
+#: The first brand in Sec-Ch-Ua, and the order of the three, change with each version.
+_CHROME = 156
+#: An extended support release, which stays in use for a year.
+_FIREFOX = 153
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _FETCH = {"Sec-Fetch-Dest": "document", "Sec-Fetch-Mode": "navigate", "Sec-Fetch-Site": "none"}
 
 PROFILES = {
     "chrome": {
-        "Sec-Ch-Ua": f'"Google Chrome";v="{_CHROME}", "Chromium";v="{_CHROME}", "Not A(Brand";v="24"',
+        "Sec-Ch-Ua": f'"Not:A-Brand";v="8", "Chromium";v="{_CHROME}", "Google Chrome";v="{_CHROME}"',
         "Sec-Ch-Ua-Mobile": "?0",
         "Sec-Ch-Ua-Platform": '"Windows"',
         "Upgrade-Insecure-Requests": "1",
         "User-Agent": "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
         f"Chrome/{_CHROME}.0.0.0 Safari/537.36",
-        "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,image/avif,image/webp,image/apng,*/*;q=0.8,"
-        "application/signed-exchange;v=b3;q=0.7",
+        "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,image/jxl,image/avif,image/webp,image/apng,"
+        "*/*;q=0.8,application/signed-exchange;v=b3;q=0.7",
         **_FETCH,
         "Sec-Fetch-User": "?1",
     },
@@ -35,19 +37,11 @@ PROFILES = {
     },
     "safari": {
         "User-Agent": "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) AppleWebKit/605.1.15 (KHTML, like Gecko) "
-        "Version/26.1 Safari/605.1.15",
+        "Version/27.1 Safari/605.1.15",
         "Accept": _ACCEPT,
         **_FETCH,
     },
 }
-
-
-def _is_secure(url: str) -> bool:
-    """Browsers count loopback as secure, even without TLS."""
-    if url.startswith("https:") or (host := hostname_of(url)) == "localhost":
-        return True
-    address = parse_address(host)
-    return bool(address and address.is_loopback)
 
 
 def accept_language(locale: str) -> str:
@@ -57,7 +51,7 @@ def accept_language(locale: str) -> str:
 
 def referer(source: str, url: str) -> str | None:
     """By the browsers' default policy, strict-origin-when-cross-origin."""
-    if source.startswith("https:") and not _is_secure(url):
+    if source.startswith("https:") and not is_secure(url):
         return None
     scheme, host, path, query = split(source)
     is_whole = scheme + host == origin_of(url) and len(source) <= MAX_REFERER_LENGTH
@@ -79,6 +73,6 @@ def profile_headers(profile: str, url: str, source: str | None) -> dict[str, str
         headers["Sec-Fetch-Site"] = _relation(source, url)
         if sent := referer(source, url):
             headers["Referer"] = sent
-    if _is_secure(url):
+    if is_secure(url):
         return headers
     return {name: value for name, value in headers.items() if not name.startswith("Sec-")}

@@ -29,7 +29,9 @@ class Searxng(ApiProvider):
             raise OptionError(self.variable, "must be a URL such as http://localhost:8080") from None
         self.endpoint = seeds.urls[0].partition("?")[0].rstrip("/").removesuffix("/search") + "/search"
         login = next(iter(seeds.logins.values()), "")
-        self._headers = {"Authorization": login} if login else {}
+        # Its limiter takes a client for a bot unless it accepts HTML and names a language.
+        self._headers = {"Accept": "application/json, text/html;q=0.9", "Accept-Language": "en"}
+        self._headers |= {"Authorization": login} if login else {}
         super().__init__(login.removeprefix("Basic "), send, retries)
 
     def question(self, query: str, limit: int, page: int) -> Question:

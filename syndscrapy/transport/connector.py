@@ -12,10 +12,11 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.client_reqrep import ConnectionKey
 
+from syndscrapy.errors import TooLargeError
 from syndscrapy.settings.open_files import most_connections
 from syndscrapy.settings.proxies import Proxy
+from syndscrapy.transport.framing import ResponseReader
 from syndscrapy.transport.guard import GuardedResolver, Refusal, guarded_sockets
-from syndscrapy.transport.heads import HeadReader
 
 if TYPE_CHECKING:
     from syndscrapy.transport.streams import Streams
@@ -34,16 +35,23 @@ def tls_context(*, verify: bool) -> ssl.SSLContext:
 
 
 class LenientProtocol(ResponseHandler):
-    """A connection that repairs each response's head before aiohttp's strict parser sees it."""
+    """A connection that repairs each response before aiohttp's strict parser sees it."""
 
-    _heads: HeadReader | None = None
+    _reader: ResponseReader | None = None
 
     def set_response_params(self, **options: Any) -> None:
-        self._heads = HeadReader()
+        self._reader = ResponseReader(expects_body=not options.get("skip_payload"), is_reused=self._reader is not None)
         super().set_response_params(**options)
 
     def data_received(self, data: bytes) -> None:
-        passed = self._heads.feed(data) if self._heads else data
+        try:
+            passed = self._reader.feed(data) if self._reader else data
+        except TooLargeError as error:
+            self.set_exception(error)
+            self.abort()
+            return
+        if self._reader and self._reader.has_excess:
+            self.force_close()
         if passed or not data:  # aiohttp calls this with nothing to resume its parser
             super().data_received(passed)
 

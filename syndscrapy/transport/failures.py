@@ -19,6 +19,9 @@ from syndscrapy.core.failures import (
 from syndscrapy.errors import FetchError
 from syndscrapy.transport.guard import RefusedAddressError
 
+#: OpenSSL's codes for a certificate whose issuer is neither sent nor trusted.
+_UNKNOWN_ISSUER = (20, 21)
+
 
 def brief(text: object) -> str:
     return ascii(" ".join(str(text).split())[:200])[1:-1]
@@ -36,6 +39,11 @@ def explain_failure(error: Exception, host: str, timeout: float, *, answered: bo
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         problem = getattr(error.certificate_error, "verify_message", error.certificate_error)
         message = f"the certificate of {host} is not trusted ({brief(problem)}); --insecure skips this check"
+        if getattr(error.certificate_error, "verify_code", None) in _UNKNOWN_ISSUER:
+            message += (
+                ". If browsers accept the site, it leaves out an intermediate certificate that they fetch themselves: "
+                "add that to the bundle that SSL_CERT_FILE names"
+            )
         return TlsError(message, unanswered=True)
     if isinstance(cause, RefusedAddressError):
         return EgressDeniedError(str(cause.strerror))

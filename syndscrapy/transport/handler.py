@@ -29,7 +29,7 @@ from syndscrapy.settings.open_files import is_out_of_files
 from syndscrapy.settings.proxies import Proxy
 from syndscrapy.transport.connector import GuardedConnector, RoutedRequest, current_proxy
 from syndscrapy.transport.failures import explain_failure
-from syndscrapy.transport.heads import MAX_HEADER_BYTES, MAX_HEADERS
+from syndscrapy.transport.heads import MAX_HEAD_BYTES, MAX_HEADERS
 from syndscrapy.transport.proxy_answers import check_forwarded
 from syndscrapy.transport.responses import build_response, scrapy_headers
 from syndscrapy.transport.streams import Streams
@@ -80,9 +80,9 @@ class GuardedHandler(BaseDownloadHandler):
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
             response_class=_Reply,
             read_bufsize=2**20,
-            max_line_size=MAX_HEADER_BYTES,
-            max_field_size=MAX_HEADER_BYTES,
-            max_headers=MAX_HEADERS,
+            max_line_size=MAX_HEAD_BYTES,
+            max_field_size=MAX_HEAD_BYTES,
+            max_headers=MAX_HEADERS + 2,
         )
         return self._client
 
@@ -192,7 +192,10 @@ class GuardedHandler(BaseDownloadHandler):
             raise too_large(limit)
         body = b"".join(chunks)
         if self._compression and not stop and (codings := headers.getlist(b"Content-Encoding")):
-            body = decompress(body, b",".join(codings).decode("latin-1"), limit, truncate=truncate)
+            has_end = "dataloss" not in flags and (
+                reply.content_length is not None or "Transfer-Encoding" in reply.headers
+            )
+            body = decompress(body, b",".join(codings).decode("latin-1"), limit, truncate=truncate, is_whole=has_end)
             if not isinstance(request, PageRequest):  # as Scrapy does; a page's headers are stored as they came
                 del headers[b"Content-Encoding"]
         return body, stop

@@ -4,16 +4,14 @@ import re
 
 from syndscrapy.settings.values import TOKEN
 
-MAX_HEADER_BYTES = 256 * 1024
+#: The lines of a head, and its size in all.
 MAX_HEADERS = 1000
 MAX_HEAD_BYTES = 2**20
 
-_END = re.compile(rb"\n\r?\n")
 _NAME = re.compile(TOKEN.encode())
 _CONTROL = re.compile(rb"[\x00-\x08\x0a-\x1f\x7f]")
 _SOUND = re.compile(rb"HTTP/1\.[01] [^\r\n]*\r\n(?:%s:[^\x00-\x08\x0a-\x1f\x7f]*\r\n)*\r\n" % TOKEN.encode())
 _FRAMING = re.compile(rb"\n(?:content-length:(?: *[0-9]+\r)?|transfer-encoding:)", re.IGNORECASE)
-_INTERIM = re.compile(rb"HTTP/\S+ +1(?!01)[0-9][0-9]")
 
 
 def repair(head: bytes) -> bytes:
@@ -39,27 +37,3 @@ def repair(head: bytes) -> bytes:
             kept.append(name + b": " + value)
     kept += [b"Transfer-Encoding: chunked"] if is_chunked else [b"Content-Length: " + length for length in lengths]
     return b"\r\n".join([re.sub(rb" +", b" ", _CONTROL.sub(b" ", status)).strip(), *kept, b"", b""])
-
-
-class HeadReader:
-    """Holds back the bytes of a response until its head is whole, and then passes the head on repaired."""
-
-    def __init__(self) -> None:
-        self._head: bytearray | None = bytearray()
-
-    def feed(self, data: bytes) -> bytes:
-        """What the parser may have now, which is nothing while a head is incomplete."""
-        while (held := self._head) is not None and data:
-            searched = max(len(held) - 2, 0)
-            held += data if held else data.lstrip(b"\r\n")
-            if not b"HTTP/".startswith(held[:5]) or not (end := _END.search(held, searched)):
-                if b"HTTP/".startswith(held[:5]) and len(held) <= MAX_HEAD_BYTES and held.count(b"\n") <= MAX_HEADERS:
-                    return b""
-                self._head, data = None, bytes(held)  # for the parser to refuse
-                break
-            head, data = repair(bytes(held[: end.end()])), bytes(held[end.end() :])
-            if _INTERIM.match(head):
-                self._head = bytearray()
-            else:
-                self._head, data = None, head + data
-        return data

@@ -1,6 +1,7 @@
 import gzip
 import socket
 import time
+import zlib
 from itertools import pairwise
 from types import SimpleNamespace
 
@@ -17,12 +18,23 @@ from syndscrapy.transport.connector import GuardedConnector
 from syndscrapy.transport.streams import Streams
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nTransfer-Encoding: chunked\r\n\r\n"
+PAGE = b"<title>ok</title>"
+FLUSHED = (packer := zlib.compressobj(wbits=31)).compress(PAGE) + packer.flush(zlib.Z_SYNC_FLUSH)
 BROKEN = {
     "not http": ("bad_response", [b"SSH-2.0-OpenSSH\r\n\r\n"]),
-    "endless headers": ("bad_response", [b"HTTP/1.1 200 OK\r\n", *[b"X: y\r\n"] * 5000]),
+    "huge headers": ("too_large", answer(**{f"X{n}": "a" * 250_000 for n in range(5)})),
+    "bad chunk": ("bad_response", [CHUNKED + b"3\r\nabcd\r\n0\r\n\r\n"]),
+    "flushed gzip with no marked end": (
+        "bad_encoding",
+        [answer(FLUSHED, Content_Encoding="gzip", Content_Length=None)],
+    ),
+    "endless headers": ("too_large", [b"HTTP/1.1 200 OK\r\n", *[b"X: y\r\n"] * 5000]),
     "two lengths": ("bad_response", [answer("x", content_length=2)]),
     "no last chunk": ("connection", [CHUNKED + b"3\r\nabc\r\n"]),
-    "cut gzip": ("bad_encoding", [answer(gzip.compress(b"x" * 99)[:-9], Content_Encoding="gzip", Content_Length=None)]),
+    "cut gzip": (
+        "bad_encoding",
+        [answer(gzip.compress(b"x" * 99)[:-10], Content_Encoding="gzip", Content_Length=None)],
+    ),
     "endless": ("too_large", lambda _: _endless()),
     "deep": ("too_deep", answer("<div>" * 100_000)),
 }
@@ -60,6 +72,22 @@ def test_a_malformed_header_line_costs_no_page(crawl, site):
     web = site({f"/{n}": reply for n, reply in enumerate(replies)})
     result = crawl(*(web.origin + path for path in web.pages), retries=0)
     assert [(result[path].title, result[path].etag) for path in web.pages] == [("ok", '"e"')] * len(replies)
+
+
+def test_what_browsers_show_is_read(crawl, site):
+    packed = gzip.compress(PAGE)
+    replies = [
+        answer(PAGE) + b"<!-- cached -->",
+        answer(PAGE) + answer("<title>a second answer</title>"),
+        CHUNKED + b"7\n<title>\nA ;name\nok</title>\n0\nTrailer: x\n\nmore",
+        *(
+            answer(body, Content_Encoding="gzip")
+            for body in (FLUSHED, packed[:-8], packed[:-3], packed[:-8] + bytes(8))
+        ),
+        answer(zlib.compress(PAGE)[:-4], Content_Encoding="deflate"),
+    ]
+    web = site({f"/{n}": reply for n, reply in enumerate(replies)})
+    assert crawl(*(web.origin + path for path in web.pages), retries=0, concurrency=1).titles == ["ok"] * len(replies)
 
 
 def test_of_a_video_only_the_headers_are_read(crawl, site):
