@@ -27,6 +27,7 @@ INDEX = {
     "doctor": ("doctor", "Check the browser, Redis, PostgreSQL and the state directory."),
     "explain": ("export", "Say why a URL was fetched, is queued, or was skipped."),
     "export": ("export", "Write out a crawl's results."),
+    "find": ("find", "Search a crawl's stored pages and documents."),
     "links": ("links", "List a crawl's links and their problems."),
     "list": ("status", "List all crawls."),
     "map": ("map", "List a site's URLs."),

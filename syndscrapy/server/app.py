@@ -25,6 +25,7 @@ from syndscrapy.server.problems import Problem, classify, failure, first_mistake
 from syndscrapy.server.rest.crawls import crawl_routes
 from syndscrapy.server.rest.events import Streams, event_routes
 from syndscrapy.server.rest.fetching import fetching_routes
+from syndscrapy.server.rest.find import find_routes
 from syndscrapy.server.rest.operations import operation_routes
 from syndscrapy.server.rest.responses import FAILURES
 from syndscrapy.server.rest.results import result_routes
@@ -66,7 +67,13 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
     for kind in (SyndscrapyError, RequestValidationError, HTTPException, Exception):
         app.add_exception_handler(kind, _explain)
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard enforces it
-    for router in (crawl_routes(service), result_routes(service), event_routes(streams), fetching_routes(service)):
+    for router in (
+        crawl_routes(service),
+        result_routes(service),
+        find_routes(service),
+        event_routes(streams),
+        fetching_routes(service),
+    ):
         app.include_router(router, dependencies=documented, responses=FAILURES)
     app.include_router(operation_routes(service))
     app.include_router(dashboard_routes(service.catalog))

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Self
 
 from syndscrapy.errors import OptionError
 from syndscrapy.records import Change, ChangeClass, Headers, Page, Skip, State, Stats
+from syndscrapy.store.text_index import TextIndex
 
 BATCH = 200
 SHOWN_SEEDS = 10
@@ -183,6 +184,13 @@ class Store(ABC):
 
     @abstractmethod
     async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]: ...
+
+    @abstractmethod
+    async def page_cursors(self) -> list[int]:
+        """Those of all the page records, in no order. A record that replaces another has a new one."""
+
+    @abstractmethod
+    def text_index(self) -> TextIndex: ...
 
     @abstractmethod
     async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]: ...

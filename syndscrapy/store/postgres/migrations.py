@@ -28,6 +28,18 @@ def _to_format_1(connection: Connection) -> None:
 
 def _to_format_2(connection: Connection) -> None:
     """From here on stored JSON may have further fields, which readers of format 1 would fail on."""
+    connection.execute("""
+        CREATE TABLE search_pages (
+            crawl integer REFERENCES crawls ON DELETE CASCADE,
+            cursor bigint,
+            url text NOT NULL,
+            title text NOT NULL,
+            text bytea NOT NULL,
+            terms tsvector NOT NULL,
+            PRIMARY KEY (crawl, cursor)
+        );
+        ALTER TABLE search_pages ALTER terms SET STORAGE MAIN, ALTER text SET STORAGE EXTERNAL;
+        CREATE INDEX search_terms ON search_pages USING gin (terms)""")
 
 
 #: A format's number is its place here. Never edit a step that a release has shipped.

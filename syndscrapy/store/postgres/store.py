@@ -16,6 +16,7 @@ from syndscrapy.store.counters import stats_from
 from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
+from syndscrapy.store.postgres.text_index import PostgresTextIndex
 from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, known_url_from, no_page
 
 _ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW}"
@@ -101,6 +102,12 @@ class PostgresStore(Store):
 
     async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
         return await self._rows("record", "pages", after, limit)
+
+    async def page_cursors(self) -> list[int]:
+        return list((await self._crawl(f"ARRAY(SELECT cursor FROM pages WHERE {OURS})"))["array"])
+
+    def text_index(self) -> PostgresTextIndex:
+        return PostgresTextIndex(self._query)
 
     async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
         return await self._rows("item", "items", after, limit)

@@ -23,6 +23,7 @@ from syndscrapy.store.counters import PENDING, RECHECK, stats_from
 from syndscrapy.store.rows import KNOWN_URL, known_url_from, no_page
 from syndscrapy.store.sqlite.file import SqliteFile
 from syndscrapy.store.sqlite.tables import SqliteTables
+from syndscrapy.store.sqlite.text_index import SqliteTextIndex
 from syndscrapy.store.sqlite.workers import Workers, job_lock
 
 
@@ -88,6 +89,13 @@ class SqliteStore(Store):
 
     async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
         return await self._rows("SELECT cursor, record FROM pages", after, limit)
+
+    async def page_cursors(self) -> list[int]:
+        async with self.file.transaction():
+            return [cursor for (cursor,) in self.file.execute("SELECT cursor FROM pages")]
+
+    def text_index(self) -> SqliteTextIndex:
+        return SqliteTextIndex(self.file)
 
     async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
         return await self._rows("SELECT cursor, item FROM items", after, limit)
