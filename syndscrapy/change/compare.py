@@ -103,7 +103,7 @@ def compare(old: Meaning, new: Meaning, template: Template) -> Comparison:
     )
     semantic, diff, similarity = False, "", 1.0
     if old.fingerprint != new.fingerprint:
-        before, after = old.blocks, new.blocks
+        before, after = old.blocks_beside(new), new.blocks
         edits = find_edits(_keys(before), _keys(after))
         shared = _template_edits(before, after, edits, template)
         notes = [*_described(before, after, (edit for edit in edits if edit in shared)), *notes]

@@ -30,7 +30,7 @@ class FieldSpec:
     """The definition of one field: its selector, its type and how it is read."""
 
     name: str
-    #: `css`, `xpath` or `json_ld`.
+    #: `css`, `xpath`, `json_ld` or `json_path`.
     kind: str
     #: Empty for the container itself.
     selector: str
@@ -49,7 +49,7 @@ class FieldSpec:
         keys = _checked_keys({"selector": written} if isinstance(written, str) else written)
         sources = [key for key in ("selector", *KINDS) if key in keys]
         if len(sources) != 1:
-            raise ValueError("needs one of selector, css, xpath and json_ld")
+            raise ValueError("needs one of selector, css, xpath, json_ld and json_path")
         kind, selector = sources[0], keys.pop(sources[0]).strip()
         spec = cls(
             name, **(read_short(selector) if kind == "selector" else {"kind": kind, "selector": selector}) | keys
@@ -60,6 +60,8 @@ class FieldSpec:
             raise ValueError("has no selector")
         if spec.kind == "json_ld" and spec.attribute:
             raise ValueError("JSON-LD has no attributes; write a key such as @id after a dot")
+        if spec.kind == "json_path" and spec.attribute:
+            raise ValueError("the attribute comes before the JSONPath, as in #app@data-page $.props")
         try:
             re.compile(spec.pattern or "")
         except (re.error, OverflowError, RecursionError) as error:
@@ -158,7 +160,7 @@ def checked_fields(fields: object) -> str | None:
 def _container(each: str) -> FieldSpec:
     spec = FieldSpec.read(EACH, each)
     if spec.kind == "json_ld" or spec != FieldSpec(EACH, spec.kind, spec.selector):
-        raise ValueError("must be a CSS selector or an XPath for elements, with no attribute or type")
+        raise ValueError("must be a CSS selector or an XPath for elements, or a JSONPath, with no attribute or type")
     return FieldSpec(EACH, spec.kind, spec.selector, all=True)
 
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import Any
+from typing import Any, NamedTuple
 
-KINDS = ("css", "xpath", "json_ld")
+KINDS = ("css", "xpath", "json_ld", "json_path")
 TYPES = ("text", "int", "float", "money", "date", "url")
 SCHEMA_SUFFIXES = (".json", ".yaml", ".yml")
 MAX_SELECTOR = 2000
@@ -14,12 +14,40 @@ MAX_PREDICATE_DEPTH = 5
 
 _QUOTED = r"""\\.|"[^"]*"|'[^']*'"""
 _FIELD = re.compile(rf"(?:{_QUOTED}|[^;\n])+")
-_PREFIX = re.compile(r"(css|xpath|json[_-]?ld):\s*")
+_PREFIX = re.compile(r"(css|xpath|json[_-]?ld|json[_-]?path):\s*")
 _XPATH = re.compile(r"\.{0,2}/|\.\.?$|\(|[a-z-]+\(|[a-z-]+::(?!text|attr)")
 _TYPE = re.compile(rf"(?<![\\:]):({'|'.join(TYPES)})$")
 # After a slash or a dot, "@" belongs to the XPath or to the JSON-LD path.
 _ATTRIBUTE = re.compile(r"(?<![\\/.])@([^\W\d][\w:.-]*)$|::attr\(\s*([\w:.-]+)\s*\)$")
 _PATH = re.compile(r"[^.\[\]\s]+(?:\.[^.\[\]\s]+|\[[0-9]{1,9}\])*")
+#: A `$` that starts a word, outside quotes. No CSS selector has one.
+_JSON_PATH = re.compile(rf"((?:{_QUOTED}|[^\"'\\])*?)(?<!\S)(\$(?:[.\[].*)?)", re.DOTALL)
+_PREFIXED_NAME = re.compile(r"(?<![\w.-])([A-Za-z_][\w.-]*):(?!:)")
+
+
+class JsonSelector(NamedTuple):
+    """A JSONPath, and where its JSON is: in the answer itself, or in the text or an attribute of an element."""
+
+    #: As in `#app@data-page`. Empty for the answer itself, or for the item under `each`.
+    element: str
+    path: str
+
+    @property
+    def css(self) -> str:
+        return _ATTRIBUTE.sub("", self.element)
+
+    @property
+    def attribute(self) -> str | None:
+        return match[1] or match[2] if (match := _ATTRIBUTE.search(self.element)) else None
+
+    def __str__(self) -> str:
+        return f"{self.element} {self.path}".lstrip()
+
+
+def json_selector(text: str) -> JsonSelector | None:
+    """None if the text has no JSONPath."""
+    match = _JSON_PATH.fullmatch(text.strip()) if "$" in text else None
+    return JsonSelector(match[1].strip(), match[2]) if match else None
 
 
 def split_fields(text: str) -> Iterator[tuple[str, str]]:
@@ -36,7 +64,7 @@ def read_short(text: str) -> dict[str, Any]:
     """The keys of a `FieldSpec`. The suffixes may come in any order."""
     keys: dict[str, Any] = {}
     if prefix := _PREFIX.match(text):
-        keys["kind"] = "json_ld" if prefix[1].startswith("json") else prefix[1]
+        keys["kind"] = re.sub("^json[_-]?", "json_", prefix[1])
         text = text[prefix.end() :]
     while len(text := text.strip()) <= MAX_SELECTOR:
         if text.endswith("!"):
@@ -53,7 +81,11 @@ def read_short(text: str) -> dict[str, Any]:
                 raise ValueError(f"{keys['attribute'].rpartition(':')[2]!r} is not one of the types {' '.join(TYPES)}")
         else:
             break
-    return {"kind": "xpath" if _XPATH.match(text) else "css", "selector": text, **keys}
+    return {
+        "kind": "xpath" if _XPATH.match(text) else "json_path" if json_selector(text) else "css",
+        "selector": text,
+        **keys,
+    }
 
 
 def _check_css(selector: str) -> None:
@@ -77,9 +109,25 @@ def _check_xpath(selector: str) -> None:
     if max(accumulate(1 if each == "[" else -1 for each in brackets), default=0) > MAX_PREDICATE_DEPTH:
         raise ValueError(f"an XPath's predicates nest at most {MAX_PREDICATE_DEPTH} deep")
     try:
-        etree.XPath(selector)(etree.Element("html"))
+        prefixes = dict.fromkeys(_PREFIXED_NAME.findall(selector), "urn:any")  # an XML document declares them
+        etree.XPath(selector, namespaces=prefixes)(etree.Element("html"))
     except etree.XPathError as error:
         raise ValueError(f"{selector[:80]!r} is not an XPath 1.0 expression: {error}") from None
+
+
+def _check_json_path(text: str) -> None:
+    import jsonpath_rfc9535 as jsonpath
+
+    if not (selector := json_selector(text)):
+        raise ValueError(f"{text[:80]!r} is not a JSONPath such as $.props.price")
+    if selector.css:
+        _check_css(selector.css)
+    try:
+        jsonpath.compile(selector.path)
+    except (jsonpath.JSONPathError, RecursionError) as error:
+        raise ValueError(
+            f"{selector.path[:80]!r} is not a JSONPath: {str(error)[:120]}; write an unusual key as in $['in-stock']"
+        ) from None
 
 
 def check_selector(kind: str, selector: str) -> None:
@@ -89,5 +137,7 @@ def check_selector(kind: str, selector: str) -> None:
         _check_css(selector)
     elif kind == "xpath":
         _check_xpath(selector)
+    elif kind == "json_path":
+        _check_json_path(selector)
     elif not _PATH.fullmatch(selector):
         raise ValueError(f"{selector[:80]!r} is not a JSON-LD path such as Product.offers.price")

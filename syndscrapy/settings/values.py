@@ -10,7 +10,7 @@ from typing import Annotated
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter
 
 from syndscrapy.settings.proxies import parse_proxy
-from syndscrapy.settings.selectors import check_selector
+from syndscrapy.settings.selectors import check_selector, json_selector
 
 MAX_VALUES = 10_000
 MAX_TEXT = 16_384
@@ -59,6 +59,11 @@ def _media_type(text: str) -> str:
 
 def _selector(text: str) -> str:
     check_selector("css", text)
+    return text
+
+
+def _content_selector(text: str) -> str:
+    check_selector("json_path" if json_selector(text) else "css", text)
     return text
 
 
@@ -121,7 +126,7 @@ Patterns = Annotated[Sequence[Annotated[Text, AfterValidator(_pattern)]], _LIMIT
 HeaderLines = Annotated[Sequence[Annotated[Text, AfterValidator(_header)]], _LIMIT, _FROZEN, _WHOLE]
 Networks = Annotated[Sequence[Annotated[Text, AfterValidator(_network)]], _LIMIT, _FROZEN, _SPLIT]
 MediaTypes = Annotated[Sequence[Annotated[Text, AfterValidator(_media_type)]], _LIMIT, _FROZEN, _SPLIT]
-Selectors = Annotated[Sequence[Selector], _LIMIT, _FROZEN, _WHOLE]
+Selectors = Annotated[Sequence[Annotated[Text, AfterValidator(_content_selector)]], _LIMIT, _FROZEN, _WHOLE]
 Interval = Annotated[float, Field(ge=0.1, le=3650 * 86_400), BeforeValidator(_seconds)]
 Proxies = Annotated[Sequence[Annotated[Text, AfterValidator(_proxy)]], _LIMIT, _FROZEN, _WHOLE]
 FilePath = Annotated[Text, BeforeValidator(_path)]

@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.cutting import Cutter
 from syndscrapy.extract.content.marks import HIDDEN_EMAIL, MARKED_TAGS, indentation, opening, reference_of, state_of
+from syndscrapy.extract.content.markup.icons import name_icons
 from syndscrapy.extract.content.signs import ASIDE_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
 from syndscrapy.extract.html.lineage import is_within
 
@@ -83,6 +84,7 @@ def _sign(tag: str, names: str | None, name: str | None, role: str | None) -> Si
 
 def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> Content:
     """Cuts the boilerplate out of the tree that `body` belongs to."""
+    name_icons(body)
     mains, articles, roots, marked, listings = [], [], [], [], []
     titles: list[LexborNode] = []
     headings = 0

@@ -18,6 +18,7 @@ _DATES = ("pubDate", "published", "date", "issued", "updated", "modified")
 _NO_DETAILS = frozenset(
     {*_BODIES, *_DATES, "title", "link", "guid", "id", "comments", "commentRss", "total", "community", "post-id"}
 )
+_EXTENSIONS = ("media", "itunes", "googleplay")
 _JSON_KEYS = ("id", "url", "title", "content_html", "content_text", "summary", "date_published", "date_modified")
 _MARKUP = re.compile(r"</[a-zA-Z]|<(?:p|br|img|li)\b|&#?\w+;")
 _XML = "{http://www.w3.org/XML/1998/namespace}"
@@ -34,8 +35,16 @@ class FeedItem:
     link: str
     date: str
     html: str
-    #: Everything else that it states, each as "name: value": categories, enclosures, a shop's prices.
-    details: tuple[str, ...]
+    #: Everything else that it states, by name: categories, enclosures, a shop's prices.
+    details: tuple[tuple[str, str], ...]
+
+    def section(self) -> str:
+        title = escape(self.title or self.link)
+        heading = f'<a href="{escape(self.link)}">{title}</a>' if self.link else title
+        details = "".join(f"<li>{escape(name)}: {escape(value)}</li>" for name, value in self.details)
+        return (
+            f"<section><h2>{heading}</h2><p>{escape(self.date)}</p><div>{self.html}</div><ul>{details}</ul></section>"
+        )
 
 
 @dataclass(frozen=True)
@@ -47,13 +56,17 @@ class Feed:
     language: str
     items: tuple[FeedItem, ...]
 
+    def html(self) -> str:
+        return f"<h1>{escape(self.title)}</h1><p>{escape(self.description)}</p>" + "".join(
+            map(FeedItem.section, self.items)
+        )
+
 
 def _own(parent: etree._Element, *names: str) -> etree._Element | None:
     """The first child with something in it, by the order of `names`. Extensions such as `media:title` come last."""
     children = [child for child in parent if len(child) or (child.text or "").strip()]
     named = [child for child in children if local_name(child) in names]
-    is_borrowed = ("media", "itunes", "googleplay").__contains__
-    return min(named, key=lambda child: (is_borrowed(child.prefix), names.index(local_name(child))), default=None)
+    return min(named, key=lambda child: (child.prefix in _EXTENSIONS, names.index(local_name(child))), default=None)
 
 
 def _words(parent: etree._Element, *names: str) -> str:
@@ -86,14 +99,14 @@ def _link(item: etree._Element) -> str:
     return text_of(guid) if is_address else ""
 
 
-def _details(parent: etree._Element, skipped: frozenset[str] = _NO_DETAILS) -> Iterator[str]:
+def _details(parent: etree._Element, skipped: frozenset[str] = _NO_DETAILS) -> Iterator[tuple[str, str]]:
     for child in parent:
         if local_name(child) in skipped and child.get("rel") != "enclosure":
             continue
         if len(child) and local_name(child) != "author":
             yield from _details(child, frozenset({"community"}))
         elif value := text_of(child) or next(filter(None, map(child.get, ("url", "href", "term"))), ""):
-            yield f"{child.get('rel') or written_name(child)}: {value}"
+            yield child.get("rel") or written_name(child), value
 
 
 def _xml_item(item: etree._Element) -> FeedItem:
@@ -117,7 +130,7 @@ def xml_feed(root: etree._Element) -> Feed | None:
 def _json_item(item: dict[str, Any]) -> FeedItem:
     identity, link, title, markup, text, summary, date, _ = (str(item.get(key) or "") for key in _JSON_KEYS)
     body = markup or escape(text or summary)
-    details = tuple(f"{key}: {value}" for key, value in sorted(item.items()) if key not in _JSON_KEYS)
+    details = tuple((key, str(value)) for key, value in sorted(item.items()) if key not in _JSON_KEYS)
     return FeedItem(identity or link or title or body, title, link, date, body, details)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from copy import deepcopy
 from functools import cached_property
 from html import escape
 from html.entities import html5
@@ -112,6 +113,15 @@ class XmlTree:
     @cached_property
     def _translator(self) -> _Translator:
         return _Translator({written_name(element) for element in self.root.iter(etree.Element)})
+
+    def without(self, selector: str) -> "XmlTree":
+        """A copy, without the elements that match."""
+        copy = XmlTree(deepcopy(self.root))
+        for element in copy.css(selector):
+            element.clear(keep_tail=True)
+            element.tag = "removed-by-selector"
+        etree.strip_elements(copy.root, "removed-by-selector", with_tail=False)
+        return XmlTree(copy.root)
 
     def xpath(self, path: str, scope: etree._Element | None = None) -> list[Any]:
         """Elements and plain values. Raises ValueError if the path fails."""

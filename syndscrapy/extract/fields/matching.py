@@ -10,6 +10,7 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.html.document import Document
 from syndscrapy.settings.schema import FieldSpec
+from syndscrapy.settings.selectors import json_selector
 
 if TYPE_CHECKING:
     from syndscrapy.extract.html.xpath import Mirror
@@ -25,12 +26,28 @@ class Match(NamedTuple):
     value: Any = None
 
 
+class JsonItem(NamedTuple):
+    """A container that a JSONPath found."""
+
+    value: Any
+
+
+def json_items(values: list[Any]) -> list[JsonItem]:
+    """A path that ends at one array means its members, as if it went on with `[*]`."""
+    return [JsonItem(value) for value in (values[0] if len(values) == 1 and isinstance(values[0], list) else values)]
+
+
 def select(scope: LexborNode, css: str) -> list[LexborNode]:
     """The matches inside `scope`; failing those, `scope` itself if it matches."""
     nodes = {node.mem_id: node for node in scope.css(css)} if css else {scope.mem_id: scope}
     if len(nodes) > 1:
         nodes.pop(scope.mem_id, None)
     return list(nodes.values())
+
+
+def inside_container(xpath: str) -> str:
+    """In a container, "//a" would give every entry the first link of the page."""
+    return re.sub(r"^((?:[a-z-]*\(\s*)*)//", r"\1.//", xpath)
 
 
 def _objects(values: list[Any]) -> Iterator[dict[str, Any]]:
@@ -85,6 +102,9 @@ class Matcher:
         assert document.tree.root is not None
         self.document = document
         self.root = document.tree.root
+        #: What URLs are resolved against, and the language that settles how numbers are written.
+        self.base, self.language = document.resolve("") or "", self.root.attrs.get("lang") or ""
+        self._embedded: dict[tuple[int, str | None], Any] = {}
 
     @cached_property
     def _mirror(self) -> "Mirror":
@@ -92,15 +112,33 @@ class Matcher:
 
         return Mirror(self.root)
 
-    def find(self, spec: FieldSpec, container: LexborNode | None = None) -> list[Match]:
+    def _json_values(self, text: str, container: LexborNode | JsonItem | None) -> list[Any]:
+        from syndscrapy.extract.data.json_path import embedded_json, find_values
+
+        selector = json_selector(text)
+        assert selector
+        if isinstance(container, JsonItem) and not selector.element:
+            return find_values(selector.path, container.value)
+        scope = container if isinstance(container, LexborNode) else None
+        values = []
+        for node in select(scope or self.root, selector.css) if scope or selector.css else ():
+            if (key := (node.mem_id, selector.attribute)) not in self._embedded:
+                self._embedded[key] = embedded_json(node, selector.attribute)
+            values += find_values(selector.path, self._embedded[key])
+        return values
+
+    def find(self, spec: FieldSpec, container: Any = None) -> list[Match]:
         """Raises ValueError for an XPath that fails only on meeting elements, and for too many JSON-LD values."""
         if spec.kind == "json_ld":
             return [Match(None, None, value) for value in _follow(self.document.json_ld, spec.selector)]
+        if spec.kind == "json_path":
+            return [Match(None, None, value) for value in self._json_values(spec.selector, container)]
+        if isinstance(container, JsonItem):  # it has no elements, so the page's count
+            container = None
         if spec.kind == "css":
             matches = [Match(node) for node in select(container or self.root, spec.selector)]
         else:
-            # In a container, "//a" would give every entry the first link of the page.
-            path = re.sub(r"^((?:[a-z-]*\(\s*)*)//", r"\1.//", spec.selector) if container else spec.selector
+            path = inside_container(spec.selector) if container else spec.selector
             matches = [Match(*found) for found in self._mirror.find(path, container or self.root)]
         if spec.attribute is None:
             return matches
@@ -112,5 +150,8 @@ class Matcher:
             if name.lower() == spec.attribute.lower()
         ]
 
-    def containers(self, each: FieldSpec) -> list[LexborNode]:
+    def containers(self, each: FieldSpec) -> list[Any]:
+        """Elements, or for a JSONPath `JsonItem`s."""
+        if each.kind == "json_path":
+            return json_items(self._json_values(each.selector, None))
         return [match.node for match in self.find(each) if match.node is not None and match.value is None]

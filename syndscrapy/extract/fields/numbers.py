@@ -8,7 +8,7 @@ from decimal import Decimal
 MAX_DIGITS = 30
 
 _NUMBER = re.compile(
-    r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)*|\d+(?:[.,]\d+)*|(?<![\w.,])\.\d+)(?:[eE][-+]?\d{1,2}(?!\w))?"
+    r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)*|\d+(?:[.,]\d+)*|(?<![\w.,])\.\d+|(?<![^\s$£€-]),\d\d?(?![\d.,]\d|\d))(?:[eE][-+]?\d{1,2}(?!\w))?"
 )
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d{2})+_\d{3})")  # in threes, or in lakhs
 _SCALE = re.compile(

@@ -2,11 +2,11 @@
 
 from typing import Any, NamedTuple
 
-from selectolax.lexbor import LexborNode
-
 from syndscrapy.errors import OptionError
+from syndscrapy.extract.fields.file_matching import FileMatcher
 from syndscrapy.extract.fields.matching import Matcher
 from syndscrapy.extract.fields.types import convert, transformed
+from syndscrapy.extract.files import File
 from syndscrapy.extract.html.document import Document
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.schema import EACH, FieldSpec, Schema, schema_of
@@ -42,20 +42,18 @@ def check_fields(config: CrawlConfig) -> None:
 
 
 class _Reader:
-    def __init__(self, matcher: Matcher) -> None:
+    def __init__(self, matcher: Matcher | FileMatcher) -> None:
         self.matcher = matcher
-        self.base = matcher.document.resolve("") or ""
-        self.language = matcher.root.attrs.get("lang") or ""
         self.notes: list[Note] = []
         self.room = MAX_CHARACTERS
 
-    def values(self, spec: FieldSpec, container: LexborNode | None, problems: list[str]) -> list[Any]:
+    def values(self, spec: FieldSpec, container: Any, problems: list[str]) -> list[Any]:
         values = []
         for match in self.matcher.find(spec, container)[: None if spec.all else 1]:
             if self.room < 0:
                 raise ValueError(f"the page's fields exceed {MAX_CHARACTERS:,} characters")
             try:
-                if (value := convert(match, spec, self.base, self.language)) is not None:
+                if (value := convert(match, spec, self.matcher.base, self.matcher.language)) is not None:
                     self.room -= len(str(value))
                     values.append(transformed(value, spec.transform) if spec.transform else value)
             except ValueError as error:
@@ -63,7 +61,7 @@ class _Reader:
                 values.append(None)
         return values
 
-    def value(self, spec: FieldSpec, container: LexborNode | None, entry: int | None) -> Any:
+    def value(self, spec: FieldSpec, container: Any, entry: int | None) -> Any:
         problems: list[str] = []
         try:
             values = self.values(spec, container, problems)
@@ -77,12 +75,16 @@ class _Reader:
             self.notes.append(note(spec.name, "missing", "is required, and has no value", entry))
         return value
 
-    def row(self, schema: Schema, container: LexborNode | None = None, entry: int | None = None) -> dict[str, Any]:
+    def row(self, schema: Schema, container: Any = None, entry: int | None = None) -> dict[str, Any]:
         return {spec.name: self.value(spec, container, entry) for spec in schema.fields}
 
 
-def read_fields(document: Document, schema: Schema) -> Fields:
-    reader = _Reader(Matcher(document))
+def matcher_of(source: Document | File) -> Matcher | FileMatcher:
+    return Matcher(source) if isinstance(source, Document) else FileMatcher(source)
+
+
+def read_fields(source: Document | File, schema: Schema) -> Fields:
+    reader = _Reader(matcher_of(source))
     if not schema.each:
         return Fields(reader.row(schema), reader.notes)
     try:

@@ -14,11 +14,11 @@ from syndscrapy.extract.fields.matching import Match, Matcher, select
 from syndscrapy.extract.fields.reader import Fields, Note, columns, note, read_fields
 from syndscrapy.extract.fields.suggestions import suggestions
 from syndscrapy.extract.fields.types import element_text
-from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.document import parse_html
 from syndscrapy.records import Page
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.schema import EACH, FieldSpec, Schema, schema_of
-from syndscrapy.settings.selectors import read_short
+from syndscrapy.settings.selectors import json_selector, read_short
 
 #: How many of a field's old elements are looked for, and how many selectors are tried on those found.
 SAMPLES = 7
@@ -52,14 +52,12 @@ class _Side(Matcher):
 
 
 def _side(stored: Stored, config: CrawlConfig) -> _Side | None:
-    if stored.body is None or not stored.encoding:
-        return None
-    xhtml = stored.page.content_type == "application/xhtml+xml"
     try:
-        check_costs(document := Document(stored.body, stored.page.final_url, stored.encoding, xhtml=xhtml), config)
+        if document := parse_html(stored.body, stored.page.content_type, stored.page.final_url, stored.encoding):
+            check_costs(document, config)
     except FetchError:
         return None
-    return _Side(document)
+    return document and _Side(document)
 
 
 def _shown(node: LexborNode, attribute: str | None) -> str:
@@ -146,7 +144,7 @@ def _relocate(schema: Schema, before: Page, old: _Side | None, new: _Side) -> Fi
         # A selector that counts positions goes on matching after the element has moved, so it is never just reused.
         if last is not spec and ":nth-" not in last.selector and _picked(last.selector, last, new.scopes(each)):
             found = last
-        elif old and spec.kind != "json_ld":
+        elif old and spec.kind in ("css", "xpath"):
             found = _find_again(last, old, new, was if each else Schema(()), each)
         if found and spec.name != EACH:
             trial = read_fields(new.document, Schema((replace(found, transform=None),), each)).values
@@ -183,7 +181,7 @@ def relocate_fields(config: CrawlConfig, old: Stored, new: Stored) -> Page:
     Call it at every recheck that replaces a record. The old record's notes say where its fields were found, so a
     page stays relocated until the user's own selector matches again. Nothing is parsed while no field is lost.
     """
-    if not config.fields or new.page.fields is None:
+    if not config.fields or new.page.fields is None or json_selector(config.each or ""):
         return new.page
     marked = {mark["field"] for mark in old.page.field_notes if mark["code"] in ("relocated", "broken")}
     if (_filled(old.page) | marked) <= _filled(new.page) or not (side := _side(new, config)):

@@ -11,6 +11,7 @@ from syndscrapy.extract.content.plain_text import plain_text
 from syndscrapy.extract.fields.dates import to_date
 from syndscrapy.extract.fields.matching import Match
 from syndscrapy.extract.fields.numbers import Style, to_float, to_int, to_money
+from syndscrapy.extract.fields.prices import price_text
 from syndscrapy.policy.urls import absolute
 from syndscrapy.sandbox.patterns import compile_pattern
 from syndscrapy.settings.schema import FieldSpec
@@ -23,22 +24,13 @@ _NUMBERS = {"int": to_int, "float": to_float, "money": to_money}
 _URL_ATTRIBUTES = ("href", "src", "action", "poster", "data-src")
 #: Where an element that shows no text, or shows it to people only, keeps its value.
 _IMPLIED = {"url": ("href", "src", "content"), "date": ("datetime", "content")}
+_POWER = re.compile(r"\d<sup\b[^<>]*>\s*[-−+]?\d")
+_JSON_KINDS = ("json_ld", "json_path")
 _URL_IN_TEXT = re.compile(r"(?:[a-z][a-z0-9+.-]*:|\.{0,2}/)\S*", re.IGNORECASE)
 
 
 def element_text(node: LexborNode) -> str:
     return " ".join(plain_text(node).split())
-
-
-def _price_text(node: LexborNode) -> str:
-    """`19<sup>99</sup>` is not 1999."""
-    text = element_text(node)
-    for whole, cents in re.findall(
-        r"(\d[\d.,]*+)[\s\0]*\0\s*(\d\d)(?![\d.,]|\0+[\d.,])", node.text(separator="\0")[:MAX_CONVERTED]
-    ):
-        if whole[-1].isdigit() and not re.search(r"[.,]\d\d?$", whole):
-            text = re.sub(f"{re.escape(whole)} ?{cents}", f"{whole}{',' if '.' in whole else '.'}{cents}", text)
-    return text
 
 
 def _raw(match: Match, spec: FieldSpec) -> tuple[Any, str | None]:
@@ -50,12 +42,14 @@ def _raw(match: Match, spec: FieldSpec) -> tuple[Any, str | None]:
     for name in _IMPLIED.get(spec.type, ("content",) if node.tag == "meta" else ()):
         if attributes.get(name):
             return attributes[name], name
-    return _price_text(node) if spec.type == "money" else element_text(node), None
+    if spec.type in ("int", "float") and not spec.pattern and _POWER.search(node.html or ""):
+        raise ValueError(f"{element_text(node)[:80]!r} has raised digits")
+    return price_text(node) if spec.type == "money" else element_text(node), None
 
 
 def _typed(text: str, attribute: str | None, spec: FieldSpec, base: str, language: str) -> Any:
     if spec.type == "url":
-        if (attribute or spec.kind == "json_ld" or _URL_IN_TEXT.fullmatch(text)) and (url := absolute(text, base)):
+        if (attribute or spec.kind in _JSON_KINDS or _URL_IN_TEXT.fullmatch(text)) and (url := absolute(text, base)):
             return url
         raise ValueError("is not a URL")
     if spec.type == "text":
@@ -65,6 +59,7 @@ def _typed(text: str, attribute: str | None, spec: FieldSpec, base: str, languag
     if spec.type == "date":
         return to_date(text, spec.day_first)
     is_for_machines = spec.kind == "json_ld" or attribute in ("content", "value")
+    is_for_machines |= spec.kind == "json_path" and bool(re.fullmatch(r"-?\d+\.\d+", text))  # not "1.299 €"
     return _NUMBERS[spec.type](text, Style(spec.decimal or ("." if is_for_machines else None), language))
 
 
@@ -72,7 +67,7 @@ def convert(match: Match, spec: FieldSpec, base: str, language: str) -> Any:
     """None for an element without text. Raises ValueError, with the reason."""
     raw, attribute = _raw(match, spec)
     if not isinstance(raw, str):
-        if spec.type == "text" and not spec.pattern:
+        if raw is None or (spec.type == "text" and not spec.pattern):
             return raw
         if isinstance(raw, dict) and spec.type == "url" and isinstance(raw.get("url"), str):
             raw = raw["url"]

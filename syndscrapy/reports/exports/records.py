@@ -10,9 +10,9 @@ from syndscrapy.store.base import Capture, Row, Store
 
 
 def with_extras(capture: Capture, extras: tuple[str, ...]) -> Page:
-    """A part stays None for a body that is not text, or was not stored."""
+    """A part stays None for a body that has no text, or was not stored."""
     page = capture.page
-    if extras and capture.body is not None and capture.encoding:
+    if extras and capture.body is not None:
         page = replace(page, **read_extras(page, capture.body, capture.encoding, extras))
         gc.collect(1)  # a few young objects in a cycle hold the whole parse, whose size the collector cannot see
     return replace(page, headers=capture.headers) if "headers" in extras else page

@@ -1,6 +1,7 @@
 """Icons: one that answers a question becomes a word or a sign, and the name of any other stays out of the text."""
 
 import re
+from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
@@ -71,14 +72,36 @@ def _own_label(node: LexborNode | None) -> str:
     return _label(node) if node is not None and short_text(node) == "" else ""
 
 
+def _drawing(icon: LexborNode) -> str:
+    """Stands for an icon that has no name, but is all that its cell shows."""
+    holder = _holder(icon)
+    if holder is None or holder.tag == "li" or short_text(holder) != "":
+        return ""
+    shape = "".join(node.attrs.get(name) or "" for node in icon.css("*") for name in ("d", "points", "href"))
+    return f"[icon {crc32(shape.encode()):08x}]" if shape else ""
+
+
+def name_icons(root: LexborNode) -> None:
+    """For comparing versions. It runs on every page, so it looks only where the icons that matter are."""
+    for node in outermost(root.css("svg, i, table" if root.tag == "body" else "svg, i, tr, td")):
+        if node.tag in ("table", "tr", "td"):
+            _simplify(node.css(_ICONS), drawings=True)
+        elif node.tag == "svg" or (node.attributes and (node.first_child is None or node.css_matches(_LIGATURES))):
+            _simplify([node], drawings=True)
+
+
 def simplify_icons(body: LexborNode) -> None:
-    for icon in outermost(body.css(_ICONS)):
+    _simplify(body.css(_ICONS))
+
+
+def _simplify(icons: list[LexborNode], *, drawings: bool = False) -> None:
+    for icon in outermost(icons) if len(icons) > 1 else icons:
         text = "" if icon.tag == "svg" else short_text(icon)
         if text is None or (text and not _NAME.fullmatch(text)):
             continue  # an emoji, or words in an element that is only named after its icon
         if icon.tag != "svg" and not text and not icon.attributes:
             continue
-        if meaning := _meaning(icon, text):
+        if meaning := _meaning(icon, text) or (drawings and _drawing(icon)):
             icon.insert_before(f" {meaning} ")
         if text:
             remove(icon)
