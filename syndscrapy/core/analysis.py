@@ -9,7 +9,8 @@ from typing import Any
 
 from syndscrapy.change.meaning import Rules, read_meaning
 from syndscrapy.extract.fields.reader import Fields
-from syndscrapy.extract.fields.wanted import read_wanted
+from syndscrapy.extract.fields.wanted import read_file_fields, read_wanted
+from syndscrapy.extract.files import File
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.document import Document, language_tag, parse_html
 from syndscrapy.extract.html.links import refresh_target
@@ -62,6 +63,8 @@ class Analysis:
     missing: list[str] = field(default_factory=list)
     #: Set if a test for bots stands in the page's place. Only its title and hashes are read then.
     challenge: PageError | None = None
+    #: Why a document's words could not be read. It is then compared by its bytes.
+    unreadable: PageError | None = None
     render: Render = field(default_factory=Render)
     #: A `data:` URL, which the browser adds to the analysis of a page that it has rendered.
     screenshot: str | None = None
@@ -83,8 +86,9 @@ def analyze(
     facts: dict[str, Any] = {"content_type": media}
     document = parse_html(body, media, url, encoding)
     fields, missing = read_wanted(document, rules) if document and 200 <= status < 300 else (None, [])
+    file = File(body, media, url, encoding) if body is not None and not document else None
     if body is not None:
-        meaning = read_meaning(body, media, url, encoding, Rules.of(rules), document=document)
+        meaning = read_meaning(body, media, url, encoding, Rules.of(rules), document=document, file=file)
         facts.update(raw_sha256=sha256(body).hexdigest(), fingerprint=meaning.fingerprint, warning=meaning.warning)
     if document:
         facts["title"] = document.title
@@ -97,6 +101,12 @@ def analyze(
         links = document.links_with_routes() if rendered else document.links
         render = assess_render(document, missing, route=route_of(url))
         facts.update(html=_html_facts(document), fields=fields, missing=missing, render=render)
+    if file and 200 <= status < 300:
+        facts["fields"] = read_file_fields(file, rules)
+        if converted := file.converted:
+            links = file.resolve.each(list(converted.references))
+            facts.update(title=converted.title, description=converted.description, unreadable=converted.error)
+            facts["language"] = language_tag(converted.language) or facts["language"]
     return Analysis(links=_with_refresh(links, header.get("refresh"), url), **facts)
 
 

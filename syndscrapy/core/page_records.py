@@ -68,6 +68,8 @@ def analyzed_page(attempt: Attempt, response: Response, analysis: Analysis) -> P
         screenshot=analysis.screenshot,
         **facts,
     )
+    if analysis.unreadable:
+        return replace(page, error=analysis.unreadable)
     return replace(page, outcome="blocked", error=analysis.challenge) if analysis.challenge else page
 
 

@@ -8,19 +8,23 @@ from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.settings import BaseSettings
+from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import load_object
 from twisted.python.failure import Failure
 
 from syndscrapy.core import page_lifecycle
 from syndscrapy.core.attempt import Attempt, attempt_of, current_attempt
 from syndscrapy.core.crawl import Plan
+from syndscrapy.core.documents import convert_ahead, is_document
 from syndscrapy.core.page_records import skip_of, unanswered_page
 from syndscrapy.core.requests import PageRequest, SitemapRequest
+from syndscrapy.core.responses import header_text
 from syndscrapy.core.services import Services
 from syndscrapy.errors import StoreError, UsageError
 from syndscrapy.extract.sitemaps.reader import MAX_SITEMAP_BYTES
 from syndscrapy.frontier.base import Lease
 from syndscrapy.monitoring.monitor import Monitoring
+from syndscrapy.policy.media import media_type
 from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
 from syndscrapy.scheduling.mistakes import one_line_errors
@@ -137,6 +141,17 @@ class SiteSpider(Spider):
 
     def _on_response(self, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
         attempt = _attempt()
+        media = media_type(header_text(response, b"Content-Type"), response.body)
+        if is_document(media, response.body) and not self._monitoring.pages.is_as_before(attempt, response):
+            return self._read_document(attempt, response, media)
+        return self._read(attempt, response)
+
+    async def _read_document(self, attempt: Attempt, response: Response, media: str | None) -> AsyncIterator[Any]:
+        await convert_ahead(media, response.body)
+        async for value in as_async_generator(self._read(attempt, response)):
+            yield value
+
+    def _read(self, attempt: Attempt, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
         page = page_lifecycle.analyze(self._services, self._monitoring.pages, attempt, response)
         if self._is_adapter and page.outcome == "ok" and page.raw_sha256:
             return self._adapt(attempt, response, page)

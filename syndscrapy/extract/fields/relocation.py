@@ -52,12 +52,13 @@ class _Side(Matcher):
 
 
 def _side(stored: Stored, config: CrawlConfig) -> _Side | None:
+    media = stored.page.content_type or "text/html"
     try:
-        if document := parse_html(stored.body, stored.page.content_type, stored.page.final_url, stored.encoding):
+        if document := parse_html(stored.body, media, stored.page.final_url, stored.encoding):
             check_costs(document, config)
     except FetchError:
         return None
-    return document and _Side(document)
+    return _Side(document) if document else None
 
 
 def _shown(node: LexborNode, attribute: str | None) -> str:
