@@ -2,6 +2,7 @@
 
 from scrapy.settings import Settings
 
+from syndscrapy.compat.playwright import guard_playwright
 from syndscrapy.core.handlers import foreign_schemes
 from syndscrapy.core.options import is_explicit
 
@@ -81,5 +82,6 @@ class Addon:
         for scheme in settings["DOWNLOAD_HANDLERS_BASE"]:
             if scheme not in handlers:
                 handlers[scheme] = HANDLER if scheme in ("http", "https") else None
+        guard_playwright(settings)
         if foreign_schemes(settings):
             middlewares[_OURS + "foreign.ForeignHandlerMiddleware"] = 750

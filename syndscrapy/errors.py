@@ -119,6 +119,12 @@ class RenderError(FetchError):
     code = "render_failed"
 
 
+class StepError(FetchError):
+    """The error for a page on which one of the crawl's steps could not be done."""
+
+    code = "step_failed"
+
+
 class WorkerKilledError(FetchError):
     """The error for a page whose worker died each time that it was leased."""
 

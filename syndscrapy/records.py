@@ -222,6 +222,9 @@ class Stats:
     renders_spared: int = 0
     renders_blank: int = 0
     renders_unmatched: int = 0
+    #: Pages with a "load more" button that was left alone, and those whose list `expand` may not have read whole.
+    lists_unexpanded: int = 0
+    lists_cut_short: int = 0
     headers_only: int = 0
     fields: dict[str, FieldStats] = field(default_factory=dict)
     #: Sitemaps and feeds: those asked for, and those not yet. They are no pages, and count nowhere else.

@@ -54,6 +54,12 @@ class BrowserJar:
                         await self._send("Network.setCookie", _for_browser(cookie))
                         self._lent[_key(cookie)] = cookie
 
+    async def header_for(self, url: str) -> str:
+        """The Cookie header that the browser would send now."""
+        await self.lend(url)
+        cookies = (await self._send("Network.getCookies", {"urls": [url]}))["cookies"]
+        return "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
+
     async def changes(self) -> list[Cookie]:
         """Only these go back, as other requests may have renewed the rest meanwhile."""
         gone, changed = dict(self._lent), []

@@ -22,8 +22,8 @@ _PROGRAMS = (
 
 def find_browser(given: str | None) -> str | None:
     """The program to start. None leaves the choice to Playwright, which may have downloaded one."""
-    if not find_spec("playwright"):
-        raise BrowserError(f"rendering needs Playwright; {how_to_install('browser')}")
+    if not (find_spec("playwright") and find_spec("scrapy_playwright")):
+        raise BrowserError(f"rendering needs Playwright and scrapy-playwright; {how_to_install('browser')}")
     if not given:
         return next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if not (found := shutil.which(Path(given).expanduser())):

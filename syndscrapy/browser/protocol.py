@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 
 from syndscrapy.policy.cookies import Cookie
 from syndscrapy.records import Headers
+from syndscrapy.settings.steps import Step
 
 Stream = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 #: Opens a TCP connection to a host and port, or raises `FetchError`.
@@ -18,6 +19,15 @@ class Frame(NamedTuple):
 
     status: int
     headers: Headers
+    body: bytes
+
+
+class Navigation(NamedTuple):
+    """The request for a new document that a step has caused, as by sending a form."""
+
+    method: str
+    url: str
+    headers: Mapping[str, str]
     body: bytes
 
 
@@ -52,6 +62,16 @@ class RenderJob:
     is_complete: Callable[[str], bool] | None = None
     #: Nothing may come from a cache.
     fresh: bool = False
+    #: What to do to the page once it has loaded.
+    steps: Sequence[Step] = ()
+    #: Given the HTML, says what to do after that; it is asked until it gives nothing. A sign-in works this way.
+    next_steps: Callable[[str], Sequence[Step]] | None = None
+    #: Fetches a document that a step leads to, or raises `FetchError`. Redirects are not followed.
+    navigate: Callable[[Navigation], Awaitable[Frame]] | None = None
+    #: How often a growing list may be extended. 0 leaves it as it is.
+    expand_limit: int = 0
+    #: What a sign-in has left in the origin's `localStorage` and `sessionStorage`, under those names.
+    storage: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +86,13 @@ class Rendered:
     troubles: Sequence[Trouble] = ()
     #: A PNG file.
     screenshot: bytes | None = field(default=None, repr=False)
+    #: Whether the job's steps were done and its list expanded. A renderer that knows of neither leaves it unset.
+    interacted: bool = False
+    #: Links that the page showed on the way, and why its list may not be whole.
+    links: Sequence[str] = ()
+    shortfalls: Sequence[str] = ()
+    #: After `next_steps`, the storage of the origin that the page has ended on, by that origin.
+    storage: Mapping[str, Mapping[str, Mapping[str, str]]] = field(default_factory=dict, repr=False)
 
 
 class Renderer(Protocol):

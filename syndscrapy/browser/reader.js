@@ -1,5 +1,5 @@
 // Runs in a world of its own, where the page's scripts can neither see it nor change what it calls.
-(() => {
+globalThis.look || (() => {
   const UNSEEN = new Set(["script", "style", "noscript", "template"]);
   const WATCHED = { subtree: true, childList: true, characterData: true, attributes: true };
   let dirty = true, hasShadows = false, state;
@@ -18,13 +18,14 @@
   }
 
   function measure() {
-    let digest = 0, start = "";
+    let digest = 0, texts = 0, start = "";
     const add = text => { for (let i = 0; i < text.length; i++) digest = (digest * 31 + text.charCodeAt(i)) | 0; };
     add(document.title);
     for (const left = document.body ? [document.body] : []; left.length;) {
       const node = left.pop();
       if (node.nodeType === Node.TEXT_NODE) {
         add(node.data);
+        if (/\S/.test(node.data)) texts++;
         if (start.length < 2000 && node.data.trim()) start += node.data.trim().slice(0, 2000) + " ";
       } else if (node.nodeType === Node.ELEMENT_NODE && !UNSEEN.has(node.localName)) {
         add(node.getAttribute("href") ?? "");
@@ -32,7 +33,7 @@
         for (let i = children.length; i--;) left.push(children[i]);
       }
     }
-    return { digest, start: start.toWellFormed() };
+    return { digest, texts, start: start.toWellFormed() };
   }
 
   function flattened(node, inert) {
@@ -61,7 +62,8 @@
     measure();
     let root = document.documentElement;
     // A router may have changed the address that relative links start from.
-    const moved = new URL(url).pathname !== location.pathname && !document.querySelector("base[href]");
+    const first = new URL(url), isElsewhere = first.origin !== location.origin || first.pathname !== location.pathname;
+    const moved = isElsewhere && !document.querySelector("base[href]");
     if (root && (hasShadows || moved)) {
       const inert = document.implementation.createHTMLDocument();
       root = flattened(root, inert);

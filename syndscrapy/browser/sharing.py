@@ -3,25 +3,27 @@
 import asyncio
 from typing import Self
 
-from syndscrapy.browser.process import Process
+from syndscrapy.browser.process import Launch, Process
 from syndscrapy.errors import RenderError
 
 
 class SharedBrowser:
-    """The one browser of an event loop, which all its crawls share."""
+    """The one browser of an event loop, which all its crawls share unless they start it differently."""
 
-    _all: dict[tuple[asyncio.AbstractEventLoop, str | None, bool], Self] = {}
+    _all: dict[tuple[asyncio.AbstractEventLoop, str], Self] = {}
 
-    def __init__(self, path: str | None, sandbox: bool) -> None:
-        self._path, self._sandbox = path, sandbox
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._key = asyncio.get_running_loop(), repr(vars(launch))
         self._process: Process | None = None
         self._changing = asyncio.Lock()
         self._users = 0
 
     @classmethod
-    def join(cls, path: str | None, *, sandbox: bool) -> Self:
+    def join(cls, launch: Launch) -> Self:
         """Every call needs one `leave`."""
-        shared = cls._all.setdefault((asyncio.get_running_loop(), path, sandbox), cls(path, sandbox))
+        new = cls(launch)
+        shared = cls._all.setdefault(new._key, new)
         shared._users += 1
         return shared
 
@@ -36,8 +38,8 @@ class SharedBrowser:
             if not self._users:
                 raise RenderError("the run has ended")
             if not self._process:
-                process = Process()
-                await process.start(self._path, sandbox=self._sandbox)
+                process = Process(self._launch)
+                await process.start()
                 self._process = process
             return self._process
 
@@ -50,7 +52,7 @@ class SharedBrowser:
     async def leave(self) -> None:
         self._users -= 1
         if not self._users:
-            del self._all[asyncio.get_running_loop(), self._path, self._sandbox]
+            del self._all[self._key]
             async with self._changing:
                 process, self._process = self._process, None
                 if process:

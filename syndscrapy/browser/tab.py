@@ -1,118 +1,166 @@
-"""A browser context with its own tunnel. It shows one page at a time, and belongs to one crawl."""
+"""The tabs in which one crawl's pages are rendered. Each is a context of scrapy-playwright's, with one page."""
 
 from __future__ import annotations
 
 import asyncio
+import itertools
 import re
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from syndscrapy.browser.process import CLOSE_SECONDS, NO_BYPASS, Process
+from scrapy import Request
+from scrapy.settings import Settings
+from scrapy_playwright.page import PageMethod
+
+from syndscrapy.browser.deadline import Deadline
+from syndscrapy.browser.handler import GuardedPlaywright
+from syndscrapy.browser.process import CLOSE_SECONDS, Launch, first_line
 from syndscrapy.browser.protocol import Rendered, RenderJob
-from syndscrapy.browser.tunnel import Tunnel
+from syndscrapy.browser.tunnel import traffic_allowance
 from syndscrapy.browser.visit import Visit
-from syndscrapy.core.failures import TimedOutError
-from syndscrapy.errors import RenderError, TooLargeError
+from syndscrapy.errors import RenderError, SyndscrapyError
 from syndscrapy.settings.config import CrawlConfig
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext, CDPSession, Page
+    from playwright.async_api import Page
 
 #: Using a tab again keeps its cache and halves the cost of a page. These limits bound its memory.
 PAGES_PER_TAB = 50
 TAB_SECONDS = 300
-OPEN_SECONDS = 60
-#: All that a page loads may be this many times `max_body_bytes`, or its default if that is more.
-TRAFFIC_FACTOR = 10
 
-_FORGET = "if (top === self) try { name = ''; sessionStorage.clear() } catch {}"
+#: A longer history means that a step has led here, and the site may count on what it stored before.
+_FORGET = "if (top === self && history.length <= 2) try { name = ''; sessionStorage.clear() } catch {}"
+_SETTINGS = {"PLAYWRIGHT_MAX_PAGES_PER_CONTEXT": 1, "PLAYWRIGHT_DOWNLOAD_TIMEOUT": 0}
 
 
 class Tab:
     """A browser context with its own tunnel, which shows one crawl's pages one at a time."""
 
-    def __init__(self, process: Process, config: CrawlConfig, job: RenderJob) -> None:
-        self._process = process
+    def __init__(self, handler: GuardedPlaywright, page: Page, config: CrawlConfig, job: RenderJob) -> None:
+        self._handler = handler
+        self.page = page
         self._identity = job.user_agent, job.accept_language
         self._config = config
-        self._tunnel = Tunnel()
-        self._context: BrowserContext | None = None
-        self._page: Page | None = None
-        self._visit: asyncio.Task[Rendered] | None = None
+        self._rendered: Rendered | None = None
         self._pages = 0
-        self.is_spoilt = False
+        self._is_spoilt = False
         self._opened = time.monotonic()
+        page.on("crash", self._spoil)
+        page.on("close", self._spoil)
 
-    def suits(self, process: Process, job: RenderJob) -> bool:
-        is_worn = self._pages >= PAGES_PER_TAB or time.monotonic() - self._opened > TAB_SECONDS
-        is_same = (process, (job.user_agent, job.accept_language)) == (self._process, self._identity)
-        return is_same and not (is_worn or self.is_spoilt or job.fresh)
+    def _spoil(self, _: object) -> None:
+        self._is_spoilt = True
 
-    async def _open(self, job: RenderJob) -> Page:
-        await self._tunnel.start()
-        self._context = await self._process.browser.new_context(
-            proxy={"server": self._tunnel.address, "bypass": NO_BYPASS},
-            user_agent=job.user_agent,
-            locale=re.split("[,;]", job.accept_language)[0].strip() or None,
-            ignore_https_errors=self._config.insecure,
-            accept_downloads=False,
-            service_workers="block",
-            viewport={"width": 1280, "height": 800},
-        )
-        page = await self._context.new_page()
-        await page.add_init_script(_FORGET)
-        page.on("crash", self._give_up)
-        page.on("close", self._give_up)
-        return page
+    @property
+    def is_reusable(self) -> bool:
+        return not self._is_spoilt and self._pages < PAGES_PER_TAB and time.monotonic() - self._opened <= TAB_SECONDS
 
-    def _give_up(self, _: object) -> None:
-        self.is_spoilt = True
-        if self._visit:
-            self._visit.cancel()
+    def suits(self, job: RenderJob) -> bool:
+        return self.is_reusable and not job.fresh and (job.user_agent, job.accept_language) == self._identity
 
     async def show(self, job: RenderJob) -> Rendered:
-        """After an error the tab is good only for `close`."""
-        config = self._config
-        self._pages += 1
-        async with asyncio.timeout(OPEN_SECONDS):
-            page = self._page = self._page or await self._open(job)
-            session = await page.context.new_cdp_session(page)
-        allowance = TRAFFIC_FACTOR * max(config.max_body_bytes, 10 * 2**20)
-        self._tunnel.admit(job.connect, allowance)
-        # A page that spins or has crashed answers no command, so the deadline is kept out here.
-        visit = self._visit = asyncio.ensure_future(Visit(page, session, self._tunnel, job, config).run())
+        """After an error the tab is good only for closing."""
+        tunnel, deadline = self._handler.tunnel_of(self.page), Deadline(self._config.timeout)
+        allowance = traffic_allowance(self._config.max_body_bytes)
+        tunnel.admit(job.connect, allowance)
+        self._rendered = None
         try:
-            await asyncio.wait([visit], timeout=config.timeout + config.wait_ms / 1000)
+            await deadline.enforce(self.page, self._load(job, deadline), stays_open=True)
+        except Exception:
+            self._is_spoilt = True
+            if not self._rendered:  # otherwise the page was read, and has only resisted being emptied
+                raise
         finally:
-            is_late, self._visit = visit.cancel(), None
-            await self._tunnel.cut()
-        if is_late:
-            raise TimedOutError(f"its scripts did not finish within {config.timeout:g} s; --timeout allows longer")
-        if visit.cancelled():
-            raise RenderError("the browser's tab crashed", retryable=True)
-        rendered = visit.result()
-        if self._tunnel.allowance < 0:
-            raise TooLargeError(f"its scripts loaded more than {allowance:,} bytes; --max-body-bytes allows more")
-        await self._empty(page, session)
-        return rendered
+            await tunnel.cut()
+        tunnel.check_allowance(allowance)
+        assert self._rendered
+        return self._rendered
 
-    async def _empty(self, page: Page, session: CDPSession) -> None:
-        """Ends the page's scripts. If they resist, or have opened windows, the whole tab goes."""
-        try:
+    async def _load(self, job: RenderJob, deadline: Deadline) -> None:
+        page = self.page
+        self._pages += 1
+        if self._pages == 1:
+            await page.add_init_script(_FORGET)
+        session = await page.context.new_cdp_session(page)
+        visit = Visit(page, session, self._handler.tunnel_of(page), job, self._config, deadline)
+
+        async def read_and_empty(_: Page) -> None:
+            self._rendered = await visit.read()
+            await self._handler.tunnel_of(page).cut()
+            deadline.renew("emptying the tab", CLOSE_SECONDS)
             async with asyncio.timeout(CLOSE_SECONDS):
                 await page.goto("about:blank")
                 await session.send("Page.resetNavigationHistory")
                 await session.detach()
-            self.is_spoilt |= len(page.context.pages) > 1
-        except Exception:
-            self.is_spoilt = True
+            self._is_spoilt |= len(page.context.pages) > 1  # it has opened windows
 
-    async def close(self) -> bool:
-        """False if the browser did not obey."""
-        await self._tunnel.close()
+        meta = {
+            "verbatim_url": True,
+            "playwright_include_page": True,
+            "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
+            "playwright_page_methods": [PageMethod(read_and_empty)],
+        }
+        async with visit.prepared():
+            await self._handler.load(Request(job.url, meta=meta), page)
+
+
+class Tabs:
+    """A crawl's tabs, which are opened as they are needed and used again while they are fit."""
+
+    def __init__(self, config: CrawlConfig, path: str | None) -> None:
+        options = {
+            "executable_path": path,
+            "chromium_sandbox": not config.browser_no_sandbox,
+            "args": ["--disable-gpu"],
+        }
+        self._handler = GuardedPlaywright(Settings(_SETTINGS), lambda: Launch(options, refuses_popups=True))
+        self._config = config
+        self._spare: list[Tab] = []
+        self._numbers = itertools.count()
+
+    async def show(self, job: RenderJob) -> Rendered:
         try:
-            if self._context:
-                await asyncio.wait_for(self._context.close(), CLOSE_SECONDS)
+            return await self._handler.with_second_try(lambda: self._attempt(job))
+        except SyndscrapyError:
+            raise
+        except Exception as error:
+            raise RenderError(f"the browser failed: {first_line(error)}", retryable=True) from error
+
+    async def _attempt(self, job: RenderJob) -> Rendered:
+        tab, handler = await self._tab_for(job), self._handler
+        context = tab.page.context
+        try:
+            rendered = await tab.show(job)
+        except asyncio.CancelledError:
+            await handler.dispose(context)
+            raise
         except Exception:
-            return False
-        return True
+            await handler.check(context.browser, has_obeyed=await handler.dispose(context))
+            raise
+        if tab.is_reusable:
+            self._spare.append(tab)
+        else:
+            await handler.dispose(context)
+        return rendered
+
+    async def _tab_for(self, job: RenderJob) -> Tab:
+        while self._spare:
+            tab = self._spare.pop()
+            if tab.suits(job) and self._handler.is_live(tab.page):
+                return tab
+            await self._handler.dispose(tab.page.context)
+        page = await self._handler.open_page(f"tab {next(self._numbers)}", self._context_options(job))
+        return Tab(self._handler, page, self._config, job)
+
+    def _context_options(self, job: RenderJob) -> dict[str, Any]:
+        return {
+            "user_agent": job.user_agent,
+            "locale": re.split("[,;]", job.accept_language)[0].strip() or None,
+            "ignore_https_errors": self._config.insecure,
+            "accept_downloads": False,
+            "service_workers": "block",
+            "viewport": {"width": 1280, "height": 800},
+        }
+
+    async def close(self) -> None:
+        await self._handler.close()

@@ -48,6 +48,10 @@ class Traffic:
             for event, listener in listeners.items():
                 page.remove_listener(event, listener)
 
+    def expect_repeats(self) -> None:
+        """A click may ask again for what was answered before, and that is no polling."""
+        self._answered.clear()
+
     def _identity(self, request: Request) -> int:
         return hash((_TIMESTAMP.sub("", request.url), request.post_data_buffer))
 

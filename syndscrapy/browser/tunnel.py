@@ -9,7 +9,11 @@ import socket
 from contextlib import suppress
 
 from syndscrapy.browser.protocol import Connect
-from syndscrapy.errors import FetchError
+from syndscrapy.errors import FetchError, TooLargeError
+
+#: All that a page loads may be this many times the limit for its own body, or the default limit if that is more.
+TRAFFIC_FACTOR = 10
+MAX_FAILURES = 1000
 
 _NO_LOGIN = b"\x05\x00"
 _CONNECT = b"\x05\x01\x00"
@@ -20,6 +24,10 @@ _CHROMIUMS_OWN = re.compile(
     r"(?:content-autofill|optimizationguide-pa|passwordsleakcheck-pa|safebrowsing|update|chromewebstore)"
     r"\.googleapis\.com|(?:android\.clients|clients[24]|mtalk|sb-ssl)\.google\.com|.+\.gvt[12]\.com"
 )
+
+
+def traffic_allowance(max_body_bytes: int) -> int:
+    return TRAFFIC_FACTOR * max(max_body_bytes, 10 * 2**20)
 
 
 async def _read_target(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> tuple[str, int]:
@@ -42,11 +50,10 @@ class Tunnel:
     Refuses everything, except between `admit` and `cut`.
     """
 
-    address: str
     _server: asyncio.Server
 
     def __init__(self) -> None:
-        #: Why each host could not be reached, since `admit`.
+        #: Why each host could not be reached, since `cut`. The latest is last.
         self.failures: dict[str, FetchError] = {}
         #: Bytes that may still pass.
         self.allowance = 0
@@ -55,13 +62,20 @@ class Tunnel:
 
     async def start(self) -> None:
         self._server = await asyncio.start_server(self._accept, "127.0.0.1", 0)
-        self.address = f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+
+    def as_proxy(self) -> dict[str, str]:
+        """For Playwright. Without that bypass rule, Chromium goes round its proxy for loopback and link-local hosts."""
+        return {"server": f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}", "bypass": "<-loopback>"}
 
     def admit(self, connect: Connect, allowance: int) -> None:
-        self._connect, self.allowance, self.failures = connect, allowance, {}
+        self._connect, self.allowance = connect, allowance
+
+    def check_allowance(self, allowance: int) -> None:
+        if self.allowance < 0:
+            raise TooLargeError(f"its scripts loaded more than {allowance:,} bytes; --max-body-bytes allows more")
 
     async def cut(self) -> None:
-        self._connect = None
+        self._connect, self.failures = None, {}
         for connection in self._connections:
             connection.cancel()
         await asyncio.gather(*self._connections, return_exceptions=True)
@@ -84,10 +98,13 @@ class Tunnel:
             host, port = await _read_target(reader, writer)
             if _CHROMIUMS_OWN.fullmatch(host):
                 return
+            self.failures.pop(host, None)
             try:
                 far_reader, far_writer = await connect(host, port)
             except FetchError as error:
                 self.failures[host] = error
+                if len(self.failures) > MAX_FAILURES:
+                    del self.failures[next(iter(self.failures))]
                 writer.write(_REFUSED)
                 return
             try:

@@ -6,8 +6,7 @@ from syndscrapy.browser.protocol import Trouble
 from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.failures import TimedOutError
 from syndscrapy.errors import FetchError, RenderError
-from syndscrapy.policy.domains import domain_splitter
-from syndscrapy.policy.urls import hostname_of
+from syndscrapy.policy.domains import site_of
 
 
 def has_gained(before: Analysis, after: Analysis) -> bool:
@@ -19,17 +18,13 @@ def has_gained(before: Analysis, after: Analysis) -> bool:
     )
 
 
-def _site(url: str) -> str:
-    return domain_splitter()(host := hostname_of(url)).top_domain_under_public_suffix or host
-
-
 def failure_of(url: str, after: Analysis, troubles: Sequence[Trouble], *, gained: bool) -> FetchError | None:
     """Most pages have some script that fails, so a trouble counts only if the page has stayed a shell."""
     html = after.html
     if not (html and html.is_slight):
         return None
     blank = html.is_blank
-    own = [each for each in troubles if not each.url or _site(each.url) == _site(url)]
+    own = [each for each in troubles if not each.url or site_of(each.url) == site_of(url)]
     telling = [each for each in own if each.passing]
     if blank and not gained:
         telling += troubles

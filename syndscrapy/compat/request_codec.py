@@ -6,6 +6,7 @@ from typing import Any
 
 from scrapy import Request, Spider
 
+from syndscrapy.compat.playwright_meta import PlaywrightMeta
 from syndscrapy.compat.request_values import (
     TAG,
     UnstorableError,
@@ -35,6 +36,7 @@ class RequestCodec:
     def __init__(self, spider: Spider) -> None:
         self._spider = spider
         self._package = type(spider).__module__.partition(".")[0]
+        self._playwright = PlaywrightMeta(spider, self._method_name)
 
     def _method_name(self, method: Any) -> str:
         if getattr(method, "__self__", None) is self._spider:
@@ -64,6 +66,9 @@ class RequestCodec:
                     continue
                 if where in _METHODS:
                     stored[where] = self._method_name(value)
+                elif where == "meta" and any(str(key).startswith("playwright") for key in value):
+                    stored["playwright"] = self._playwright.take(value := dict(value))
+                    stored[where] = flatten(value)
                 elif where == "headers":
                     stored[where] = {
                         name.decode("latin-1"): [line.decode("latin-1") for line in lines]
@@ -73,14 +78,16 @@ class RequestCodec:
                     stored[where] = flatten(value)
             where, value = "meta or cb_kwargs", None
             return _dumps(stored)
-        except _FAULTS:
-            raise UnstorableError(where + _guilty_key(value)) from None
+        except _FAULTS as error:
+            raise UnstorableError(where + (getattr(error, "where", "") or _guilty_key(value))) from None
 
     def decode(self, text: str) -> Request:
         stored = json.loads(text, object_hook=partial(revive, self._package) if f'"{TAG}"' in text else None)
         for name in _METHODS:
             if name in stored:
                 stored[name] = getattr(self._spider, stored[name])
+        if playwright := stored.pop("playwright", None):
+            stored["meta"] |= self._playwright.revived(playwright)
         if headers := stored.get("headers"):
             stored["headers"] = {
                 name.encode("latin-1"): [line.encode("latin-1") for line in lines] for name, lines in headers.items()

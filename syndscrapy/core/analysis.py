@@ -14,6 +14,7 @@ from syndscrapy.extract.files import File
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.document import Document, language_tag, parse_html
 from syndscrapy.extract.html.links import refresh_target
+from syndscrapy.extract.html.load_more import unpressed_button
 from syndscrapy.extract.html.render import assess_render, is_blank, is_slight
 from syndscrapy.policy.media import media_type
 from syndscrapy.policy.urls import resolve, route_of
@@ -87,6 +88,7 @@ def analyze(
     document = parse_html(body, media, url, encoding)
     fields, missing = read_wanted(document, rules) if document and 200 <= status < 300 else (None, [])
     file = File(body, media, url, encoding) if body is not None and not document else None
+    button = unpressed_button(document, url) if document and document.has_script else None
     if body is not None:
         meaning = read_meaning(body, media, url, encoding, Rules.of(rules), document=document, file=file)
         facts.update(raw_sha256=sha256(body).hexdigest(), fingerprint=meaning.fingerprint, warning=meaning.warning)
@@ -99,7 +101,14 @@ def analyze(
     if document:
         facts["description"] = document.description
         links = document.links_with_routes() if rendered else document.links
-        render = assess_render(document, missing, route=route_of(url))
+        render = assess_render(
+            document,
+            missing,
+            route=route_of(url),
+            button=button,
+            can_render=rules.rendering != "never",
+            expands=rules.expand,
+        )
         facts.update(html=_html_facts(document), fields=fields, missing=missing, render=render)
     if file and 200 <= status < 300:
         facts["fields"] = read_file_fields(file, rules)

@@ -1,28 +1,34 @@
 """The crawl's network, as it is lent to a renderer for one page."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from scrapy import Request
 from scrapy.http import Response, TextResponse
 from scrapy.http.request import NO_CALLBACK
 
-from syndscrapy.browser.protocol import Frame, RenderJob, Stream
+from syndscrapy.browser.loading import RunRenderer
+from syndscrapy.browser.protocol import Frame, Navigation, RenderJob, Stream
 from syndscrapy.core.requests import OwnRequest
 from syndscrapy.core.responses import challenge_in, header_list, header_text
 from syndscrapy.core.services import Services
-from syndscrapy.errors import FetchError
+from syndscrapy.errors import FetchError, StepError, UsageError
 from syndscrapy.extract.fields.wanted import read_wanted
 from syndscrapy.extract.html.document import Document
 from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.cookies import Cookie, domains_of
+from syndscrapy.policy.media import HTML, media_type
 from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.urls import WEB, hostname_of, origin_of
+from syndscrapy.settings.secrets import is_reference, reveal, without_secrets
+from syndscrapy.settings.steps import Step, read_steps
 from syndscrapy.transport.streams import Streams
 
-_INHERITED = ("proxy", "cookiejar", "dont_merge_cookies")
+_INHERITED = ("proxy", "cookiejar", "dont_merge_cookies", "dont_obey_robotstxt")
 
 
-def _frame_of(response: Response) -> Frame:
+def frame_of(response: Response) -> Frame:
     headers = header_list(response)
     if isinstance(response, TextResponse) and response.encoding == "utf-8":  # Chromium would not guess that
         media = (header_text(response, b"Content-Type") or "text/html").partition(";")[0]
@@ -38,12 +44,14 @@ class Browsing:
         self._services = services
         self._request = request
         self._jars = Hosts.of(services).jars if services.crawler.settings.getbool("COOKIES_ENABLED") else None
+        #: What the steps have taken from the environment.
+        self.secrets: list[str] = []
 
     def job(self, response: Response, *, fresh: bool) -> RenderJob:
         config = self._services.config
         return RenderJob(
             url=response.url,
-            document=_frame_of(response),
+            document=frame_of(response),
             user_agent=self._sent("User-Agent") or config.user_agent,
             accept_language=self._sent("Accept-Language"),
             connect=self._connect,
@@ -52,7 +60,29 @@ class Browsing:
             headers=self._users_headers(),
             is_complete=self._is_complete if config.wait_for or config.fields else None,
             fresh=fresh,
+            navigate=self._navigate,
+            storage=RunRenderer.of(self._services).storage.get(origin_of(response.url), {}),
         )
+
+    def page_job(self, response: Response, *, fresh: bool) -> RenderJob:
+        """With the steps and the expanding that the crawl asks for."""
+        config = self._services.config
+        steps = [self._revealed(number, step) for number, step in enumerate(read_steps(config.steps), 1)]
+        return replace(self.job(response, fresh=fresh), steps=steps, expand_limit=config.expand * config.expand_limit)
+
+    def _revealed(self, number: int, step: Step) -> Step:
+        if not is_reference(step.text):
+            return step
+        crawl = self._services.crawl
+        try:
+            if crawl and crawl.seed_origins and origin_of(self._request.url) not in crawl.seed_origins:
+                raise UsageError(f"{step.text} is typed only on the seeds' hosts")
+            self.secrets.append(reveal(step.text))
+        except UsageError as error:
+            if step.optional:
+                return Step("wait", 0)
+            raise StepError(f"step {number} ({step}) failed: {error}") from None
+        return replace(step, text=self.secrets[-1])
 
     def _sent(self, name: str) -> str:
         return (self._request.headers.get(name) or b"").decode(errors="replace")
@@ -83,14 +113,38 @@ class Browsing:
         scope = crawl.scope if crawl and crawl.seed_origins else Scope(services.config, [self._request.url])
         if not url.startswith(WEB) or scope.refusal(url):
             return None
-        request = OwnRequest.to(url, callback=NO_CALLBACK)
-        request.meta.update({key: value for key, value in self._request.meta.items() if key in _INHERITED})
-        request.meta["dont_retry"] = True
         try:
-            response = await services.crawler.engine.download_async(request)
-            return None if challenge_in(response) else _frame_of(response)
+            response = await services.crawler.engine.download_async(self._inline(url))
+            return None if challenge_in(response) else frame_of(response)
         except FetchError:
             return None
+
+    def _inline(self, url: str, **arguments: Any) -> Request:
+        request = OwnRequest.to(url, callback=NO_CALLBACK, **arguments)
+        request.meta.update({key: value for key, value in self._request.meta.items() if key in _INHERITED})
+        request.meta["dont_retry"] = True
+        return request
+
+    async def _navigate(self, navigation: Navigation) -> Frame:
+        """Under the egress policy, robots.txt and the host's pace. The browser holds the cookies meanwhile."""
+        method, url, headers, body = navigation
+        shown = url.partition("?")[0][:200]
+        if without_secrets(url, self.secrets) != url:
+            raise FetchError(f"the form would put a secret into the URL of {shown}, where logs keep it")
+        request = self._inline(url, method=method, headers=dict(headers), body=body)
+        request.meta["dont_merge_cookies"] = True
+        try:
+            response = await self._services.crawler.engine.download_async(request)
+        except FetchError as error:
+            raise FetchError(f"it leads to {shown}: {error}") from None
+        if challenge := challenge_in(response):
+            raise FetchError(f"it leads to {shown}, where {challenge.message}")
+        if response.status >= 400:
+            raise FetchError(f"it leads to {shown}, which answers HTTP {response.status}")
+        media = media_type(header_text(response, b"Content-Type"), response.body)
+        if response.status == 200 and response.body and media not in HTML:
+            raise FetchError(f"it leads to {shown}, which is no page but {media}")
+        return frame_of(response)
 
     async def _cookies_for(self, url: str) -> Sequence[Cookie]:
         return await self._jars.get(self._request, url) if self._jars else ()

@@ -8,6 +8,8 @@ from syndscrapy.errors import OptionError
 from syndscrapy.policy.egress import EgressPolicy, parse_address
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.proxies import parse_proxy
+from syndscrapy.settings.secrets import is_reference
+from syndscrapy.settings.steps import read_steps
 
 #: A request may turn these on only if the operator has.
 _PRIVILEGES = ("allow_private_networks", "insecure", "ignore_robots", "browser_no_sandbox")
@@ -32,6 +34,10 @@ def _outside(cidrs: Iterable[str], allowed: Iterable[str]) -> list[str]:
     ]
 
 
+def _reads_environment(config: CrawlConfig) -> bool:
+    return any(is_reference(step.text) for step in read_steps(config.steps))
+
+
 class Ceiling:
     """An operator's options, as defaults for callers' crawls and as limits on them."""
 
@@ -39,6 +45,8 @@ class Ceiling:
         self._own = CrawlConfig(**options)
         self._defaults = self._own.given()
         self._egress = EgressPolicy(self._own)
+        if _reads_environment(self._own):
+            raise OptionError("steps", "may not use env: as a default, as it would be typed into any caller's page")
 
     def apply(self, requested: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> dict[str, Any]:
         """The options to run with. Raises `CeilingError`, or `OptionError` for a bad value.
@@ -69,6 +77,8 @@ class Ceiling:
             most, value = getattr(own, option), getattr(asked, option)
             if most is not None and (value is None or value > most):
                 yield option, f"must be at most the operator's {most:,}"
+        if _reads_environment(asked):
+            yield "steps", "may not use env:, which would read the operator's environment"
         if "proxy" in given:
             self.check_proxies(asked.proxy)
 

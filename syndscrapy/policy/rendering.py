@@ -13,6 +13,10 @@ SAMPLE_EVERY = 20
 
 #: How reasons in a record's `render` end, where the page may be less than whole. A crawl's summary counts each.
 SPARED, STAYED_BLANK, NEVER_MATCHED = "added nothing", "it stayed blank in the browser", "never matched"
+#: How the reasons begin for a list that was left as it was, and for one that expanding did not read whole.
+UNPRESSED, LIST_CUT_SHORT = "its list goes on behind a button", "its list may not be whole"
+#: How the reason begins for a page that looks whole but for one part.
+PART_MISSING = "its main part may come by script"
 
 _VARYING = re.compile(r".*\d.*|[^-_]*(?:[-_][^-_]*){2,}")
 _SUFFIX = re.compile(r"\.[A-Za-z]{2,5}$")

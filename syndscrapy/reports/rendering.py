@@ -1,6 +1,6 @@
 """Why a page was rendered, or was not."""
 
-from syndscrapy.policy.rendering import SAMPLE_EVERY, url_pattern
+from syndscrapy.policy.rendering import SAMPLE_EVERY, UNPRESSED, url_pattern
 from syndscrapy.records import Page
 from syndscrapy.store.base import Store
 from syndscrapy.store.notes import RENDERS
@@ -12,6 +12,8 @@ async def rendering_lines(store: Store, page: Page) -> list[str]:
         lines = [f"it was rendered in a browser: {reasons}"]
     elif page.render.needed:
         lines = [f"it may need a browser (--browser): {reasons}"]
+    elif reasons.startswith(UNPRESSED):
+        return [f"{reasons} (--expand)"]
     elif reasons:
         lines = [f"it was not rendered: {reasons}"]
     else:

@@ -75,6 +75,8 @@ def render_lines(stats: Stats) -> list[str]:
         "stayed blank in the browser (see --wait-for and --wait-ms)": stats.renders_blank,
         "never matched --wait-for in the browser": stats.renders_unmatched,
         "not rendered, as renders of similar pages added nothing (see --render always)": stats.renders_spared,
+        "with a 'load more' button that was not pressed (see --expand)": stats.lists_unexpanded,
+        "with a list that may not be whole (see --expand-limit; 'explain' gives the cause)": stats.lists_cut_short,
     }
     return [f"{counted(count, 'page')} {phrase}" for phrase, count in counts.items() if count]
 

@@ -1,6 +1,6 @@
 """`CrawlConfig`: the one definition of every option."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -18,6 +18,7 @@ from pydantic import (
 from syndscrapy.errors import OptionError
 from syndscrapy.records import EXTRAS
 from syndscrapy.settings.schema import checked_each, checked_fields
+from syndscrapy.settings.steps import checked_steps
 from syndscrapy.settings.values import (
     FilePath,
     HeaderLines,
@@ -140,6 +141,15 @@ class CrawlConfig(BaseModel):
         None, "Browser", "CSS", "Wait for this in the browser. A page that lacks it needs rendering."
     )
     wait_ms: int = _option(0, "Browser", "N", "Milliseconds more to wait once a page has settled.", ge=0, le=600_000)
+    steps: Annotated[str | Sequence[Mapping[str, Any]] | None, BeforeValidator(checked_steps)] = _option(
+        None,
+        "Browser",
+        "JSON",
+        'What to do on each page before it is read: [{"click": "#more"}], or fill, select, press, scroll and wait.',
+        repr=False,
+    )
+    expand: bool = _option(False, "Browser", "", "Press 'load more' and scroll, until each list stops growing.")
+    expand_limit: int = _option(100, "Browser", "N", "Most presses and scrolls of --expand on a page.", ge=1, le=10_000)
     screenshot: bool = _option(
         False, "Browser", "", "Add a picture to each rendered page's record. Alone, it implies --render always."
     )
@@ -203,6 +213,8 @@ class CrawlConfig(BaseModel):
                 first = error.errors()[0]
                 problem = first["msg"].removeprefix("Value error, ").replace("Input should", "must")
                 raise OptionError(str(first["loc"][0]), problem) from None
+            if (self.steps or self.expand) and self.rendering == "never":
+                raise OptionError("steps" if self.steps else "expand", "needs a browser, which --render never forbids")
 
     def given(self) -> dict[str, Any]:
         """The options that were set, as JSON values. A crawl stores these and no defaults."""
@@ -213,7 +225,9 @@ class CrawlConfig(BaseModel):
         """`render`, or what the other options imply if that was not given."""
         if "render" in self.model_fields_set:
             return self.render
-        return "auto" if self.browser_enabled else "always" if self.screenshot else "never"
+        if self.browser_enabled or self.expand:
+            return "auto"
+        return "always" if self.screenshot or self.steps else "never"
 
     def extras(self) -> tuple[str, ...]:
         """The optional parts of a page record that are asked for."""

@@ -7,7 +7,7 @@ that `counts_as` gives; a recheck's verdict under `check:CLASS`.
 from collections.abc import Callable, Mapping
 
 from syndscrapy.extract.fields.fill_rates import field_counters, field_stats
-from syndscrapy.policy.rendering import NEVER_MATCHED, SPARED, STAYED_BLANK
+from syndscrapy.policy.rendering import LIST_CUT_SHORT, NEVER_MATCHED, SPARED, STAYED_BLANK, UNPRESSED
 from syndscrapy.records import DONE, Stats
 from syndscrapy.store.base import Capture
 
@@ -16,7 +16,7 @@ PENDING = ("queued", "ready", "delayed", "waiting")
 
 _PLAIN = (
     *("duplicates", "repeated_links", "retries", "items", "spider_errors", "headers_only"),
-    *("needs_browser", "renders_spared", "renders_blank", "renders_unmatched"),
+    *("needs_browser", "renders_spared", "renders_blank", "renders_unmatched", "lists_unexpanded", "lists_cut_short"),
 )
 
 
@@ -36,6 +36,8 @@ def counts_as(capture: Capture) -> list[str]:
     }
     if page.outcome == "ok" and (reasons := page.render.reasons):
         flags["renders_spared"] = reasons[-1].endswith(SPARED)
+        flags["lists_unexpanded"] = any(each.startswith(UNPRESSED) for each in reasons)
+        flags["lists_cut_short"] = any(each.startswith(LIST_CUT_SHORT) for each in reasons)
         flags["renders_blank"] = STAYED_BLANK in reasons
         flags["renders_unmatched"] = any(
             each.startswith("--wait-for") and each.endswith(NEVER_MATCHED) for each in reasons

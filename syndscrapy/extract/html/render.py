@@ -5,12 +5,18 @@ from collections.abc import Sequence
 
 from syndscrapy.extract.content.page_content import MOUNT_POINTS
 from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.placeholders import find_placeholders
+from syndscrapy.policy.rendering import PART_MISSING, UNPRESSED
 from syndscrapy.records import Render
 
 FEW_VISIBLE_WORDS = 50
 FEW_CONTENT_WORDS = 20
 #: Beside more words than this, a plea for JavaScript is about some part of the page, such as its comments.
 WORDS_BESIDE_A_PLEA = 100
+#: Content of this many characters, some 400 words, is seldom a mere frame.
+FRAME_CHARACTERS = 2500
+#: Content with this many links and images is likely to be a list.
+LIST_TARGETS = 5
 #: Selects the elements that scripts are expected to fill.
 ROOTS = ",".join(["main", "[role=main]", *(f"#{name}" for name in sorted(MOUNT_POINTS))])
 
@@ -71,10 +77,35 @@ def _shell_signs(document: Document) -> list[str]:
     return signs
 
 
-def assess_render(document: Document, missing: Sequence[str] = (), *, route: str = "") -> Render:
-    """`missing` names what the user wants and the page lacks. Without a script, nothing could bring that."""
+def _part_signs(document: Document, *, can_render: bool) -> list[str]:
+    """Where a render can settle it, any sign is worth a try. Otherwise only those count that seldom mislead."""
+    is_frame = len(document.content.text) < FRAME_CHARACTERS
+    if not (can_render or is_frame):
+        return []
+    found = find_placeholders(document.content, document.html)
+    signs = found.telling + (found.doubtful if can_render else [])
+    return [f"{PART_MISSING}: {', '.join(signs)}"] if signs else []
+
+
+def assess_render(
+    document: Document,
+    missing: Sequence[str] = (),
+    *,
+    route: str = "",
+    button: str | None = None,
+    can_render: bool = False,
+    expands: bool = False,
+) -> Render:
+    """`missing` names what the user wants and the page lacks. Without a script, nothing could bring that.
+
+    `button` is the label of a "load more" button.
+    """
     reasons = _shell_signs(document)
     if document.has_script:
+        reasons = reasons or _part_signs(document, can_render=can_render)
         reasons += [f"{name} matches nothing" for name in missing]
         reasons += ["its URL names a hash route"] if route else []
-    return Render(bool(reasons), reasons)
+    if expands and (button or document.has_script):  # each kind has statistics of its own
+        kind = "a button" if button else "a list" if len(document.content.targets) >= LIST_TARGETS else "scripts"
+        reasons.append(f"--expand tries a page with {kind}")
+    return Render(bool(reasons), reasons + ([f"{UNPRESSED}, {button!r}"] if button else []))

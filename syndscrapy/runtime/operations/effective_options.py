@@ -12,17 +12,19 @@ from syndscrapy.store.notes import SUPPLIED_PROXIES
 
 #: The submitter read these files, and stored what they held with the crawl.
 _SUPPLIED = ("cookies_file", "proxy_file")
+#: Only someone with the store itself can have put `env:` into these, as a server refuses it from its callers.
+_TRUSTED = (*_SUPPLIED, "steps", "login", "login_url")
 
 
 async def effective_options(
     ceiling: Ceiling, adapter: Adapter, store: Store, stored: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Raises `OptionError` for a crawl beyond the ceiling."""
-    requested = {name: value for name, value in stored.items() if name not in _SUPPLIED}
+    requested = {name: value for name, value in stored.items() if name not in _TRUSTED}
     options = ceiling.apply(requested, adapter_defaults(adapter))
     if stored.get("proxy_file"):
         try:
             ceiling.check_proxies(await SUPPLIED_PROXIES.get(store, "proxies") or ())
         except OptionError as error:
             raise OptionError("proxy_file", error.problem) from None
-    return options | {name: stored[name] for name in _SUPPLIED if name in stored}
+    return options | {name: stored[name] for name in _TRUSTED if name in stored}
