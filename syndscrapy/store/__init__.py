@@ -5,16 +5,13 @@ import atexit
 import os
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import FleetAddress, fleet_address
 from syndscrapy.settings.state import state_directory
 from syndscrapy.store.base import Catalog
 from syndscrapy.store.sqlite.catalog import SqliteCatalog
-
-if TYPE_CHECKING:
-    from syndscrapy.store.postgres.catalog import PostgresCatalog
 
 
 def open_catalog(state_dir: str | os.PathLike[str] | None = None, fleet: FleetAddress | None = None) -> Catalog:
@@ -33,7 +30,7 @@ def temporary_catalog() -> Catalog:
 
 
 @cache
-def fleet_catalog(address: FleetAddress) -> "PostgresCatalog":
+def fleet_catalog(address: FleetAddress) -> Catalog:
     """One for each process, so that its callers share connections."""
     with needing("server", "a fleet"):
         from syndscrapy.store.postgres.catalog import PostgresCatalog

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from syndscrapy.errors import StoreError, UnknownCrawlError
-from syndscrapy.records import State, timestamp, to_json
+from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
-from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, Columns, CrawlLocation
+from syndscrapy.store.postgres.batch import IN_RANGE, OURS, Columns, CrawlLocation
 from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
 from syndscrapy.store.postgres.servers import Servers
 from syndscrapy.store.postgres.store import PostgresStore
@@ -21,27 +21,7 @@ _CREATE = """
     )
     INSERT INTO seeds SELECT crawl, position, url
     FROM made, json_array_elements_text(%(seeds)s) WITH ORDINALITY AS given (url, position)"""
-_DEMAND = f"""
-    SELECT * FROM (
-        SELECT crawl_id, token, state, revision, coalesce(wanted_at <= (SELECT {NOW}), false) AS has_work,
-            state = 'completed' AND EXISTS (
-                SELECT FROM resources WHERE crawl = crawls.crawl AND next_at <= (SELECT {NOW})
-                AND (SELECT stage FROM urls WHERE id = url_id) = 'done' OFFSET 0
-            ) AS has_rechecks,
-            coalesce((serials ->> 'change')::bigint, 0) AS last_change
-        FROM crawls WHERE state IN ('active', 'completed') ORDER BY crawl
-    ) AS open WHERE has_work OR has_rechecks OR last_change > 0"""
 _BY_CRAWL = ("seeds", "notes", "workers", "origins", "claims", "pages", "resources", "changes", "bodies", "items")
-
-
-class Demand(NamedTuple):
-    crawl_id: str
-    token: str
-    state: State
-    revision: int
-    has_work: bool
-    has_rechecks: bool
-    last_change: int
 
 
 class PostgresCatalog(Catalog):
@@ -82,10 +62,6 @@ class PostgresCatalog(Catalog):
         """Every write to a crawl updates its row, which gives that a new `xmin`."""
         rows = await self._query("SELECT crawl_id, token || ' ' || xmin AS stamp FROM crawls ORDER BY crawl")
         return {row["crawl_id"]: row["stamp"] for row in rows}
-
-    async def demands(self) -> list[Demand]:
-        """Oldest crawl first."""
-        return [Demand(**row) for row in await self._query(_DEMAND)]
 
     async def delete(self, crawl_id: str) -> None:
         location = (await self.open(crawl_id)).location
