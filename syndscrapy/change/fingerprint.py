@@ -13,7 +13,7 @@ from syndscrapy.change.targets import each_target
 from syndscrapy.extract.html.document import Document
 
 #: Stored with each page, as fingerprints made by different rules cannot be compared.
-FINGERPRINT_VERSION = 1
+FINGERPRINT_VERSION = 2
 
 
 def hash_of(parts: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """The facts that a page states for machines: its offers, and when its events take place."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,19 @@ from syndscrapy.policy.urls import WEB
 _FACTS = frozenset({"offers", "price", "availability", "startDate", "endDate", "eventStatus", "baseSalary"})
 # Shops commonly set `priceValidUntil` to a year from the moment of the request.
 _IDLE = frozenset({"@id", "@context", "priceValidUntil"})
+_DECIMAL = re.compile(r"(\d+)(?:\.(\d{1,2}|\d{4,}))?")  # "1.000" may be a thousand
+_SCHEMA_TERM = re.compile(r"(?:https?://(?:www\.)?schema\.org/|schema:)(\w+)/?")
 _OPEN_GRAPH = ("product:price:amount", "product:availability", "og:price:amount", "og:availability")
+
+
+def _spelt_one_way(name: str, value: str) -> str:
+    """The price "89.50" is 89.5, and "https://schema.org/InStock" is "InStock"."""
+    value = " ".join(value.split())
+    if name.lower().endswith(("price", "amount", "value")) and (number := _DECIMAL.fullmatch(value)):
+        return f"{number[1]}.{number[2] or ''}".rstrip("0").removesuffix(".")
+    if term := _SCHEMA_TERM.fullmatch(value):
+        return term[1]
+    return steady_url(value) if value.startswith(WEB) else value
 
 
 def _lines(value: Any, path: str) -> Iterator[str]:
@@ -24,9 +37,11 @@ def _lines(value: Any, path: str) -> Iterator[str]:
             yield from _lines(member, path)
     elif path:
         text = value if isinstance(value, str) else json.dumps(value)
-        yield f"{path}: {steady_url(text) if text.startswith(WEB) else ' '.join(text.split())}"
+        yield f"{path}: {_spelt_one_way(path, text)}"
 
 
 def structured_facts(document: Document) -> list[str]:
     facts = list(_lines(document.json_ld, ""))
-    return facts + [f"{name}: {value}" for name in _OPEN_GRAPH for value in document.open_graph.get(name, ())]
+    return facts + [
+        f"{name}: {_spelt_one_way(name, value)}" for name in _OPEN_GRAPH for value in document.open_graph.get(name, ())
+    ]

@@ -21,5 +21,7 @@ def trade_facts(text: str) -> list[str]:
     return _FACT.findall(text)
 
 
-def without_trade_facts(text: str) -> str:
-    return _FACT.sub(" ", text)
+def is_bare_trade(text: str) -> bool:
+    """Whether it says little else, as "£25" and "Now out of stock" do."""
+    rest, facts = _FACT.subn(" ", text)
+    return facts > 0 and "<" not in rest and len(re.findall(r"\w+", rest)) < 3

@@ -4,6 +4,7 @@ from typing import Self
 
 from syndscrapy.core.note_cache import NoteCache
 from syndscrapy.core.services import Services
+from syndscrapy.monitoring.confirmation import Confirmer
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.meter import Meter
 from syndscrapy.monitoring.outages import Outages
@@ -21,7 +22,7 @@ class Monitoring:
     def __init__(self, services: Services) -> None:
         meanings = Meanings(services)
         samples = Samples(services, meanings)
-        judge = Judge(services, meanings, Outages(services, meanings, samples), samples)
+        judge = Judge(services, meanings, Outages(services, meanings, samples), Confirmer(services, meanings, samples))
         self.meter = services.shared(Meter)
         self.planner = Planner(services)
         #: By origin.

@@ -12,8 +12,8 @@ from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.requests import ProbeRequest
 from syndscrapy.core.responses import document_of, header_text
 from syndscrapy.core.services import Services
-from syndscrapy.errors import StoreError
 from syndscrapy.monitoring.meanings import Meanings
+from syndscrapy.monitoring.probes import probe
 from syndscrapy.monitoring.samples import Samples
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.urls import origin_of, resolve, split
@@ -74,20 +74,11 @@ class Outages:
                 continue
             if known.page.semantic_sha256 == symptom:  # it said that all along
                 continue
-            if (response := await self._ask(url)) and not shows(response, known.page):
+            response = await probe(self._services, ProbeRequest.to(url, callback=NO_CALLBACK))
+            if response and not shows(response, known.page):  # a probe that cannot be had speaks for an outage
                 return False
             if (asked := asked + 1) == PROBES:
                 break
         if asked >= least:
             self._down_until[origin, symptom] = time.monotonic() + DOWN_SECONDS
         return asked >= least
-
-    async def _ask(self, url: str) -> Response | None:
-        request = ProbeRequest.to(url, callback=NO_CALLBACK)
-        request.meta["dont_retry"] = True
-        try:
-            return await self._services.crawler.engine.download_async(request)
-        except StoreError:
-            raise
-        except Exception:  # a probe that cannot be had speaks for an outage
-            return None

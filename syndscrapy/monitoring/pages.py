@@ -90,7 +90,7 @@ class PageMonitor:
         config, crawl = self._services.config, self._services.crawl
         verdict = await self._judge.verdict(attempt, page)
         is_outdated = self._planner.is_outdated(attempt)
-        if is_outdated and verdict.change == "unchanged" and page.outcome == "ok":
+        if is_outdated and verdict.change in ("unchanged", "representation_changed") and page.outcome == "ok":
             verdict = replace(verdict, replaces=True)
         if page.fields is not None and verdict.replaces and crawl:
             from syndscrapy.monitoring.fields import with_fields
@@ -101,6 +101,8 @@ class PageMonitor:
                 page, verdict = with_fields(config, attempt, old, page, verdict, is_outdated=is_outdated)
         if verdict.change == "failed":
             return page, failed_check(attempt.lease, verdict.facts["note"], self._planner.limits.shortest)
+        if verdict.change == "representation_changed" and not verdict.replaces:
+            return page, await self._conclude(attempt, verdict, {})  # the next check compares with the same version
         if page.outcome in DONE:
             return page, await self._conclude(attempt, verdict, _copy(page))
         return page, await self._conclude(attempt, verdict, {"standing": "gone"} if verdict.replaces else {})

@@ -6,13 +6,14 @@ from typing import Any
 
 from syndscrapy.change.compare import Comparison, compare
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
+from syndscrapy.change.grouping.moves import redirect_note
 from syndscrapy.change.template import Template
 from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.responses import header_text
 from syndscrapy.core.services import Services
+from syndscrapy.monitoring.confirmation import Confirmer
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
-from syndscrapy.monitoring.samples import Samples
 from syndscrapy.policy.media import HTML
 from syndscrapy.policy.urls import split
 from syndscrapy.records import DONE, ChangeClass, Page
@@ -49,14 +50,20 @@ def _is_sent_to_sign_in(page: Page) -> bool:
     return there and not here and any(hop.status not in (301, 308) for hop in page.redirects)
 
 
+def _is_blank(attempt: Attempt) -> bool:
+    """Markup with nothing in it is what a site sends when its back end has failed."""
+    html = attempt.analysis.html if attempt.analysis else None
+    return bool(html and not (html.text or html.images or html.json_ld))
+
+
 class Judge:
     """Classifies a recheck by comparing its page with the stored one."""
 
-    def __init__(self, services: Services, meanings: Meanings, outages: Outages, samples: Samples) -> None:
+    def __init__(self, services: Services, meanings: Meanings, outages: Outages, confirmer: Confirmer) -> None:
         self._services = services
         self._meanings = meanings
         self._outages = outages
-        self._samples = samples
+        self._confirmer = confirmer
 
     async def verdict(self, attempt: Attempt, page: Page) -> Verdict:
         assert attempt.lease.resource
@@ -94,7 +101,7 @@ class Judge:
 
     async def _difference(self, attempt: Attempt, page: Page, old: Capture) -> Verdict:
         moved = page.final_url != old.page.final_url
-        note = {"note": f"it now leads to {page.final_url}, not {old.page.final_url}"} if moved else {}
+        note = {"note": redirect_note(page.final_url, old.page.final_url)} if moved else {}
         if "duplicate" in (page.outcome, old.page.outcome):
             if moved:
                 return Verdict("semantic_changed", facts=note)
@@ -114,7 +121,12 @@ class Judge:
             )
             comparison = Comparison(differs, "", [], 0)
         else:
-            comparison = await self._samples.compare(page.url, before, meaning)
+            is_doubted = _is_blank(attempt) and not (moved or attempt.lease.resource.failing)
+            if is_doubted and (before.warning != meaning.warning or len(before.blocks) > len(meaning.blocks)):
+                return _failed("its answer has no text")
+            comparison, is_settled = await self._confirmer.compare(attempt, page, before, meaning)
+            if not (is_settled or moved) and page.fields == old.page.fields:
+                return Verdict("representation_changed", False)
             if before.warning != meaning.warning:  # a part was compared with a whole page
                 comparison = replace(comparison, template_edits=[])
                 note = note or {"note": meaning.warning or "the watch selector matches again"}

@@ -11,7 +11,7 @@ from itertools import combinations
 from urllib.parse import parse_qsl
 
 from syndscrapy.change.grouping.entries import Entry, Line, PageFacts, Pages, phrases_of, words_of
-from syndscrapy.change.trade import trade_facts, without_trade_facts
+from syndscrapy.change.trade import is_bare_trade, trade_facts
 from syndscrapy.policy.urls import split
 
 #: A line with no more words than this is a label. A line about another page may have as many of its own.
@@ -42,11 +42,6 @@ def _wider_addresses(url: str) -> Iterator[Address]:
         if (path := path.rpartition("/")[0]).count("/") < 3:
             return
         yield path, frozenset()
-
-
-def _is_bare_trade(line: Line) -> bool:
-    """Such as "£25" or "Out of stock", which two products may well share by chance."""
-    return bool(trade_facts(line.text)) and len(words_of(without_trade_facts(line.text))) < 3
 
 
 def _is_bookkeeping(line: Line) -> bool:
@@ -180,16 +175,16 @@ class Causes:
         if page.fingerprint and page.fingerprint == self._facts(first).fingerprint:
             return first
         is_site_wide = len({other.url for other in (first, *rest)}) >= _SITE_WIDE_PAGES
-        return first if (is_site_wide or len(line.words) >= _TELLING_WORDS) and not _is_bare_trade(line) else None
+        return first if (is_site_wide or len(line.words) >= _TELLING_WORDS) and not is_bare_trade(line.text) else None
 
     def _is_alone(self, line: Line) -> bool:
         """The edit is not one that a whole site has, in which case a link would mean nothing."""
-        return _is_bare_trade(line) or len(self._with_line[line.sign, line.text]) < _SITE_WIDE_PAGES
+        return is_bare_trade(line.text) or len(self._with_line[line.sign, line.text]) < _SITE_WIDE_PAGES
 
     def _is_teaser(self, entry: Entry, line: Line) -> bool:
         """Part of an item that has entered or left a list, as when a new one pushes the last to the next page."""
         opposite = "-" if line.sign == "+" else "+"
-        if line.item and not _is_bare_trade(line) and self._with_line.get((opposite, line.text)):
+        if line.item and not is_bare_trade(line.text) and self._with_line.get((opposite, line.text)):
             return True
         for url in line.item:
             if url not in entry.urls and (words := self._words.get(url)):

@@ -29,6 +29,12 @@ class Spot(NamedTuple):
     #: Its prices and stock are the page's own, and still count. Otherwise they come and go with a suggested item.
     has_own_trade: bool = True
 
+    def widened(self, other: "Spot") -> "Spot":
+        """What covers both this and an earlier sighting at its address."""
+        kind = "list" if "list" in (self.kind, other.kind) else self.kind
+        head, tail = min(self.head, other.head), min(self.tail, other.tail)
+        return Spot(self.address, kind, head, tail, self.has_own_trade and other.has_own_trade)
+
 
 def _targets(blocks: Iterable[Block]) -> set[str]:
     return {word for block in blocks for word in block.key.split() if word.startswith("<http")}

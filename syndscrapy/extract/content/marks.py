@@ -26,6 +26,11 @@ def opening(node: LexborNode) -> str:
     return "".join(part[:_OPENING_LENGTH] for part in parts)
 
 
+def _is_pixel(attributes: dict[str, str | None]) -> bool:
+    """An image that is there only to count visits."""
+    return attributes.get("width") in ("0", "1") and attributes.get("height") in ("0", "1")
+
+
 def reference_of(node: LexborNode, tag: str) -> str:
     """As written; empty if there is none that a reader would care about."""
     if tag == "a":
@@ -36,7 +41,7 @@ def reference_of(node: LexborNode, tag: str) -> str:
     if tag not in _EMBEDS:
         return ""
     attributes = node.attributes
-    if attributes.get("width") in ("0", "1") and attributes.get("height") in ("0", "1"):  # a tracking pixel
+    if _is_pixel(attributes):
         return ""
     reference = next(filter(None, map(attributes.get, _LAZY)), "")
     if tag == "img" and not reference:
@@ -55,6 +60,9 @@ def indentation(listings: Iterable[LexborNode]) -> Iterator[tuple[LexborNode, st
 
 
 def state_of(node: LexborNode, tag: str) -> str:
+    if tag == "img":
+        words = (node.attrs.get("alt") or "").split()
+        return f"alt: {' '.join(words)}" if words and not _is_pixel(node.attributes) else ""
     if tag in ("a", "pre") or tag in _EMBEDS:
         return ""
     if tag in _STRUCK:

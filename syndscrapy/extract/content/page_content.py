@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.cutting import Cutter
+from syndscrapy.extract.content.hidden_fields import cut_hidden_fields
 from syndscrapy.extract.content.marks import HIDDEN_EMAIL, MARKED_TAGS, indentation, opening, reference_of, state_of
 from syndscrapy.extract.content.markup.icons import name_icons
 from syndscrapy.extract.content.signs import ASIDE_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
@@ -37,7 +38,7 @@ _SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in 
 _SPACES = re.compile(rb"   *+")
 _HOME = re.compile(r"/|https?://[^/]+/?")
 _ZEROED = str.maketrans("123456789", "0" * 9)  # so that numbered IDs share a cache entry
-_FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS = 5, 24, 60, 100, 20
+_FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS, _MOST_FORMS = 5, 24, 60, 100, 20, 100
 
 
 @dataclass(frozen=True)
@@ -85,11 +86,13 @@ def _sign(tag: str, names: str | None, name: str | None, role: str | None) -> Si
 def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> Content:
     """Cuts the boilerplate out of the tree that `body` belongs to."""
     name_icons(body)
-    mains, articles, roots, marked, listings = [], [], [], [], []
+    mains, articles, roots, marked, listings, forms = [], [], [], [], [], []
     titles: list[LexborNode] = []
     headings = 0
     suspects: list[tuple[LexborNode, Sign]] = []
     for tag, node in blocks:
+        if tag == "form":
+            forms.append(node)
         if tag == "pre":
             listings.append(node)
         elif tag in MARKED_TAGS:
@@ -127,11 +130,15 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
     cutter = Cutter(body, mains, articles, titles)
     suspects = [(cutter.section_of(node) if node.tag in _SUBHEADINGS else node, sign) for node, sign in suspects]
     removed = cutter.cut(suspects)
+    for form in forms[:_MOST_FORMS]:
+        if is_within(form, {body.mem_id}):
+            cut_hidden_fields(form)
     links, images, states, inside = _links(body), list[str](), list[str](), {body.mem_id}
     for tag, node in marked:
-        reference = reference_of(node, tag)
-        if (mark := reference or state_of(node, tag)) and is_within(node, inside):
-            (images if reference else states).append(mark)
+        reference, state = reference_of(node, tag), state_of(node, tag)
+        if (reference or state) and is_within(node, inside):
+            images += [reference] if reference else []
+            states += [state] if state else []
     states += (indents for node, indents in indentation(listings) if is_within(node, inside))
     nodes = body.text(separator=BOUNDARY, skip_empty=True)
     return Content(nodes, links + images, empty_roots, states, removed, cutter.declared, images, body)
