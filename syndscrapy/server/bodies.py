@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import MAX_URL_LENGTH
 from syndscrapy.records import Change, Outcome
-from syndscrapy.reports.exports.formats import Format
+from syndscrapy.reports.exports.formats import CHUNK_SIZE, Format
 from syndscrapy.reports.paging import read_change_batch, read_group_batch
 from syndscrapy.sandbox.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
@@ -175,3 +175,5 @@ class ExportQuery(_Including):
 
     format: Format = "jsonl"
     items: bool = Field(False, description="The adapter's items, instead of page records.")
+    since: str | None = Field(None, max_length=100, description="Only what is new, changed or gone after this cursor.")
+    chunk_size: int = Field(CHUNK_SIZE, description="The most characters of a chunk.")

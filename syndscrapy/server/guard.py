@@ -88,11 +88,21 @@ class Guard:
         if not self._token:
             problem = self._foreignness(headers)
             return failure(403, Problem("foreign_origin", problem)) if problem else None
+        if path.rstrip("/") == "/mcp" and not self._is_own_origin(headers):  # MCP asks this whatever the token
+            return failure(403, Problem("foreign_origin", "pages of other origins are refused; --allow-host adds one"))
         scheme, _, token = headers.get("authorization", "").partition(" ")
         if hmac.compare_digest(_hashed(token.strip().encode("latin-1")), self._token) and scheme.lower() == "bearer":
             return None
         refusal = Problem("unauthorized", "send 'Authorization: Bearer' with the server's SYNDSCRAPY_API_TOKEN")
         return failure(401, refusal, {"WWW-Authenticate": "Bearer"})
+
+    def _is_own_origin(self, headers: Headers) -> bool:
+        """Behind a proxy, the Host header may not be the name that the page came from."""
+        if (origin := headers.get("origin")) is None:
+            return True
+        site = origin.lower().partition("://")[2]
+        names = self._hosts - {"localhost", "127.0.0.1", "::1"}
+        return bool(site) and (site == headers.get("host", "").lower() or site in names)
 
     def _foreignness(self, headers: Headers) -> str | None:
         """Another site can point a name of its own at this server, but not an address."""

@@ -2,7 +2,8 @@
 
 import sys
 from contextlib import suppress
-from typing import get_args
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
 
 import click
 
@@ -11,10 +12,33 @@ from syndscrapy.cli.options import crawl_id_argument, option, switch
 from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.errors import OptionError
 from syndscrapy.records import Explanation, to_json
-from syndscrapy.reports.exports.formats import Format
+from syndscrapy.reports.exports.formats import CHUNK_SIZE, Format
 from syndscrapy.reports.exports.output import Output, ReaderLeftError
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.groups import INCLUDE_OPTIONS
+
+if TYPE_CHECKING:
+    from syndscrapy.reports.corpus.sync import SyncReport
+    from syndscrapy.reports.exports.exporter import Exporter
+
+
+def _tell_of_export(call: Call, exporter: "Exporter", target: Output) -> None:
+    if not call.quiet and not target.is_stream:
+        say(f"Wrote {exporter.written} to {target}")
+    say(*exporter.remarks)
+    if exporter.next_cursor and call.json and not target.is_stream:
+        emit_json(to_json({"output": str(target), "next_cursor": exporter.next_cursor}))
+    elif exporter.next_cursor:
+        say(f"Next time: --since {exporter.next_cursor}")
+
+
+def _tell_of_sync(call: Call, report: "SyncReport") -> None:
+    if call.json:
+        emit_json(to_json(report))
+    elif not call.quiet:
+        names = {"added": report.added, "changed": report.changed, "removed": report.removed}
+        emit(*(f"{kind:8}{name}" for kind in names for name in names[kind]))
+        say(", ".join([*(f"{len(names[kind]):,} {kind}" for kind in names), f"{report.unchanged:,} unchanged"]))
 
 
 @command("export", INCLUDE_OPTIONS)
@@ -22,30 +46,52 @@ from syndscrapy.settings.groups import INCLUDE_OPTIONS
 @option("-o", "--output", metavar="FILE", help="Write here instead of to standard output. .gz compresses.")
 @option("--format", type=click.Choice(get_args(Format)), help="By default, from the file's suffix; else jsonl.")
 @switch("items", "Export the items that the spider yielded, instead of page records.")
-async def export_crawl(call: Call, crawl_id: str, output: str | None, format: Format | None, items: bool) -> None:
+@switch("sync", "Keep the folder -o in step: write and remove only what changed.")
+@option("--since", metavar="CURSOR", help="Only what is new, changed or gone after this cursor; at first, 'start'.")
+@option("--chunk-size", type=int, default=CHUNK_SIZE, metavar="N", help=f"Characters a chunk.  [default: {CHUNK_SIZE}]")
+async def export_crawl(
+    call: Call,
+    crawl_id: str,
+    output: str | None,
+    format: Format | None,
+    items: bool,
+    sync: bool,
+    since: str | None,
+    chunk_size: int,
+) -> None:
     """Write out a crawl's results. It may still be running.
 
     \b
     Examples:
       syndscrapy export shop -o prices.csv
       syndscrapy export docs -o corpus/          # Markdown files and llms.txt
+      syndscrapy export docs -o corpus/ --sync   # only what changed
+      syndscrapy export docs --format chunks --since start
+      syndscrapy export docs -o llms-full.txt
       syndscrapy export docs -o docs.warc.gz
       syndscrapy export docs -o sitemap.xml
       syndscrapy export docs --include-text | jq -r .text
     """
-    from syndscrapy.reports.exports.exporter import Exporter
-
-    target = Output.to(output, format)
+    if sync and (output in (None, "-") or format not in (None, "markdown") or items or since is not None):
+        raise OptionError("sync", "keeps a folder of Markdown in step: give -o DIR/, and no --since, --items or format")
+    target = None if sync else Output.to(output, format)
     async with await call.catalog.open(crawl_id) as store:
-        exporter = await Exporter.of(store, target.format, call.options, items=items)
-        try:
-            await exporter.save(target)
-        except ReaderLeftError:
-            return
+        if target:
+            from syndscrapy.reports.exports.exporter import Exporter
+
+            exporter = await Exporter.of(
+                store, target.format, call.options, items=items, since=since, chunk_size=chunk_size
+            )
+            try:
+                await exporter.save(target)
+            except ReaderLeftError:
+                return
+            _tell_of_export(call, exporter, target)
+        else:
+            from syndscrapy.reports.corpus.sync import sync_folder
+
+            _tell_of_sync(call, await sync_folder(store, Path(str(output))))
         left = (await store.stats()).queued
-    if not call.quiet and not target.is_stream:
-        say(f"Wrote {exporter.written} to {target}")
-    say(*exporter.remarks)
     if left:
         say(f"Incomplete: {counted(left, 'URL')} not fetched; see 'syndscrapy status {crawl_id}'.")
 

@@ -76,10 +76,10 @@ class Updates:
         return cls(store, since, UpdateCursor(last_change, last_page, int(now * 1000)), logged)
 
     async def __aiter__(self) -> AsyncIterator[Update]:
-        since, logged = self._since, dict(self._logged)
+        since, logged = self._since, self._logged
         merge = bool((await self._store.manifest()).options.get("merge_trailing_slash"))
         async for cursor, page in records_after(self._store, since.page):
-            change, logged_at = logged.pop(page.url, (None, since.change))
+            change, logged_at = logged.get(page.url, (None, since.change))
             if page.outcome != "ok":
                 if change and since.time != 0:
                     yield Update(page.url, "gone", logged_at, None)

@@ -6,19 +6,37 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from syndscrapy.errors import OptionError, OutputError, StateError
-from syndscrapy.reports.exports.formats import FROM_BODIES, ExportCounts, Format
+from syndscrapy.reports.exports.formats import (
+    CHUNK_SIZE,
+    FROM_BODIES,
+    MAX_CHUNK_SIZE,
+    MIN_CHUNK_SIZE,
+    WITH_MARKERS,
+    ExportCounts,
+    Format,
+)
 from syndscrapy.reports.exports.output import Output
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Store
 
+if TYPE_CHECKING:
+    from syndscrapy.reports.corpus.updates import Updates
+
 CHUNK_BYTES = 65_536
 
-_NOUNS = {"markdown": "page", "warc": "response", "sitemap": "URL"}
+_NOUNS = {
+    "markdown": "page",
+    "warc": "response",
+    "sitemap": "URL",
+    "chunks": "line",
+    "llms": "page",
+    "llms-full": "page",
+}
 
 
 class Exporter:
@@ -30,10 +48,19 @@ class Exporter:
         self.extras = () if items else extras
         self._items = items
         self._counts = ExportCounts()
+        self._chunk_size = CHUNK_SIZE
+        self._updates: Updates | None = None
 
     @classmethod
     async def of(
-        cls, store: Store, format: Format, options: Mapping[str, Any] | None = None, *, items: bool = False
+        cls,
+        store: Store,
+        format: Format,
+        options: Mapping[str, Any] | None = None,
+        *,
+        items: bool = False,
+        since: str | None = None,
+        chunk_size: int = CHUNK_SIZE,
     ) -> Self:
         """What cannot be exported is refused here, before the first byte. `options` are the `include_*` ones."""
         stored = (await store.manifest()).options
@@ -43,7 +70,22 @@ class Exporter:
         needs_bodies = format in FROM_BODIES or (not items and set(extras) - {"headers"})
         if needs_bodies and not kept.keeps_bodies:
             raise StateError(f"crawl {store.crawl_id!r} has --no-store-bodies, and this export is made from the bodies")
-        return cls(store, format, extras, items)
+        if not MIN_CHUNK_SIZE <= chunk_size <= MAX_CHUNK_SIZE:
+            raise OptionError("chunk_size", f"must be from {MIN_CHUNK_SIZE} to {MAX_CHUNK_SIZE:,} characters")
+        exporter = cls(store, format, extras, items)
+        exporter._chunk_size = chunk_size
+        if since is not None:
+            from syndscrapy.reports.corpus.updates import Updates
+
+            if items or format not in WITH_MARKERS:
+                raise OptionError("since", "gives pages as jsonl, json or chunks; --sync keeps a folder in step")
+            exporter._updates = await Updates.after(store, since)
+        return exporter
+
+    @property
+    def next_cursor(self) -> str | None:
+        """The `since` of the export that follows this one, if this has one."""
+        return str(self._updates.next_cursor) if self._updates else None
 
     @property
     def written(self) -> str:
@@ -81,6 +123,16 @@ class Exporter:
             await output.write(self.chunks(compressed=output.is_compressed))
 
     async def _lines(self) -> AsyncIterator[str]:
+        if self._updates or self._format == "chunks":
+            from syndscrapy.reports.corpus.lines import chunk_lines, update_lines
+
+            if self._format == "chunks":
+                lines = chunk_lines(self._store, self._updates, self._chunk_size, self._counts)
+            elif self._updates:
+                lines = update_lines(self._store, self._updates, self.extras)
+            async for line in lines:
+                yield line
+            return
         async for rows in self._store.batches(items=self._items):
             async for line in lines_of(self._store, rows, self.extras):
                 yield line
@@ -100,6 +152,10 @@ class Exporter:
                 from syndscrapy.reports.exports.corpus import documents
 
                 return (text + b"\n" async for _, _, text in documents(self._store, self._counts))
+            case "llms" | "llms-full":
+                from syndscrapy.reports.corpus.llms import llms_text
+
+                return llms_text(self._store, self._counts, full=self._format == "llms-full")
             case "sitemap":
                 return self._one_sitemap()
         return self._json()

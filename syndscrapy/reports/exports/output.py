@@ -1,8 +1,6 @@
 """Where an export goes: standard output, or a file that is replaced whole or not at all."""
 
 import os
-import secrets
-import shutil
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +12,7 @@ from syndscrapy.errors import OptionError, OutputError
 from syndscrapy.reports.exports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, Format
 
 _SUFFIXES: dict[str, Format] = {".json": "json", ".csv": "csv", ".md": "markdown", ".warc": "warc", ".xml": "sitemap"}
+_NAMES: dict[str, Format] = {"llms.txt": "llms", "llms-full.txt": "llms-full"}
 _OTHER_FORMATS = (".tsv", ".xls", ".xlsx", ".zip", ".tar", ".bz2", ".xz", ".zst", ".parquet", ".db", ".sqlite3")
 
 
@@ -37,10 +36,11 @@ class Output:
         if target is None or target == "-":
             return cls(None, format or "jsonl")
         path, has_slash = Path(target).expanduser().absolute(), os.fspath(target).endswith(("/", os.sep))
-        suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+        name = path.name.lower().removesuffix(".gz")
+        suffix = Path(name).suffix
         if not format and not has_slash and suffix in _OTHER_FORMATS:
             raise OptionError("output", f"cannot write {suffix} files; name it .jsonl, {', '.join(_SUFFIXES)} or DIR/")
-        format = format or ("markdown" if has_slash else _SUFFIXES.get(suffix, "jsonl"))
+        format = format or ("markdown" if has_slash else _NAMES.get(name) or _SUFFIXES.get(suffix, "jsonl"))
         try:
             is_named_file = suffix in (".md", ".txt") or cls(path).is_stream
             is_folder = format == "markdown" and (has_slash or path.is_dir() or not is_named_file)
@@ -84,7 +84,9 @@ class Output:
     def open(self) -> Iterator[BinaryIO]:
         with self.explaining_errors():
             if self.path and not self.is_stream:
-                with _replacing(self.path.resolve()) as file:
+                from syndscrapy.reports.exports.partial import replacing
+
+                with replacing(self.path.resolve()) as file:
                     yield file
             else:
                 with self.path.open("ab") if self.path else open(sys.stdout.fileno(), "wb", closefd=False) as file:
@@ -96,16 +98,16 @@ class Output:
                 file.write(chunk)
 
 
+def is_our_index(folder: Path) -> bool:
+    """Whether an export wrote the folder's llms.txt."""
+    with suppress(OSError), (folder / FOLDER_INDEX).open("rb") as index:
+        return FOLDER_SIGNATURE.encode() in index.read(1000)
+    return False
+
+
 def is_replaceable(folder: Path) -> bool:
     """An export replaces an earlier one, and nobody else's files."""
-    with suppress(OSError), (folder / FOLDER_INDEX).open("rb") as index:
-        if FOLDER_SIGNATURE.encode() in index.read(1000):
-            return True
-    return not folder.is_dir() or all(entry.name.startswith(".") for entry in folder.iterdir())
-
-
-def partial_of(path: Path) -> Path:
-    return path.with_name(f".{path.name[:50]}.{secrets.token_hex(4)}.partial")
+    return is_our_index(folder) or not folder.is_dir() or all(entry.name.startswith(".") for entry in folder.iterdir())
 
 
 def exchange(one: Path, other: Path) -> bool:
@@ -115,19 +117,3 @@ def exchange(one: Path, other: Path) -> bool:
     at_cwd, flag = -100, 2  # Linux's AT_FDCWD and RENAME_EXCHANGE
     rename = getattr(ctypes.CDLL(None), "renameat2", None) if sys.platform == "linux" else None
     return rename is not None and rename(at_cwd, os.fsencode(one), at_cwd, os.fsencode(other), flag) == 0
-
-
-@contextmanager
-def _replacing(path: Path) -> Iterator[BinaryIO]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_of(path)
-    try:
-        with partial.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, partial)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -17,7 +17,10 @@ from syndscrapy.store.base import Capture, Store
 #: The protocol's limits, for one file and one URL.
 MAX_URLS, MAX_BYTES, MAX_LOCATION = 50_000, 50 * 2**20, 2047
 
-_NOINDEX = re.compile(r"(?:^|,)\s*(?:noindex|none)\b", re.IGNORECASE)
+#: A sitemap is for the general search engines, so a rule for another crawler alone leaves a page in it.
+_ADDRESSEES = ("robots", "googlebot", "bingbot")
+#: The rules whose name stands before a colon, as a crawler's does.
+_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 _NOT_IN_A_URI = re.compile(r"%(?![0-9A-Fa-f]{2})|[^\w%.~:/?@!$&'()*+,;=-]", re.ASCII)
 
 
@@ -40,11 +43,23 @@ def _last_modified(page: Page) -> str:
         return ""
 
 
+def _forbids_indexing(rules: str) -> bool:
+    """In a header, a crawler's name and a colon address the rules that follow them."""
+    addressee = "robots"
+    for rule in rules.lower().split(","):
+        if (named := re.match(r"\s*([a-z][\w-]*)\s*:(.*)", rule)) and named[1] not in _WITH_VALUES:
+            addressee, rule = named[1], named[2]
+        if addressee in _ADDRESSEES and ("noindex" in rule.split() or rule.strip() == "none"):
+            return True
+    return False
+
+
 def _is_noindex(capture: Capture) -> bool:
-    rules = [value for name, value in capture.headers if name.lower() == "x-robots-tag"]
-    if re.search(rb"(?i)robots", capture.body or b"") and (document := document_of(capture)):
-        rules += [node.attributes.get("content") or "" for node in document.tree.css('meta[name="robots" i]')]
-    return any(map(_NOINDEX.search, rules))
+    rules = [(value, "robots") for name, value in capture.headers if name.lower() == "x-robots-tag"]
+    if re.search(rb"(?i)robots|(?:google|bing)bot", capture.body or b"") and (document := document_of(capture)):
+        tags = (node.attributes for node in document.tree.css("meta[name][content]"))
+        rules += [(tag["content"] or "", (tag["name"] or "").strip().lower()) for tag in tags]
+    return any(addressee in _ADDRESSEES and _forbids_indexing(text) for text, addressee in rules)
 
 
 async def _has_a_better_twin(store: Store, page: Page, merge: bool) -> bool:

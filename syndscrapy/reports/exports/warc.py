@@ -18,6 +18,13 @@ from syndscrapy.version import __version__
 _OF_THE_WIRE = ("content-encoding", "transfer-encoding", "content-length")
 
 
+class _ReceivedHeaders(StatusAndHeaders):  # type: ignore[misc]
+    """Written with the bytes that the server sent, which are stored as Latin-1. warcio would percent-encode them."""
+
+    def compute_headers_buffer(self, header_filter: Any = None) -> None:
+        self.headers_buff = self.to_str(header_filter).encode("latin-1", "replace") + b"\r\n"
+
+
 def _record(writer: WARCWriter, kind: str, url: str, body: bytes, warc: dict[str, str], **more: Any) -> Any:
     return writer.create_warc_record(url, kind, BytesIO(body), len(body), warc_headers_dict=warc, **more)
 
@@ -25,7 +32,7 @@ def _record(writer: WARCWriter, kind: str, url: str, body: bytes, warc: dict[str
 def _response(writer: WARCWriter, url: str, status: int, headers: Headers, body: bytes, warc: dict[str, str]) -> Any:
     kept = [(f"X-Crawler-{name}" if name.lower() in _OF_THE_WIRE else name, value) for name, value in headers]
     line = f"{status} {responses.get(status, 'Unknown')}"
-    http = StatusAndHeaders(line, [*kept, ("Content-Length", str(len(body)))], protocol="HTTP/1.1")
+    http = _ReceivedHeaders(line, [*kept, ("Content-Length", str(len(body)))], protocol="HTTP/1.1")
     return _record(writer, "response", url, body, warc, http_headers=http)
 
 

@@ -22,7 +22,13 @@ from syndscrapy.server.rest.responses import Changes, Results, answer, download,
 #: A page of results ends early beyond this many characters.
 MAX_SHEET = 16 * 2**20
 
-_SUFFIXES = {"markdown": "md", "sitemap": "xml"}
+_SUFFIXES = {
+    "markdown": "md",
+    "sitemap": "xml",
+    "chunks": "chunks.jsonl",
+    "llms": "llms.txt",
+    "llms-full": "llms-full.txt",
+}
 
 
 def result_routes(service: Service) -> APIRouter:
@@ -59,16 +65,28 @@ def result_routes(service: Service) -> APIRouter:
 
     @router.get("/export", **sends(*MEDIA_TYPES.values()))
     async def export_crawl(crawl_id: str, query: Annotated[bodies.ExportQuery, Query()], request: Request) -> Response:
-        """The whole crawl, as one streamed file."""
+        """The whole crawl, as one streamed file. With `since`, the header `X-Next-Cursor` says where to go on from."""
+        headers = {}
 
         async def chunks() -> AsyncGenerator[bytes, None]:
             async with await catalog.open(crawl_id) as store:
-                exporter = await Exporter.of(store, query.format, _included(query, request), items=query.items)
+                exporter = await Exporter.of(
+                    store,
+                    query.format,
+                    _included(query, request),
+                    items=query.items,
+                    since=query.since,
+                    chunk_size=query.chunk_size,
+                )
+                if exporter.next_cursor:
+                    headers["X-Next-Cursor"] = exporter.next_cursor
                 async for chunk in exporter.chunks():
                     yield chunk
 
         name = f"{crawl_id}.{_SUFFIXES.get(query.format, query.format)}"
-        return await download(chunks(), MEDIA_TYPES[query.format], name)
+        response = await download(chunks(), MEDIA_TYPES[query.format], name)
+        response.headers.update(headers)
+        return response
 
     @router.get("/report", **sends("text/html"))
     async def get_report(crawl_id: str) -> Response:
