@@ -3,6 +3,7 @@
 from scrapy.settings import Settings
 
 from syndscrapy.compat.playwright import guard_playwright
+from syndscrapy.compat.warnings import warn_of_other_scheduler
 from syndscrapy.core.handlers import foreign_schemes
 from syndscrapy.core.options import is_explicit
 
@@ -41,8 +42,9 @@ ITEM_PIPELINES = {
 }
 HANDLER = "syndscrapy.transport.handler.GuardedHandler"
 
+SCHEDULER = "syndscrapy.scheduling.scheduler.Scheduler"
 SETTINGS = {
-    "SCHEDULER": "syndscrapy.scheduling.scheduler.Scheduler",
+    "SCHEDULER": SCHEDULER,
     # The frontier and the host limiter enforce the limits. Scrapy's own would only hold leased requests back.
     "CONCURRENT_REQUESTS": 0,
     "CONCURRENT_REQUESTS_PER_DOMAIN": 10_000,
@@ -64,6 +66,7 @@ class Addon:
 
     def update_settings(self, settings: Settings) -> None:
         settings.setdict(SETTINGS, "addon")
+        warn_of_other_scheduler(settings, SCHEDULER)
         for switch, extension in LISTENERS.items():
             if not is_explicit(settings, switch):
                 settings.set(switch, False, "addon")

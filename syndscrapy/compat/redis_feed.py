@@ -13,6 +13,9 @@ from urllib.parse import urlencode
 import redis
 from scrapy import Request, Spider, signals
 from scrapy.exceptions import DontCloseSpider
+from scrapy.settings import BaseSettings
+from scrapy_redis import defaults, get_redis_from_settings
+from scrapy_redis.spiders import RedisMixin
 
 from syndscrapy.compat.dupefilter import Repeats
 from syndscrapy.compat.request_codec import RequestCodec
@@ -50,17 +53,21 @@ def request_from(text: str) -> Request:
 
 
 class Feed:
+    """Moves the messages under a spider's `redis_key` into the frontier."""
+
     def __init__(
-        self, services: Services, wake: Callable[[], None], codec: RequestCodec, repeats: Repeats, url: str
+        self, services: Services, wake: Callable[[], None], codec: RequestCodec, repeats: Repeats, server: BaseSettings
     ) -> None:
         settings, spider = services.crawler.settings, services.crawler.spider
         assert spider and services.crawl
         self._services, self._crawl, self._spider = services, services.crawl, spider
         self._wake, self._codec, self._repeats = wake, codec, repeats
-        pattern = settings.get("REDIS_START_URLS_KEY", "%(name)s:start_urls")
+        pattern = settings.get("REDIS_START_URLS_KEY", defaults.START_URLS_KEY)
         self._key = getattr(spider, "redis_key", None) or pattern % {"name": spider.name}
-        self._encoding = getattr(spider, "redis_encoding", None) or settings.get("REDIS_ENCODING", "utf-8")
-        self._redis = redis.Redis.from_url(url, socket_connect_timeout=5, socket_timeout=10, protocol=2)
+        self._encoding = getattr(spider, "redis_encoding", None) or settings.get(
+            "REDIS_ENCODING", defaults.REDIS_ENCODING
+        )
+        self._redis: redis.Redis = get_redis_from_settings(server)
         self._take = self._redis.register_script(resources.files(__package__).joinpath("redis_feed.lua").read_bytes())
         if hasattr(spider, "fetch_data"):  # a RedisSpider's own reader pops, and so loses what it holds in a crash
             spider.fetch_data = lambda *_: []
@@ -133,4 +140,4 @@ class Feed:
 
 def _reads_messages_itself(spider: Spider) -> bool:
     method = getattr(spider, "make_request_from_data", None)
-    return method is not None and not method.__module__.startswith("scrapy_redis.")
+    return method is not None and getattr(method, "__func__", None) is not RedisMixin.make_request_from_data

@@ -33,8 +33,19 @@ def fleet_of(settings: BaseSettings) -> FleetAddress | None:
     return fleet_address(redis_url, postgres_dsn)
 
 
-def feed_url(settings: BaseSettings, spider: Spider) -> str | None:
-    """The Redis from which the spider is fed: any spider's in a fleet, and a RedisSpider's anywhere."""
-    if fleet := fleet_of(settings):
-        return _scrapy_redis_url(settings) or fleet.redis_url
-    return (_scrapy_redis_url(settings) or "redis://localhost") if hasattr(spider, "redis_key") else None
+def is_fed(settings: BaseSettings, spider: Spider) -> bool:
+    """Whether the spider lives on what is pushed to Redis, so that its crawl is never over for good."""
+    return hasattr(spider, "redis_key") or bool(fleet_of(settings) and _scrapy_redis_url(settings))
+
+
+def feed_settings(settings: BaseSettings, spider: Spider) -> BaseSettings | None:
+    """scrapy-redis's settings for the spider's feed. Any spider has one in a fleet, and a RedisSpider anywhere."""
+    fleet = fleet_of(settings)
+    if not (fleet or hasattr(spider, "redis_key")):
+        return None
+    theirs = BaseSettings({name: settings[name] for name in (*_PARAMETERS, "REDIS_ENCODING") if settings[name]})
+    parameters = {"socket_connect_timeout": 5, "socket_timeout": 10} | settings.getdict("REDIS_PARAMS")
+    theirs["REDIS_PARAMS"] = parameters | {"protocol": 2, "decode_responses": False}
+    if fleet and not _scrapy_redis_url(settings):
+        theirs["REDIS_URL"] = fleet.redis_url
+    return theirs

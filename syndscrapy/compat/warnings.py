@@ -4,6 +4,7 @@ import os
 
 from scrapy import Spider
 from scrapy.settings import BaseSettings
+from scrapy.utils.misc import load_object
 
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.core.handlers import foreign_schemes
@@ -43,4 +44,14 @@ def warn_of_unused_proxies(crawl: Crawl, settings: BaseSettings) -> None:
             "$%s is ignored, so requests go direct. To use that proxy, set SYNDSCRAPY_PROXY to it and "
             "SYNDSCRAPY_PROXY_MODE to 'required'.",
             name,
+        )
+
+
+def warn_of_other_scheduler(settings: BaseSettings, ours: str) -> None:
+    chosen = settings["SCHEDULER"]
+    if chosen != ours and load_object(ours) not in load_object(chosen).__mro__:  # issubclass accepts any scheduler
+        logger.warning(
+            "SCHEDULER is %s, so syndscrapy stores nothing: no crawl ID, resume, export or status. To have those, "
+            "remove SCHEDULER from the settings. syndscrapy's own scheduler also serves scrapy-redis's spiders.",
+            chosen,
         )

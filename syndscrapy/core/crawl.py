@@ -177,7 +177,7 @@ async def _closed_on_error(resource: Store | Crawl) -> AsyncIterator[None]:
         raise
 
 
-async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
+async def start_crawl(catalog: Catalog, plan: Plan, *, retry_failed: bool = False) -> Crawl:
     """Create the crawl, or resume the one with this ID if its seeds and spider are the same."""
     config = CrawlConfig(**{**plan.defaults, **plan.given})
     check_fields(config)
@@ -195,7 +195,7 @@ async def start_crawl(catalog: Catalog, plan: Plan) -> Crawl:
                 f"choose another crawl ID, or remove it with 'syndscrapy delete {crawl_id}'"
             )
         await store.put_notes([LOGINS.note(*login) for login in plan.seeds.logins.items()])
-    return await resume_crawl(store, plan, supplied=supplied)
+    return await resume_crawl(store, plan, retry_failed=retry_failed, supplied=supplied)
 
 
 async def _warn_of_older_records(store: Store, stored: CrawlConfig, config: CrawlConfig) -> None:

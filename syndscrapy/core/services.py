@@ -68,8 +68,6 @@ class Services:
         value: Value = self._shared[build]
         return value
 
-    service = shared
-
     def derived(self, build: Callable[[CrawlConfig], Value]) -> Value:
         """A value made from the options, and made again whenever they change."""
         config, kept = self.config, self._derived.get(build)

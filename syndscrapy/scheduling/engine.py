@@ -5,7 +5,8 @@ tests/scheduling/test_engine_internals.py pins what is relied on here.
 """
 
 import asyncio
-from collections.abc import Container
+from collections.abc import Container, Sequence
+from typing import Any
 
 from scrapy import Request
 from scrapy.core.downloader import Downloader
@@ -83,3 +84,7 @@ async def clear_wreck(crawler: Crawler) -> None:
 def wake(engine: ExecutionEngine) -> None:
     if engine._slot and engine.running:  # as it starts, it looks for work by itself
         engine._slot.nextcall.schedule()
+
+
+def item_pipelines(engine: ExecutionEngine) -> Sequence[Any]:
+    return engine.scraper.itemproc.middlewares

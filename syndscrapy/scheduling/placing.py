@@ -9,8 +9,9 @@ from typing import Any
 
 from scrapy import Spider
 from scrapy.crawler import Crawler
+from scrapy.settings import BaseSettings
 
-from syndscrapy.compat.redis_settings import fleet_of
+from syndscrapy.compat.redis_settings import fleet_of, is_fed
 from syndscrapy.compat.warnings import warn_of_other_arguments, warn_of_unused_proxies
 from syndscrapy.core.crawl import Crawl, Plan, start_crawl
 from syndscrapy.core.handlers import foreign_schemes
@@ -25,6 +26,7 @@ from syndscrapy.store import open_catalog, temporary_catalog
 from syndscrapy.store.base import Catalog, check_crawl_id
 
 _ID_SETTING = PREFIX + "CRAWL_ID"
+RETRY_SETTING = PREFIX + "RETRY_FAILED"
 
 
 def _placement(spider: Spider, name: str) -> str | None:
@@ -49,7 +51,17 @@ def is_trial(crawler: Crawler, spider: Spider) -> bool:
     return not crawler.crawling or str(getattr(spider.start, "__module__", "")).startswith("scrapy.commands.")
 
 
-async def _check_unfinished(catalog: Catalog, crawl_id: str, name: str, options: Mapping[str, Any]) -> None:
+def retries_failed(crawler: Crawler) -> bool:
+    settings = crawler.settings if RETRY_SETTING in crawler.settings else BaseSettings(dict(os.environ))
+    try:
+        return settings.getbool(RETRY_SETTING)
+    except ValueError:
+        raise OptionError(RETRY_SETTING, "must be 1 or 0, True or False") from None
+
+
+async def _check_unfinished(
+    catalog: Catalog, crawl_id: str, name: str, options: Mapping[str, Any], *, reopens: bool
+) -> None:
     """A finished crawl would fetch nothing, leave empty feeds, and look like a success."""
     if crawl_id not in await catalog.ids():
         return
@@ -60,10 +72,10 @@ async def _check_unfinished(catalog: Catalog, crawl_id: str, name: str, options:
             f"crawl {crawl_id!r} belongs to the spider {manifest.spider!r}; put {{spider}} in {_ID_SETTING}"
         )
     budget = manifest.options.get("max_pages")
-    if manifest.state == "completed" and not (budget and (options.get("max_pages") or 0) > budget):
+    if manifest.state == "completed" and not reopens and not (budget and (options.get("max_pages") or 0) > budget):
         raise UsageError(
             f"crawl {crawl_id!r} is complete. For a fresh crawl each day put {{date}} in {_ID_SETTING}; "
-            "to run it again now, choose another ID"
+            f"to run it again now, choose another ID; to repeat only what failed, set {RETRY_SETTING}"
         )
 
 
@@ -85,11 +97,14 @@ async def place_crawl(crawler: Crawler, spider: Spider) -> Crawl:
         given = crawler_options(crawler.settings, spider=spider)
         plan = Plan(spider.name, crawl_id=crawl_id, given=given, defaults={"monitor": False})
         if crawl_id:
-            await _check_unfinished(catalog, crawl_id, spider.name, given)
+            reopens = retries_failed(crawler) or is_fed(crawler.settings, spider)
+            await _check_unfinished(catalog, crawl_id, spider.name, given, reopens=reopens)
     _check_proxies(crawler, plan)
-    crawl = await start_crawl(catalog, plan)
+    crawl = await start_crawl(catalog, plan, retry_failed=retries_failed(crawler))
     logger.info("Crawl ID: %s", crawl.id)
-    if not isinstance(spider, LinkSpider):
+    if isinstance(spider, LinkSpider):
+        await crawl.store.put_notes(spider.adapter_notes())
+    else:
         await warn_of_other_arguments(crawl, spider)
         warn_of_unused_proxies(crawl, crawler.settings)
     return crawl

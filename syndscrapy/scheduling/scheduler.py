@@ -13,8 +13,10 @@ from twisted.python.failure import Failure
 
 from syndscrapy.compat.dupefilter import Repeats
 from syndscrapy.compat.feed_exports import FeedKeeper, warn_of_earlier_runs
+from syndscrapy.compat.item_replay import ItemReplay
 from syndscrapy.compat.items import item_is_page
-from syndscrapy.compat.redis_settings import feed_url
+from syndscrapy.compat.lasting_stats import LastingStats
+from syndscrapy.compat.redis_settings import feed_settings
 from syndscrapy.compat.request_codec import RequestCodec
 from syndscrapy.core.attempt import current_attempt
 from syndscrapy.core.crawl import Crawl
@@ -28,7 +30,7 @@ from syndscrapy.scheduling import engine
 from syndscrapy.scheduling.intake import Intake
 from syndscrapy.scheduling.leases import LeaseManager
 from syndscrapy.scheduling.mistakes import one_line_errors
-from syndscrapy.scheduling.placing import is_trial, place_crawl
+from syndscrapy.scheduling.placing import is_trial, place_crawl, retries_failed
 
 #: The middlewares that stand nearest the engine and nearest the downloader, and tell a lease what became of it.
 _OBSERVERS = ("syndscrapy.middlewares.lease.LeaseMiddleware", "syndscrapy.middlewares.pacing.PacingMiddleware")
@@ -48,6 +50,8 @@ class Scheduler(BaseScheduler):
         self._owns_crawl = self._services.crawl is None
         self._leases: LeaseManager | None = None
         self._close_feed: Callable[[], Awaitable[None]] | None = None
+        self._stats: LastingStats | None = None
+        self._replay: ItemReplay | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -79,14 +83,27 @@ class Scheduler(BaseScheduler):
             self._crawler.signals.connect(self._item_scraped, signals.item_scraped)
         self._crawler.signals.connect(self._spider_error, signals.spider_error)
         self._crawler.signals.connect(self._item_error, signals.item_error)
-        if (
-            self._owns_crawl
-            and not is_trial(self._crawler, spider)
-            and (url := feed_url(self._crawler.settings, spider))
-        ):
+        if self._owns_crawl and not is_trial(self._crawler, spider):
+            await self._join_project(spider, self._leases)
+
+    async def _join_project(self, spider: Spider, leases: LeaseManager) -> None:
+        """What a crawl needs only when Scrapy itself has started it."""
+        self._stats = LastingStats(self._crawler.stats, self._crawl.store)
+        await self._stats.open(forget_errors=retries_failed(self._crawler))
+        self._crawler.signals.connect(self._replay_items, signals.spider_opened)
+        if (server := feed_settings(self._crawler.settings, spider)) is not None:
             from syndscrapy.compat.redis_feed import Feed
 
-            self._close_feed = Feed(self._services, self._leases.wake, self._codec, self._repeats, url).close
+            self._close_feed = Feed(self._services, leases.wake, self._codec, self._repeats, server).close
+
+    async def _replay_items(self) -> None:
+        if pipelines := [each for each in engine.item_pipelines(self._crawler.engine) if hasattr(each, "replay_item")]:
+            self._replay = ItemReplay(self._crawler, self._crawl)
+            try:
+                await self._replay.open(pipelines)
+            except Exception as error:  # to go on would leave the gap for good
+                logger.exception("Stopping: the stored items could not be replayed")
+                self._services.stop("replay_error", error)
 
     def _build_request(self, lease: Lease) -> Request | None:
         spider = self._crawler.spider
@@ -141,6 +158,10 @@ class Scheduler(BaseScheduler):
         await self._leases.close(finished=reason == "finished")
         if self._owns_crawl:
             try:
+                if self._replay:
+                    await self._replay.close(is_written=not self._services.failure)
+                if self._stats:
+                    await self._stats.close()
                 await self._crawl.frontier.close()
                 status = await read_status(self._crawl.store)
                 logger.info("Crawl %s is %s: %d pages done", status.crawl_id, status.state, status.stats.done)

@@ -61,7 +61,9 @@ def load_adapter(source: str | os.PathLike[str] | type[SiteSpider], *, installed
     try:
         if source in installed.names:
             return Adapter(_checked(installed[source].load(), source), source)
-        if not installed_only and (adapter := _from_file(source) or _from_project(source) or _from_module(source)):
+        if not installed_only and (
+            adapter := _from_file(source) or _from_egg(source) or _from_project(source) or _from_module(source)
+        ):
             return adapter
     except OptionError:
         raise
@@ -119,6 +121,24 @@ def _from_file(source: str) -> Adapter | None:
     spec.loader.exec_module(module)
     spider = _choose(module, wanted, name)
     return Adapter(spider, f"{path}:{spider.__name__}")
+
+
+def _from_egg(source: str) -> Adapter | None:
+    """`PATH.egg:NAME` is a spider of a project that was deployed to Scrapyd, and runs with that project's settings."""
+    from importlib.metadata import distributions
+
+    from scrapy.spiderloader import get_spider_loader
+
+    egg, _, name = source.rpartition(":")
+    if not egg.endswith(".egg"):
+        return None
+    points = [point for found in distributions(path=[egg]) for point in found.entry_points.select(group="scrapy")]
+    if not points:
+        raise OptionError("spider", f"{egg} is gone, or holds no Scrapy project")
+    _make_importable(Path(egg))
+    settings = Settings()
+    settings.setmodule(points[0].module, "project")
+    return Adapter(_checked(get_spider_loader(settings).load(name), name), source, settings)
 
 
 def _from_project(name: str) -> Adapter | None:

@@ -1,7 +1,9 @@
 """The spider that crawls a whole site."""
 
+import sys
 from collections.abc import AsyncIterator, Iterable, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
 from scrapy import Request, Spider
@@ -16,6 +18,7 @@ from syndscrapy.core import page_lifecycle
 from syndscrapy.core.attempt import Attempt, attempt_of, current_attempt
 from syndscrapy.core.crawl import Plan
 from syndscrapy.core.documents import convert_ahead, is_document
+from syndscrapy.core.link_spider import ADAPTER
 from syndscrapy.core.page_records import skip_of, unanswered_page
 from syndscrapy.core.requests import PageRequest, SitemapRequest
 from syndscrapy.core.responses import header_text
@@ -28,9 +31,10 @@ from syndscrapy.policy.media import media_type
 from syndscrapy.policy.seeds import parse_seeds, split_seeds
 from syndscrapy.records import Page
 from syndscrapy.scheduling.mistakes import one_line_errors
-from syndscrapy.spiders.arguments import class_defaults, split_arguments
+from syndscrapy.spiders.arguments import ARGUMENTS, class_defaults, split_arguments
 from syndscrapy.spiders.hooks import Hook, HookRun, is_bare_link
 from syndscrapy.spiders.sitemaps import SitemapReader
+from syndscrapy.store.base import Note
 
 
 class SiteSpider(Spider):
@@ -88,10 +92,11 @@ class SiteSpider(Spider):
                 )
             if hasattr(spider, "start_requests") and not spider._overrides("start"):
                 raise UsageError(f"{cls.__name__}.start_requests would never be called: write 'async def start(self)'")
-        spider._services = Services.of(crawler)
+        spider._services, spider._arguments = Services.of(crawler), kwargs
         return spider
 
     _services: Services
+    _arguments: dict[str, Any]
 
     @cached_property
     def _monitoring(self) -> Monitoring:
@@ -109,6 +114,24 @@ class SiteSpider(Spider):
         if not (seeds := _listed(self.seed) or _listed(self.start_urls)):
             raise UsageError("there is nothing to crawl: give a URL with -a seed=https://example.com")
         return Plan(self.name, parse_seeds(seeds), given=self._options, defaults=class_defaults(type(self)))
+
+    def adapter_notes(self) -> list[Note]:
+        """For a crawl that Scrapy or Scrapyd started: what `resume` and `recrawl` need to run the adapter again."""
+        if not self._is_adapter:
+            return []
+        module, kind = sys.modules[type(self).__module__], type(self).__qualname__
+        if egg := getattr(module.__spec__ and module.__spec__.loader, "archive", None):
+            source = f"{Path(egg).absolute()}:{self.name}"
+        elif module.__name__.startswith(tuple(self.settings.getlist("SPIDER_MODULES"))):
+            source = self.name
+        else:
+            source = f"{module.__name__ if module.__package__ else module.__file__}:{kind}"
+        own = {
+            name: value
+            for name, value in self._arguments.items()
+            if isinstance(value, str) and not (name in self._options or name in ARGUMENTS or name.startswith("_"))
+        }
+        return [ADAPTER.note("source", source), ADAPTER.note("arguments", own)]
 
     async def start(self) -> AsyncIterator[Any]:
         """The seeds are in the frontier already."""

@@ -108,3 +108,6 @@ def test_a_killed_scrapyd_job_resumes_with_every_item_once(shell, site, scrapyd)
     until(lambda: second in scrapyd.jobs("finished"))
     assert sorted(item["heading"] for item in stored("t").items) == sorted(f"On {path}" for path in web.pages)
     assert stored("t").completed and len(web.asked) <= 60 + 32
+    web.pages["/7"] = linking("/7", extra="<h1>Edited</h1>")
+    assert shell.json("recrawl", "t", "--force")["changes"] == 1
+    assert "Edited" in [item["heading"] for item in stored("t").items]

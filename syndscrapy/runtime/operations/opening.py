@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from syndscrapy.core.crawl import Crawl, Plan, resume_crawl, start_crawl
+from syndscrapy.core.link_spider import ADAPTER
 from syndscrapy.core.options import from_settings
 from syndscrapy.errors import OptionError, StateError, UsageError
 from syndscrapy.policy.seeds import parse_seeds
@@ -16,10 +17,6 @@ from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.arguments import class_defaults
 from syndscrapy.spiders.loading import Adapter, load_adapter
 from syndscrapy.store.base import Catalog, Store
-from syndscrapy.store.notes import NoteKind
-
-#: How to find a crawl's adapter again: its `source` and its `arguments`.
-_ADAPTER = NoteKind[Any]("adapter")
 
 
 def adapter_defaults(adapter: Adapter) -> dict[str, Any]:
@@ -32,9 +29,9 @@ async def _job(crawl: Crawl, adapter: Adapter) -> Job:
     """Notes how to find the adapter again. Takes over `crawl`, and closes it on failure."""
     try:
         if adapter.spider is not SiteSpider:
-            stored = await _ADAPTER.get(crawl.store, "arguments") or {}
+            stored = await ADAPTER.get(crawl.store, "arguments") or {}
             adapter = replace(adapter, arguments={**stored, **adapter.arguments})
-            notes = [_ADAPTER.note("source", adapter.source), _ADAPTER.note("arguments", adapter.arguments)]
+            notes = [ADAPTER.note("source", adapter.source), ADAPTER.note("arguments", adapter.arguments)]
             await crawl.store.put_notes(notes)
         return Job(crawl, adapter)
     except BaseException:
@@ -58,13 +55,14 @@ async def open_crawl(
 
 async def stored_adapter(store: Store, *, installed_only: bool = False) -> Adapter:
     """The adapter that a crawl was last run with."""
-    name, notes = (await store.manifest()).spider, await _ADAPTER.all(store)
+    name, notes = (await store.manifest()).spider, await ADAPTER.all(store)
     if name != SiteSpider.name and not notes:
         raise StateError(
             f"crawl {store.crawl_id!r} belongs to the spider {name!r}; run that again with the same crawl ID"
         )
-    try:
-        adapter = load_adapter(notes.get("source", name), installed_only=installed_only)
+    source = notes.get("source", name)
+    try:  # Scrapyd's egg is a file too, but the adapter in it may also be installed
+        adapter = load_adapter(name if installed_only and ".egg:" in source else source, installed_only=installed_only)
     except OptionError as error:
         raise OptionError("spider", f"crawl {store.crawl_id!r} needs its adapter {name!r}: {error.problem}") from error
     return replace(adapter, arguments=notes.get("arguments", {}))

@@ -104,6 +104,9 @@ class PostgresTables(PostgresRecords):
     def forget_failures(self) -> Sequence[UrlRow]:
         good_once = """SELECT FROM resources WHERE url_id = pages.url_id AND state NOT LIKE '{"standing":"absent"%%'"""
         failed = f"SELECT url_id FROM pages WHERE {OURS} AND outcome NOT IN {DONE} AND NOT EXISTS ({good_once})"
+        rechecked = """SELECT FROM resources WHERE url_id = pages.url_id AND state NOT LIKE '%%"checks":0,%%'"""
+        raised = f"{OURS} AND counts_as LIKE '%%spider_errors%%' AND NOT EXISTS ({rechecked})"
+        failed += f" UNION SELECT url_id FROM pages WHERE {raised}"
         rows = self._select(f"id = ANY(ARRAY({failed})) AND stage = 'done'")
         rows += self._select(f"id {IN_RANGE} AND listing > 0 AND detail IS NOT NULL AND stage = 'done'")
         if ids := [row["id"] for row in rows]:

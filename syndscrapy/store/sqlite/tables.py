@@ -95,6 +95,7 @@ class SqliteTables(Tables):
             f"SELECT url_id FROM pages LEFT JOIN resources USING (url_id) WHERE outcome NOT IN {DONE}"
             " AND coalesce(json_extract(state, '$.standing'), 'absent') = 'absent'"
         )
+        failed += " OR counts_as LIKE '%spider_errors%' AND coalesce(json_extract(state, '$.checks'), 0) = 0"
         rows = self._urls(f"stage = 'done' AND (id IN ({failed}) OR (listing AND detail NOT NULL))")
         for table in ("items", "pages", "resources"):
             self._file.executemany(f"DELETE FROM {table} WHERE url_id = ?", ((row["id"],) for row in rows))

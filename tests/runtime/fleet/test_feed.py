@@ -47,6 +47,24 @@ async def test_pushed_urls_are_fetched_and_bad_messages_are_kept(daemons, site, 
     assert redis.client.lrange("fed:start_urls:rejected", 0, -1) == [b"\xff", b"file:///notes.txt"]
 
 
+async def test_a_redis_spider_starts_again_after_it_has_finished(daemons, site):
+    web, redis = site({"*": lambda visit: linking(visit.path)}), daemons[0]
+    for path in ("a", "b"):
+        redis.client.rpush("fed:start_urls", web / path)
+        items = await run(Theirs, {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": redis.port})
+    assert [item["title"] for item in items] == ["/a", "/b"]
+
+
+async def test_a_mended_callback_is_run_again_on_a_fleet(daemons, site):
+    class Broken(Plain):
+        def parse(self, response):
+            raise KeyError("a bug")
+
+    urls = [site({"/": linking("home")}) / ""]
+    assert await run(Broken, start_urls=urls) == []
+    assert await run(Plain, {"SYNDSCRAPY_RETRY_FAILED": True}, start_urls=urls) == [{"title": "home", "job": None}]
+
+
 async def test_a_url_pushed_to_the_site_spider_is_a_further_seed(daemons, site):
     first, second = site({"/": linking("first")}), site({"/": linking("second", "/more"), "/more": linking("more")})
     daemons[0].client.zadd("site:start_urls", {second.origin: 1})
