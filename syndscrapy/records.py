@@ -251,6 +251,15 @@ class Status:
     stats: Stats
     #: One sentence for each way in which the results fall short of the whole site.
     incomplete: list[str]
+    #: The option `title`, or else the title of the first seed's page.
+    title: str | None = None
+    tags: list[str] = field(default_factory=list)
+    #: The fields of the first seed's page, such as its `price`.
+    fields: dict[str, Any] = field(default_factory=dict)
+    last_check_at: str | None = None
+    last_change_at: str | None = None
+    #: None if no check is planned, as in a paused crawl.
+    next_check_at: str | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple, Self
 
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.cron import next_moment
 
 DAY = 86_400.0
 #: Without a budget, a page is checked this often for each change that is expected of it.
@@ -29,6 +30,8 @@ class Limits(NamedTuple):
     @classmethod
     def of(cls, config: CrawlConfig) -> Self:
         """A default gives way to a value that was given, and the first interval to a bound that was given."""
+        if config.every:
+            return cls(config.every, config.every, config.every)
         given = config.model_fields_set
         first, shortest, longest = config.recrawl_interval, config.min_recrawl_interval, config.max_recrawl_interval
         if "min_recrawl_interval" not in given:
@@ -116,6 +119,21 @@ def describe(history: History, limits: Limits, *, budget: Share | None = None, a
     if not math.isclose(seconds, wanted):
         reasons.append(f"--{'min' if wanted < seconds else 'max'}-recrawl-interval sets the limit")
     return f"checked every {_spoken(seconds)}: {'; '.join(reasons)}"
+
+
+def fixed_time(config: CrawlConfig, now: float, was_due: float = 0) -> float | None:
+    """When the check after one at `now` is due, if the user has fixed that. Missed checks are not made up for."""
+    if config.schedule:
+        return next_moment(config.schedule, config.timezone, now)
+    if config.every:  # counted from its due time, unless it was early or very late, so that checks do not drift
+        return (was_due if 0 <= now - was_due < config.every / 2 else now) + config.every
+    return None
+
+
+def describe_fixed(config: CrawlConfig) -> str | None:
+    if config.schedule:
+        return f"checked at '{config.schedule}' in {config.timezone}, as --schedule says"
+    return f"checked every {_spoken(config.every)}, as --every says" if config.every else None
 
 
 def _spoken(seconds: float) -> str:

@@ -77,7 +77,7 @@ class Crawl:
         self._terms = terms
         #: The slots that it shares with the other crawls of a fleet's worker.
         self.capacity = capacity
-        self.follows_links = follows_links
+        self._follows_links = follows_links
         self.entry = lru_cache(maxsize=32_768)(self._entry)
         #: A robots.txt that was stored before this time is fetched again.
         self.fresh_after = 0.0
@@ -91,11 +91,15 @@ class Crawl:
         return self.store.crawl_id
 
     @property
+    def follows_links(self) -> bool:
+        return self._follows_links and not self.config.seeds_only
+
+    @property
     def discovers(self) -> bool:
         return self.follows_links and self.config.sitemap_discovery and self.config.max_depth != 0
 
     def key(self, url: str) -> bytes:
-        return url_key(url, self.config.merge_trailing_slash) if self.follows_links else digest(url)
+        return url_key(url, self.config.merge_trailing_slash) if self._follows_links else digest(url)
 
     def _entry(self, url: str) -> Entry:
         return Entry(self.key(url), url, self.scope.refusal(url))

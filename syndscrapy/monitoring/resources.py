@@ -85,7 +85,7 @@ class Planner:
             history=list(Memory(fetched_at=now, reading=self._reading)),
             weight=self._services.derived(_first_weight),
             interval=seconds,
-            next_at=now + seconds,
+            next_at=schedule.fixed_time(self._services.config, now) or now + seconds,
             **facts,
         )
 
@@ -131,6 +131,6 @@ class Planner:
             ),
             weight=schedule.weight(history, self.limits),
             interval=seconds,
-            next_at=now + seconds,
+            next_at=schedule.fixed_time(self._services.config, now, old.next_at) or now + seconds,
             **facts,
         )

@@ -1,6 +1,6 @@
 """A page's standing in monitoring, in words."""
 
-from syndscrapy.change.schedule import History, Limits, Share, describe
+from syndscrapy.change.schedule import History, Limits, Share, describe, describe_fixed
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Change, ChangeGroup, timestamp, to_json
 from syndscrapy.reports.status import counted
@@ -45,6 +45,8 @@ async def monitoring_lines(store: Store, config: CrawlConfig, known: KnownUrl) -
         lines.append("its host has changed a page without changing its validators, so each check fetches it whole")
     share = Share(config.budget, (await store.outlook()).total_weight) if config.budget else None
     announced = bool(known.listed_date) and dates.truthful
-    why = describe(History(*resource.history[:2]), Limits.of(config), budget=share, announced=announced)
+    why = describe_fixed(config) or describe(
+        History(*resource.history[:2]), Limits.of(config), budget=share, announced=announced
+    )
     lines.append(f"next check {f'at {timestamp(resource.next_at)}' if resource.next_at else 'is under way'}; {why}")
     return lines

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Stats, Status
 from syndscrapy.reports.fields import field_shortfalls
+from syndscrapy.reports.overview import read_overview
 from syndscrapy.reports.proxy_scores import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
 from syndscrapy.store.notes import SHORTFALLS, TRAPS
@@ -135,4 +136,5 @@ async def read_status(store: Store) -> Status:
             *await problem_lines(store),
             *await rejections(store),
         ],
+        **await read_overview(store, manifest),
     )

@@ -20,6 +20,7 @@ from syndscrapy.records import EXTRAS
 from syndscrapy.settings.schema import checked_each, checked_fields
 from syndscrapy.settings.steps import checked_steps
 from syndscrapy.settings.values import (
+    Cron,
     FilePath,
     HeaderLines,
     Interval,
@@ -32,9 +33,12 @@ from syndscrapy.settings.values import (
     Selector,
     Selectors,
     Size,
+    Tags,
     Text,
+    Title,
     WebAddress,
     Words,
+    Zone,
 )
 from syndscrapy.version import __version__
 
@@ -72,6 +76,7 @@ class CrawlConfig(BaseModel):
         "Which links to follow: those on a seed's host, on its subdomains too, under its path, "
         "those that --include matches, or all.",
     )
+    seeds_only: bool = _option(False, "Scope", "", "Fetch the seeds alone, and keep no note of their links.")
     include: Patterns = _option((), "Scope", "REGEX", "Follow only URLs in which one of these is found.")
     exclude: Patterns = _option((), "Scope", "REGEX", "Follow no URL in which one of these is found.")
     keywords: Words = _option(
@@ -176,6 +181,11 @@ class CrawlConfig(BaseModel):
     watch_selector: Selectors = _option((), "Changes", "CSS", "Only what these match counts as a page's content.")
     ignore_selector: Selectors = _option((), "Changes", "CSS", "What these match never counts as a change.")
     ignore_text: Patterns = _option((), "Changes", "REGEX", "Text that these match never counts as a change.")
+    title: Title | None = _option(None, "Changes", "TEXT", "A name for people. By default, the first page's title.")
+    tags: Tags = _option((), "Changes", "WORD", "Labels to sort and filter by.")
+    every: Interval | None = _option(None, "Changes", "TIME", "Check at this fixed interval, such as 15m or 1d.")
+    schedule: Cron | None = _option(None, "Changes", "CRON", "Check at these times, such as '0 9 * * mon-fri'.")
+    timezone: Zone = _option("UTC", "Changes", "ZONE", "The time zone of --schedule, such as Europe/London.")
     recrawl_interval: Interval = _option(
         86_400, "Changes", "TIME", "Time until a page's first recheck, in seconds or as 15m, 12h or 30d."
     )
@@ -193,6 +203,13 @@ class CrawlConfig(BaseModel):
     webhook: WebAddress | None = _option(
         None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET.", repr=False
     )
+
+    @field_validator("schedule")
+    @classmethod
+    def _check_timing(cls, schedule: str | None, info: ValidationInfo) -> str | None:
+        if schedule and info.data.get("every"):
+            raise ValueError("cannot be combined with a fixed interval ('every'); give one of them")
+        return schedule
 
     @field_validator("max_recrawl_interval")
     @classmethod

@@ -26,11 +26,20 @@ def all_but(*options: str) -> tuple[str, ...]:
 #: The options that choose among links, and so mean nothing to a scrape.
 LINK_OPTIONS = (
     *("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash"),
+    *("seeds_only", "title", "tags", "every", "schedule", "timezone"),
     *("sitemap_discovery", "recrawl_interval", "min_recrawl_interval", "max_recrawl_interval"),
     *("budget", "monitor", "webhook"),
 )
 #: The options that decide when a page is due.
-SCHEDULE_OPTIONS = ("recrawl_interval", "min_recrawl_interval", "max_recrawl_interval", "budget")
+SCHEDULE_OPTIONS = (
+    "recrawl_interval",
+    "min_recrawl_interval",
+    "max_recrawl_interval",
+    "budget",
+    "every",
+    "schedule",
+    "timezone",
+)
 
 #: How a request is made, as against which URLs are fetched and what is read from them.
 REQUEST_OPTIONS = in_groups("Politeness", "Requests", "Network")

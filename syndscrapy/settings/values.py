@@ -9,6 +9,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter
 
+from syndscrapy.settings.cron import checked_schedule, checked_zone
 from syndscrapy.settings.proxies import parse_proxy
 from syndscrapy.settings.selectors import check_selector, json_selector
 
@@ -131,3 +132,7 @@ Interval = Annotated[float, Field(ge=0.1, le=3650 * 86_400), BeforeValidator(_se
 Proxies = Annotated[Sequence[Annotated[Text, AfterValidator(_proxy)]], _LIMIT, _FROZEN, _WHOLE]
 FilePath = Annotated[Text, BeforeValidator(_path)]
 Words = Annotated[Sequence[Text], _LIMIT, _FROZEN, _SPLIT]
+Title = Annotated[Line, Field(max_length=300)]
+Tags = Annotated[Sequence[Annotated[Line, Field(max_length=100)]], Field(max_length=100), _FROZEN, _SPLIT]
+Cron = Annotated[str, Field(max_length=500), AfterValidator(checked_schedule)]
+Zone = Annotated[str, Field(max_length=100), AfterValidator(checked_zone)]

@@ -209,7 +209,15 @@ class Store(ABC):
     ) -> list[Change]: ...
 
     @abstractmethod
+    async def latest_changes(self, limit: int, classes: Collection[ChangeClass], before: int = 2**62) -> list[Change]:
+        """The end of the log, or of its part below the cursor `before`, newest first."""
+
+    @abstractmethod
     async def outlook(self) -> Outlook: ...
+
+    @abstractmethod
+    async def reschedule(self, moment: float) -> None:
+        """Make everything that waits for a recheck due at this time."""
 
     @abstractmethod
     async def prune(self, keep: int) -> int:
@@ -296,6 +304,14 @@ class Catalog(ABC):
     @abstractmethod
     async def check(self, wait: float = 0) -> None:
         """Raise `StoreError` unless a crawl could be stored now, or within `wait` seconds."""
+
+    @abstractmethod
+    async def summaries(self) -> dict[str, str]:
+        """By crawl ID, what `keep_summaries` was given. It is a cache: anything may be missing, and nothing raises."""
+
+    @abstractmethod
+    async def keep_summaries(self, summaries: Mapping[str, str]) -> None:
+        """Each replaces the last one of its crawl, and is deleted with the crawl."""
 
     def for_worker(self, lease_seconds: float) -> "Catalog":
         """The same crawls, through a catalog whose calls and stores wait out an outage."""

@@ -23,7 +23,7 @@ def test_kills_at_random_moments_lose_nothing(shell, site):
     shell("resume", "t")
     assert shell.titles() == sorted(web.pages)
     assert len(web.asked) <= 400 + 5 * 6
-    assert [file.name for file in Path(".syndscrapy").iterdir()] == ["t.sqlite3"]
+    assert [file.name for file in Path(".syndscrapy").rglob("*") if file.is_file()] == ["t.sqlite3"]
 
 
 def test_processes_that_start_together_share_the_work_and_the_budget(shell, site):
@@ -80,7 +80,7 @@ def test_another_process_stops_a_running_crawl(shell, site, verb, status):
     shell(verb, "t")
     assert process.wait(30) == status
     if verb == "delete":
-        assert [file.name for file in Path(".syndscrapy").iterdir()] == []
+        assert [file.name for file in Path(".syndscrapy").rglob("*") if file.is_file()] == []
     elif verb == "cancel":
         assert "cancelled" in shell("resume", "t", status=1).stderr
         assert len(shell.titles()) == len(web.asked)

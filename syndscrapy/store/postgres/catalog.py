@@ -21,6 +21,7 @@ _CREATE = """
     )
     INSERT INTO seeds SELECT crawl, position, url
     FROM made, json_array_elements_text(%(seeds)s) WITH ORDINALITY AS given (url, position)"""
+_SUMMARIES = "syndscrapy:summaries"
 _BY_CRAWL = ("seeds", "notes", "workers", "origins", "claims", "pages", "resources", "changes", "bodies", "items")
 
 
@@ -75,6 +76,21 @@ class PostgresCatalog(Catalog):
                 self.servers.drop_keys(location.token)
 
         await self.servers.run(delete)
+        await self._in_cache("HDEL", crawl_id)
+
+    async def _in_cache(self, command: str, *arguments: str) -> Any:
+        def send() -> Any:
+            with suppress(StoreError), self.servers.redis() as client:
+                return client.execute_command(command, _SUMMARIES, *arguments)  # type: ignore[no-untyped-call]
+
+        return await self.servers.run(send)
+
+    async def summaries(self) -> dict[str, str]:
+        return {name.decode(): text.decode() for name, text in (await self._in_cache("HGETALL") or {}).items()}
+
+    async def keep_summaries(self, summaries: Mapping[str, str]) -> None:
+        if summaries:
+            await self._in_cache("HSET", *(part for pair in summaries.items() for part in pair))
 
     async def check(self, wait: float = 0) -> None:
         await self.servers.check(patient=wait > 0, at_most=wait)

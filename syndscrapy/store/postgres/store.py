@@ -141,6 +141,17 @@ class PostgresStore(Store):
             return await self._capture("pages", _OF_KEY, key=key)
         return await self._capture("versions", f"{_OF_KEY} ORDER BY -id LIMIT 1 OFFSET %(n)s", key=key, n=back - 1)
 
+    async def latest_changes(self, limit: int, classes: Collection[ChangeClass], before: int = 2**62) -> list[Change]:
+        query = f"SELECT cursor, change FROM changes WHERE {OURS} AND cursor < %(before)s AND class = ANY(%(wanted)s)"
+        rows = await self._query(
+            f"{query} ORDER BY cursor DESC LIMIT %(n)s", before=before, wanted=list(classes), n=limit
+        )
+        return [Change.from_json(row["change"], row["cursor"]) for row in rows]
+
+    async def reschedule(self, moment: float) -> None:
+        update = f"UPDATE resources SET next_at = %(moment)s WHERE {OURS} AND next_at IS NOT NULL"
+        await self._write(lambda tables: tables.batch.query(update, moment=float(moment)))
+
     async def outlook(self) -> Outlook:
         (row,) = await self._query(f"SELECT min(next_at), coalesce(sum(weight), 0) AS sum FROM resources WHERE {OURS}")
         return Outlook(row["min"], row["sum"])

@@ -15,6 +15,7 @@ from syndscrapy.store.sqlite.clock import rewind, seconds_ahead
 from syndscrapy.store.sqlite.file import SqliteFile, create_private
 from syndscrapy.store.sqlite.migrations import MIGRATIONS
 from syndscrapy.store.sqlite.store import SqliteStore
+from syndscrapy.store.sqlite.summaries import drop_summary, read_summaries, write_summaries
 from syndscrapy.store.sqlite.workers import Workers
 
 SUFFIX = ".sqlite3"
@@ -93,11 +94,14 @@ class SqliteCatalog(Catalog):
         return SqliteStore(crawl_id, file, self._clock)
 
     async def ids(self) -> list[str]:
-        files = self._directory.glob(f"*{SUFFIX}") if self._directory else ()
-        return sorted(file.name.removesuffix(SUFFIX) for file in files)
+        names: list[str] = []
+        with suppress(FileNotFoundError, NotADirectoryError):  # `glob` takes several times as long
+            names = os.listdir(self._directory) if self._directory else []  # noqa: PTH208
+        return sorted(name.removesuffix(SUFFIX) for name in names if name.endswith(SUFFIX))
 
     async def delete(self, crawl_id: str) -> None:
         path = self._existing(crawl_id)
+        drop_summary(path.parent, crawl_id)
         workers = Workers(path)
         for name in workers.names():
             workers.remove(name)
@@ -111,6 +115,13 @@ class SqliteCatalog(Catalog):
 
     async def stamps(self) -> dict[str, str]:
         return {crawl_id: _stamp(f"{self._directory}/{crawl_id}{SUFFIX}") for crawl_id in await self.ids()}
+
+    async def summaries(self) -> dict[str, str]:
+        return read_summaries(self._directory) if self._directory else {}
+
+    async def keep_summaries(self, summaries: Mapping[str, str]) -> None:
+        if self._directory and summaries:
+            write_summaries(self._directory, summaries)
 
     async def check(self, wait: float = 0) -> None:
         try:

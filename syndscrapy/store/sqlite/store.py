@@ -130,6 +130,19 @@ class SqliteStore(Store):
             rows = self.file.execute(query, (after, to_json(list(classes or get_args(ChangeClass))), limit))
             return [Change.from_json(text, cursor) for cursor, text in rows]
 
+    async def latest_changes(self, limit: int, classes: Collection[ChangeClass], before: int = 2**62) -> list[Change]:
+        query = (
+            "SELECT cursor, change FROM changes WHERE cursor < ? AND class IN (SELECT value FROM json_each(?))"
+            " ORDER BY cursor DESC LIMIT ?"
+        )
+        async with self.file.transaction():
+            rows = self.file.execute(query, (before, to_json(list(classes)), limit))
+            return [Change.from_json(text, cursor) for cursor, text in rows]
+
+    async def reschedule(self, moment: float) -> None:
+        async with self.file.transaction(write=True):
+            self.file.execute("UPDATE resources SET next_at = ? WHERE next_at IS NOT NULL", (moment,))
+
     async def outlook(self) -> Outlook:
         async with self.file.transaction():
             return Outlook(*self.file.execute("SELECT min(next_at), total(weight) FROM resources").fetchone())

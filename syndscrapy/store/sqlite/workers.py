@@ -1,6 +1,6 @@
 """Which workers of a local crawl are alive.
 
-Each holds a lock on an empty file beside the crawl, which the operating system drops when the process dies. So a
+Each holds a lock on an empty file near the crawl, which the operating system drops when the process dies. So a
 resume need not wait for a dead process's leases to expire. The locks are SQLite's own, which work on every
 platform and between two workers in one process. A holder also touches its file now and then, which a frozen one
 does not.
@@ -20,6 +20,8 @@ from syndscrapy.store.base import LEASE_SECONDS
 from syndscrapy.store.sqlite.file import connect, create_private
 
 Presence = Literal["alive", "dead", "left"]
+#: A folder of their own, as listing one with thousands of crawls would take longer than a check.
+_FOLDER = "workers"
 _INFIX = "-worker+"  # no crawl ID holds a "+"
 
 
@@ -79,13 +81,14 @@ class Workers:
         self._own: dict[str, sqlite3.Connection | None] = {}
 
     def _file(self, name: str) -> Path | None:
-        return self._crawl_file and self._crawl_file.with_name(self._crawl_file.name + _INFIX + name)
+        return self._crawl_file and self._crawl_file.parent / _FOLDER / (self._crawl_file.name + _INFIX + name)
 
     def names(self) -> list[str]:
         if not self._crawl_file:
             return list(self._own)
-        files = self._crawl_file.parent.glob(f"{self._crawl_file.name}{_INFIX}{'?' * 8}")
-        return [file.name.rpartition(_INFIX)[2] for file in files]
+        files = (self._crawl_file.parent / _FOLDER).glob("*")
+        prefix = self._crawl_file.name + _INFIX
+        return [file.name.removeprefix(prefix) for file in files if file.name.startswith(prefix)]
 
     def join(self) -> str:
         """Call inside a write transaction, so that nobody sees the file before it is locked."""

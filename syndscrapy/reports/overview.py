@@ -1,0 +1,33 @@
+"""What a list of watches shows of a crawl: its title, its fields, and the times of its checks."""
+
+from typing import Any
+
+from syndscrapy.policy.urls import url_key
+from syndscrapy.records import NOTABLE, timestamp
+from syndscrapy.store.base import Manifest, Store
+from syndscrapy.store.notes import NoteKind
+
+#: Under `at`: when a round of rechecks last ended, in a crawl of several pages.
+LAST_ROUND = NoteKind[float]("last_round")
+#: A status leaves out larger values, such as a whole listing. The page's record has them.
+LONGEST_FIELD = 200
+
+
+async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
+    """Fields of `Status`."""
+    options, known = manifest.options, None
+    for seed in manifest.seeds[:1]:
+        known = await store.lookup(url_key(seed, options.get("merge_trailing_slash", False)))
+    page, resource = known and known.page, known and known.resource
+    fields = page.fields if page and isinstance(page.fields, dict) else {}
+    checks = [resource.checked_at if resource else 0, await LAST_ROUND.get(store, "at") or 0]
+    changes = await store.latest_changes(1, NOTABLE)
+    next_at = (await store.outlook()).next_at if manifest.state == "completed" else None
+    return {
+        "title": options.get("title") or (page.title if page else None),
+        "tags": options.get("tags", []),
+        "fields": {name: value for name, value in fields.items() if len(str(value)) <= LONGEST_FIELD},
+        "last_check_at": timestamp(max(checks)) if any(checks) else None,
+        "last_change_at": changes[0].observed_at if changes else None,
+        "next_check_at": None if next_at is None else timestamp(next_at),
+    }
