@@ -13,6 +13,9 @@ DOCUMENTS: tuple[Format, ...] = ("pdf", "office")
 #: How much of a download is looked at to tell what it is.
 SNIFF_BYTES = 4096
 
+#: All that `sniffed_type` can give. The second stands for every Office format.
+SNIFFED_TYPES = ("application/pdf", "application/msword", "text/plain")
+
 ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 #: The stream by which each of the old binary Office formats is known. An encrypted new one is wrapped like them.
 OFFICE_STREAMS = {"EncryptedPackage": "", "WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls"}

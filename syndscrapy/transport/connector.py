@@ -29,11 +29,6 @@ MAX_IDLE_CONNECTIONS = 256
 current_proxy: ContextVar[Proxy | None] = ContextVar("syndscrapy_proxy", default=None)
 
 
-def tls_context(*, verify: bool) -> ssl.SSLContext:
-    """aiohttp's own, whose certificates are loaded already."""
-    return aiohttp.connector._SSL_CONTEXT_VERIFIED if verify else aiohttp.connector._SSL_CONTEXT_UNVERIFIED
-
-
 class LenientProtocol(ResponseHandler):
     """A connection that repairs each response before aiohttp's strict parser sees it."""
 
@@ -71,9 +66,10 @@ class GuardedConnector(aiohttp.TCPConnector):
 
     def __init__(self, refusal: Refusal, streams: "Streams") -> None:
         resolver, sockets = GuardedResolver(refusal), guarded_sockets(refusal)
-        super().__init__(limit=0, ssl=streams.tls, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)
+        super().__init__(limit=0, resolver=resolver, socket_factory=sockets, ttl_dns_cache=DNS_SECONDS)
         self._factory = partial(LenientProtocol, loop=self._loop)  # type: ignore[assignment]
         self._streams = streams
+        self._weak_dhe: set[str | None] = set()
         self._most_idle = min(MAX_IDLE_CONNECTIONS, most_connections())
 
     def _release(self, key: ConnectionKey, protocol: ResponseHandler, *, should_close: bool = False) -> None:
@@ -86,15 +82,27 @@ class GuardedConnector(aiohttp.TCPConnector):
             for idle, _ in self._conns.pop(next(iter(self._conns))):
                 idle.close()
 
+    def _get_ssl_context(self, req: aiohttp.ClientRequest) -> ssl.SSLContext | None:
+        return self._streams.tls(dhe=req.url.host not in self._weak_dhe) if req.is_ssl() else None
+
     async def _create_connection(self, req: aiohttp.ClientRequest, *rest: Any, **named: Any) -> ResponseHandler:
+        try:
+            return await self._connect(req, *rest, **named)
+        except aiohttp.ClientConnectorError as error:
+            if getattr(error.os_error, "reason", None) != "DH_KEY_TOO_SMALL":
+                raise
+        self._weak_dhe.add(req.url.host)
+        return await self._connect(req, *rest, **named)
+
+    async def _connect(self, req: aiohttp.ClientRequest, *rest: Any, **named: Any) -> ResponseHandler:
         if not (proxy := current_proxy.get()):
             return await super()._create_connection(req, *rest, **named)
         host = req.url.raw_host or ""
         opening = self._streams.to_proxy(proxy) if req.proxy else self._streams.open(host, req.port or 0, proxy)
         reader, writer = await opening
         try:
-            if req.is_ssl():
-                await writer.start_tls(self._streams.tls, server_hostname=host.rstrip("."))
+            if tls := self._get_ssl_context(req):
+                await writer.start_tls(tls, server_hostname=host.rstrip("."))
             if reader.at_eof() or writer.is_closing():
                 raise ConnectionResetError
         except BaseException as error:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from functools import lru_cache
 from ipaddress import ip_address
 from typing import Any, cast
@@ -17,7 +18,7 @@ from yarl import URL
 
 from syndscrapy.core.requests import HEADERS_ONLY, PageRequest, RobotsRequest
 from syndscrapy.core.services import Services
-from syndscrapy.errors import FetchError, StoreError
+from syndscrapy.errors import FetchError, StoreError, TooLargeError
 from syndscrapy.extract.codings import ACCEPT_ENCODING, decompress, too_large
 from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.cookies import received_text
@@ -28,6 +29,7 @@ from syndscrapy.policy.urls import host_of
 from syndscrapy.settings.open_files import is_out_of_files
 from syndscrapy.settings.proxies import Proxy
 from syndscrapy.transport.connector import GuardedConnector, RoutedRequest, current_proxy
+from syndscrapy.transport.downloads import wanted_start
 from syndscrapy.transport.failures import explain_failure
 from syndscrapy.transport.heads import MAX_HEAD_BYTES, MAX_HEADERS
 from syndscrapy.transport.proxy_answers import check_forwarded
@@ -151,7 +153,9 @@ class GuardedHandler(BaseDownloadHandler):
         headers, flags, body = scrapy_headers(reply.raw_headers), list[str](), b""
         stop = None
         if self._is_unwanted(request, reply):
-            flags.append(HEADERS_ONLY)
+            if (download := await self._read_download(request, reply, headers, flags)) is None:
+                flags.append(HEADERS_ONLY)
+            body = download or b""
         elif not (
             stop := self._signal(signals.headers_received, request, headers=headers, body_length=reply.content_length)
         ):
@@ -167,8 +171,19 @@ class GuardedHandler(BaseDownloadHandler):
             raise stop
         return response
 
-    async def _read_body(
+    async def _read_download(
         self, request: Request, reply: aiohttp.ClientResponse, headers: Headers, flags: list[str]
+    ) -> bytes | None:
+        """The body of a text or a document that is served without its type. One that is too large stays unread."""
+        if isinstance(request, PageRequest) and (
+            start := await wanted_start(reply, self._services.config.content_types)
+        ):
+            with suppress(TooLargeError):
+                return (await self._read_body(request, reply, headers, flags, start))[0]
+        return None
+
+    async def _read_body(
+        self, request: Request, reply: aiohttp.ClientResponse, headers: Headers, flags: list[str], start: bytes = b""
     ) -> tuple[bytes, StopDownload | None]:
         truncate = isinstance(request, RobotsRequest)
         limit = (
@@ -178,7 +193,7 @@ class GuardedHandler(BaseDownloadHandler):
         )
         if (reply.content_length or 0) > limit and not truncate and request.method != "HEAD":
             raise too_large(limit)
-        chunks, size, stop = [], 0, None
+        chunks, size, stop = [start] if start else [], len(start), None
         try:
             while not stop and size <= limit and (chunk := await reply.content.readany()):
                 chunks.append(chunk)

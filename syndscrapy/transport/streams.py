@@ -16,10 +16,11 @@ from syndscrapy.core.failures import CannotConnectError, DnsError, EgressDeniedE
 from syndscrapy.core.services import Services
 from syndscrapy.policy.egress import parse_address
 from syndscrapy.settings.proxies import Proxy, authority
-from syndscrapy.transport.connector import DNS_SECONDS, tls_context
+from syndscrapy.transport.connector import DNS_SECONDS
 from syndscrapy.transport.failures import reason_of
 from syndscrapy.transport.guard import GuardedResolver, Refusal, RefusedAddressError, guarded_sockets
 from syndscrapy.transport.proxy_answers import http_tunnel, socks_greeting, socks_tunnel
+from syndscrapy.transport.tls import tls_context
 
 #: The longest wait to reach a proxy itself. Half the crawl's timeout applies if that is less.
 PROXY_SECONDS = 10.0
@@ -47,9 +48,8 @@ class Streams:
         self._services = services
         self._addresses = TTLCache[str, list[str]](maxsize=10_000, ttl=DNS_SECONDS)
 
-    @property
-    def tls(self) -> ssl.SSLContext:
-        return tls_context(verify=not self._services.config.insecure)
+    def tls(self, *, dhe: bool = True) -> ssl.SSLContext:
+        return tls_context(verify=not self._services.config.insecure, dhe=dhe)
 
     async def open(self, host: str, port: int, proxy: Proxy | None) -> Stream:
         """A stream to `host`, through `proxy` unless that is None. Raises `FetchError`; the caller sets any timeout."""
@@ -81,7 +81,7 @@ class Streams:
     async def to_proxy(self, proxy: Proxy) -> Stream:
         """The user chose the proxy, so it may stand on a private network."""
         refusal = partial(self._services.egress.refusal, configured=True)
-        tls = self.tls if proxy.scheme == "https" else None
+        tls = self.tls() if proxy.scheme == "https" else None
         try:
             async with asyncio.timeout(min(PROXY_SECONDS, self._services.config.timeout / 2)):
                 reader, writer = await self._connect(proxy.host, proxy.port, refusal, tls)

@@ -7,7 +7,7 @@ import aiohttp
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.client_reqrep import ConnectionKey
 
-from syndscrapy.transport.connector import tls_context
+from syndscrapy.transport.tls import tls_context
 
 
 async def test_what_the_connector_overrides_and_reads_is_there():
@@ -23,7 +23,7 @@ async def test_what_the_connector_overrides_and_reads_is_there():
         assert (type(connector._factory()), dict(connector._conns)) == (ResponseHandler, {})
 
 
-def test_the_borrowed_tls_contexts_verify_as_asked():
+def test_the_tls_contexts_verify_as_asked():
     verified, unverified = tls_context(verify=True), tls_context(verify=False)
     assert (verified.verify_mode, verified.check_hostname) == (ssl.CERT_REQUIRED, True)
     assert unverified.verify_mode == ssl.CERT_NONE
