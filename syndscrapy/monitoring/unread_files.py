@@ -1,10 +1,12 @@
 """Telling from its headers whether a file has changed, when its body was not read, this time or last."""
 
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from syndscrapy.policy.urls import split
 
+_VERSION = re.compile(r"\d\.\d|^v\d+$")
 _CHECKSUMS = ("repr-digest", "content-digest", "digest", "content-md5", "x-goog-hash", "x-checksum-sha256")
 
 
@@ -17,9 +19,10 @@ class Sighting(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Mirrors and signed links differ in all else. A name that the server gives outranks the URL's."""
+        """With any folder that is a version number. Mirrors and signed links differ in all else."""
         given = self.headers.get("content-disposition", "").partition("filename")[2]
-        return given.lstrip("*= ").partition(";")[0].strip('" ') or split(self.url)[1].rpartition("/")[2]
+        *folders, last = split(self.url)[2].split("/")
+        return "/".join([*filter(_VERSION.search, folders), given.lstrip("*= ").partition(";")[0].strip('" ') or last])
 
     def validator(self, name: str) -> str | None:
         value = self.headers.get(name)
@@ -38,9 +41,9 @@ def sign_of_change(old: Sighting, new: Sighting) -> str | None:
         return "its checksum changed" if old.headers[checksums[0]] != new.headers[checksums[0]] else None
     validators = [(old.validator(name), new.validator(name)) for name in ("etag", "last-modified")]
     differences = [before != after for before, after in validators if before and after]
-    if old.name != new.name and (all(differences) or "content-disposition" in new.headers):
+    if old.name != new.name and all(differences):
         return f"it is now {new.name[:200]}, not {old.name[:200]}"
     # Two servers may give one file different tags, and a new deployment may give it a new date, so both must move.
-    if differences and all(differences) and split(old.url)[0] == split(new.url)[0]:
+    if differences and all(differences) and split(old.url)[1] == split(new.url)[1]:
         return "the server says that it was modified; its body is not read"
     return None

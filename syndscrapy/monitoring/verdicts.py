@@ -9,11 +9,13 @@ from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.change.grouping.moves import redirect_note
 from syndscrapy.change.template import Template
 from syndscrapy.core.attempt import Attempt
-from syndscrapy.core.responses import header_text
+from syndscrapy.core.documents import convert_ahead
+from syndscrapy.core.responses import header_list
 from syndscrapy.core.services import Services
 from syndscrapy.monitoring.confirmation import Confirmer
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
+from syndscrapy.monitoring.unread_files import Sighting, sign_of_change
 from syndscrapy.policy.media import HTML
 from syndscrapy.policy.urls import split
 from syndscrapy.records import DONE, ChangeClass, Page
@@ -113,6 +115,7 @@ class Judge:
         assert attempt.response and attempt.lease.resource
         if page.content_type in HTML and not attempt.response.body.strip() and not attempt.lease.resource.failing:
             return _failed("its answer is empty")
+        await convert_ahead(old.page.content_type, old.body or b"")
         meaning = self._meanings.of(page, attempt.response)
         if not (before := self._meanings.stored(old)):
             # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
@@ -141,13 +144,17 @@ class Judge:
 def _by_headers(attempt: Attempt, page: Page, old: Capture) -> Verdict:
     """For a file whose body was not read, this time or last."""
     assert attempt.response
-    sizes = dict(old.headers).get("Content-Length"), header_text(attempt.response, b"Content-Length")
+    before, now = (
+        Sighting(url, {name.lower(): value for name, value in headers})
+        for url, headers in ((old.page.final_url, old.headers), (page.final_url, header_list(attempt.response)))
+    )
     if page.content_type != old.page.content_type:
         return Verdict("semantic_changed", facts={"note": f"it is now {page.content_type}"})
+    if sign := sign_of_change(before, now):
+        return Verdict("semantic_changed", facts={"note": sign})
     if page.raw_sha256 or old.page.raw_sha256:
-        return Verdict("representation_changed", facts={"note": "--content-types has changed"})
-    if all(sizes) and sizes[0] != sizes[1]:
-        return Verdict("semantic_changed", facts={"note": f"it has {sizes[1]} bytes, not {sizes[0]}"})
+        note = "its body is now read" if page.raw_sha256 else "its body is no longer read"
+        return Verdict("representation_changed", facts={"note": note})
     if (page.etag, page.last_modified) != (old.page.etag, old.page.last_modified):
         return Verdict("representation_changed", facts={"note": "its validators changed; its body is not read"})
     return Verdict("unchanged", False)

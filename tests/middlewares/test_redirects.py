@@ -81,7 +81,7 @@ def test_a_widened_scope_survives_a_resume(crawl, site):
 
 
 def test_a_refresh_header_is_a_link(crawl, site):
-    web = site({"/": linking("home", Refresh="0; url=/next"), "/next": linking("next")})
+    web = site({"/": linking("home", "/", Refresh="0; url=/next"), "/next": linking("next")})
     assert crawl(web / "").titles == ["home", "next"]
 
 
