@@ -144,6 +144,14 @@ def with_fingerprint(page: Page, fingerprint: str) -> Page:
     return copy
 
 
+@dataclass(frozen=True)
+class Decision:
+    """Whether a change met the conditions on alerts, and the reason in words."""
+
+    met: bool
+    reason: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Change:
     """An entry of a crawl's change log."""
@@ -161,10 +169,19 @@ class Change:
     note: str | None = None
     #: Edits to the site's template, worded alike on all the pages that share them.
     template_edits: list[str] = field(default_factory=list)
+    #: The page's title, and the currency of its offer, when the change was found.
+    title: str | None = None
+    currency: str | None = None
+    #: None if the crawl had no conditions then.
+    conditions: Decision | None = None
+    #: It comes only of a selector that stopped matching, or matches again. A failure alert tells of that.
+    selector_lost: bool = False
 
     @classmethod
     def from_json(cls, text: str, cursor: int) -> Self:
-        return from_fields(cls, json.loads(text) | {"cursor": cursor})
+        entry = json.loads(text)
+        decision = entry.get("conditions") and from_fields(Decision, entry["conditions"])
+        return from_fields(cls, entry | {"cursor": cursor, "conditions": decision})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -199,6 +216,9 @@ class FieldStats:
     unconvertible: int = 0
     relocated: int = 0
     broken: int = 0
+    #: Of an offer's fields: the page does not say, or has several values that could be meant.
+    unknown: int = 0
+    ambiguous: int = 0
 
 
 @dataclass(frozen=True)
@@ -236,6 +256,21 @@ class Stats:
 
 
 @dataclass(frozen=True)
+class ReceiverStatus:
+    """One receiver of a crawl's alerts, without its secrets."""
+
+    #: `webhook`, or such as `discord-1a2b3c4d`.
+    name: str
+    service: str
+    #: Given only where it is known to be no secret.
+    host: str | None
+    #: Why the last try failed.
+    error: str | None = None
+    retry_at: str | None = None
+    delivered_at: str | None = None
+
+
+@dataclass(frozen=True)
 class Status:
     """A crawl's state and counters, and the ways in which its results are incomplete."""
 
@@ -251,6 +286,9 @@ class Status:
     stats: Stats
     #: One sentence for each way in which the results fall short of the whole site.
     incomplete: list[str]
+    #: The pages whose last check failed, or that have lost their selector.
+    failing: int = 0
+    receivers: list[ReceiverStatus] = field(default_factory=list)
     #: The option `title`, or else the title of the first seed's page.
     title: str | None = None
     tags: list[str] = field(default_factory=list)

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from ipaddress import ip_network
 from typing import Any
+from urllib.parse import parse_qsl
 
 from syndscrapy.errors import OptionError
 from syndscrapy.policy.egress import EgressPolicy, parse_address
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.proxies import parse_proxy
+from syndscrapy.settings.receivers import by_name, receiver_host, receiver_name, service_of
 from syndscrapy.settings.secrets import is_reference
 from syndscrapy.settings.steps import read_steps
 
@@ -15,6 +17,8 @@ from syndscrapy.settings.steps import read_steps
 _PRIVILEGES = ("allow_private_networks", "insecure", "ignore_robots", "browser_no_sandbox")
 #: Options that name something on the operator's machine.
 _LOCAL = ("cookies_file", "proxy_file", "browser_path")
+#: The parameters that callers may give a receiver. Some of Apprise's others name files on the operator's machine.
+_RECEIVER_PARAMETERS = ("to", "priority", "sound", "tags", "format", "topic", "thread", "silent", "botname", "preview")
 
 
 class CeilingError(OptionError):
@@ -43,7 +47,11 @@ class Ceiling:
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self._own = CrawlConfig(**options)
-        self._defaults = self._own.given()
+        self._defaults = {name: value for name, value in self._own.given().items() if name != "allow_notify"}
+        allowed = [entry.removesuffix("://") for entry in self._own.allow_notify]
+        #: The operator's receivers, and the services of which callers may bring their own.
+        self.receivers = list(dict.fromkeys([*self._own.notify, *(entry for entry in allowed if "://" in entry)]))
+        self.services = [name.strip().lower() for entry in allowed if "://" not in entry for name in entry.split(",")]
         self._egress = EgressPolicy(self._own)
         if _reads_environment(self._own):
             raise OptionError("steps", "may not use env: as a default, as it would be typed into any caller's page")
@@ -53,6 +61,8 @@ class Ceiling:
 
         The operator's options fill the request's gaps, and `defaults`, which are trusted, the gaps that remain.
         """
+        if "notify" in requested:
+            requested = {**requested, "notify": by_name(requested["notify"], self.receivers)}
         asked = CrawlConfig(**requested)
         for option, problem in self._excesses(asked):
             raise CeilingError(option, problem)
@@ -81,6 +91,22 @@ class Ceiling:
             yield "steps", "may not use env:, which would read the operator's environment"
         if "proxy" in given:
             self.check_proxies(asked.proxy)
+        if asked.allow_notify:
+            yield "allow_notify", "is for the operator alone to give"
+        for url in asked.notify:
+            if url not in self.receivers and (problem := self._receiver_refusal(url)):
+                yield "notify", f"the receiver {receiver_name(url)} {problem}"
+
+    def _receiver_refusal(self, url: str) -> str | None:
+        """Apprise makes its own connections, past the egress policy, so only the operator can open a service."""
+        if service_of(url) not in self.services:
+            return f"is not allowed, as the operator has not given it, or {service_of(url)}, to --allow-notify"
+        parameters = parse_qsl(url.partition("?")[2].replace(";", "&"), keep_blank_values=True)
+        if any(name.lower() not in _RECEIVER_PARAMETERS for name, _ in parameters):
+            return f"may have only these parameters: {', '.join(_RECEIVER_PARAMETERS)}"
+        if (host := receiver_host(url, port=False)) and self._egress.refusal(host):
+            return "is outside the networks that the operator allows"
+        return None
 
     def check_proxies(self, urls: Sequence[str]) -> None:
         """Connections to a proxy may be private, so a name, which could resolve to anything, must be the operator's."""

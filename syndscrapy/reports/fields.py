@@ -10,6 +10,7 @@ _PROBLEMS = {
     "unconvertible": "not converted",
     "relocated": "relocated",
     "broken": "broken",
+    "ambiguous": "ambiguous",
 }
 
 
@@ -28,5 +29,5 @@ def field_shortfalls(stats: Stats) -> Iterator[str]:
         subject = "--each" if name == EACH else f"field {name}"
         if problems := [f"{count:,} {words}" for code, words in _PROBLEMS.items() if (count := getattr(field, code))]:
             yield f"{subject}: {', '.join(problems)}; see the records' field_notes"
-        elif not field.filled:
+        elif not (field.filled or field.unknown):
             yield f"{subject} matched nothing on any page"

@@ -20,21 +20,25 @@ from syndscrapy.records import EXTRAS
 from syndscrapy.settings.schema import checked_each, checked_fields
 from syndscrapy.settings.steps import checked_steps
 from syndscrapy.settings.values import (
+    Conditions,
     Cron,
     FilePath,
     HeaderLines,
     Interval,
     Line,
+    Lines,
     Locale,
     MediaTypes,
     Networks,
     Patterns,
     Proxies,
+    Receivers,
     Selector,
     Selectors,
     Size,
     Tags,
     Text,
+    TimeOfDay,
     Title,
     WebAddress,
     Words,
@@ -171,6 +175,7 @@ class CrawlConfig(BaseModel):
     each: Annotated[Text, AfterValidator(checked_each)] | None = _option(
         None, "Records", "SELECTOR", "Read the fields from each of these containers, into a list."
     )
+    offers: bool = _option(False, "Records", "", "Add the fields price, currency and in_stock, with no selector.")
     include_text: bool = _option(False, "Records", "", "Add the main content to each record, as 'text'.")
     include_markdown: bool = _option(False, "Records", "", "Add the main content to each record, as 'markdown'.")
     include_structured: bool = _option(False, "Records", "", "Add microdata, RDFa and microformats, as 'structured'.")
@@ -202,6 +207,28 @@ class CrawlConfig(BaseModel):
     monitor: bool = _option(True, "Changes", "", "Let servers and workers recheck the completed crawl.")
     webhook: WebAddress | None = _option(
         None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET.", repr=False
+    )
+
+    when: Conditions = _option(
+        (),
+        "Alerts",
+        "CONDITION",
+        "Alert only if this holds: 'price < 50', 'price drops 10%', 'in_stock = true', 'added contains recall'.",
+    )
+    notify: Receivers = _option((), "Alerts", "APPRISE_URL", "Tell this chat, mail or push service.", repr=False)
+    digest: TimeOfDay | None = _option(
+        None, "Alerts", "HH:MM", "Notify of changes in one message a day, at this time, and not one by one."
+    )
+    alert_after: int = _option(
+        2, "Alerts", "N", "Failed checks in a row that make a failure alert; 0 for no such alerts.", ge=0, le=10_000
+    )
+    webhook_failures: bool = _option(False, "Alerts", "", "Also post failure and recovery alerts to the webhook.")
+    allow_notify: Lines = _option(
+        (),
+        "Alerts",
+        "SERVICE_OR_URL",
+        "On a server, a receiver that callers may use: an Apprise URL, or a whole service such as discord.",
+        repr=False,
     )
 
     @field_validator("schedule")

@@ -25,6 +25,7 @@ def all_but(*options: str) -> tuple[str, ...]:
 
 #: The options that choose among links, and so mean nothing to a scrape.
 LINK_OPTIONS = (
+    *in_groups("Alerts"),
     *("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash"),
     *("seeds_only", "title", "tags", "every", "schedule", "timezone"),
     *("sitemap_discovery", "recrawl_interval", "min_recrawl_interval", "max_recrawl_interval"),
@@ -48,7 +49,7 @@ REQUEST_OPTIONS = in_groups("Politeness", "Requests", "Network")
 INCLUDE_OPTIONS = tuple(name for name in ALL_OPTIONS if name.startswith("include_"))
 
 SCRAPE_OPTIONS = all_but(*LINK_OPTIONS, "store_bodies")
-MAP_OPTIONS = all_but(*in_groups("Records", "Changes"))
+MAP_OPTIONS = all_but(*in_groups("Records", "Alerts", "Changes"))
 
 
 def for_scrape(options: Mapping[str, Any]) -> dict[str, Any]:

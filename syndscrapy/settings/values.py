@@ -9,12 +9,15 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, TypeAdapter
 
+from syndscrapy.settings.conditions import checked_condition
 from syndscrapy.settings.cron import checked_schedule, checked_zone
 from syndscrapy.settings.proxies import parse_proxy
+from syndscrapy.settings.receivers import checked_receiver, checked_time_of_day
 from syndscrapy.settings.selectors import check_selector, json_selector
 
 MAX_VALUES = 10_000
 MAX_TEXT = 16_384
+MAX_CONDITIONS = MAX_RECEIVERS = 100
 TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -136,3 +139,11 @@ Title = Annotated[Line, Field(max_length=300)]
 Tags = Annotated[Sequence[Annotated[Line, Field(max_length=100)]], Field(max_length=100), _FROZEN, _SPLIT]
 Cron = Annotated[str, Field(max_length=500), AfterValidator(checked_schedule)]
 Zone = Annotated[str, Field(max_length=100), AfterValidator(checked_zone)]
+Conditions = Annotated[
+    Sequence[Annotated[Line, AfterValidator(checked_condition)]], Field(max_length=MAX_CONDITIONS), _FROZEN, _WHOLE
+]
+Receivers = Annotated[
+    Sequence[Annotated[Text, AfterValidator(checked_receiver)]], Field(max_length=MAX_RECEIVERS), _FROZEN, _WHOLE
+]
+Lines = Annotated[Sequence[Line], _LIMIT, _FROZEN, _WHOLE]
+TimeOfDay = Annotated[Text, AfterValidator(checked_time_of_day)]

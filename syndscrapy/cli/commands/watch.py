@@ -17,7 +17,7 @@ from syndscrapy.records import NOTABLE, Change, Recrawl, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.groups import all_but
 
-_OPTIONS = all_but("merge_trailing_slash")
+_OPTIONS = all_but("notify", "allow_notify", "merge_trailing_slash")
 
 _notify = option(
     "--notify", metavar="APPRISE_URL", multiple=True, help="Also tell this chat, mail or push service. Repeatable."

@@ -1,0 +1,47 @@
+"""Whether a page has given way to a notice that its site is down, where no other page can be asked."""
+
+import re
+from typing import NamedTuple
+
+#: A notice has at most this many words.
+LONGEST_NOTICE = 150
+
+_SITE = r"(?:site|website|service|server|shop|store|system|page)"
+_NOTICE = re.compile(
+    "|".join(
+        (
+            r"(?:under(?:going)?|for|in|scheduled|planned|routine|performing|doing)(?: \w+)? maintenance",
+            r"maintenance (?:mode|in progress|work|break|window)|^(?:site )?maintenance$|under construction",
+            r"(?:be|are|re) (?:right )?back\b|back (?:online|up|soon|shortly)",
+            rf"{_SITE}(?: is)?(?: \w+)? (?:unavailable|offline|down|not available|too busy|being (?:updated|upgraded))",
+            r"^temporarily (?:unavailable|offline|down|closed)|technical (?:difficulties|problems|issues)",
+            r"(?:try again|check back|come back) (?:later|soon|shortly|in a)|something went wrong",
+            r"error establishing a database|database (?:connection )?error|critical error|internal server error",
+            r"bad gateway|gateway time-?out|account (?:has been )?suspended|welcome to nginx|default page",
+            r"wartungs(?:arbeiten|modus)|vorübergehend nicht (?:erreichbar|verfügbar)|(?:bald|gleich) wieder",
+            r"en maintenance|maintenance en cours|(?:temporairement|momentanément) indisponible",
+            r"(?:en|de) mantenimiento|in manutenzione|em manutenção|(?:in|wegens) onderhoud|przerwa techniczna",
+            r"prace (?:techniczne|serwisowe)|технические работы|メンテナンス中|维护中|維護中|점검 ?중",
+        )
+    ),
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+class Outline(NamedTuple):
+    """The little that is needed of one version of a page."""
+
+    title: str | None
+    text: str
+    links: int
+
+
+def is_outage_notice(old: Outline, new: Outline) -> bool:
+    """For a page that has lost most of its words. A status page that reports maintenance keeps its title and links."""
+    words = len(new.text.split())
+    if words > LONGEST_NOTICE:
+        return False
+    said = {phrase.lower() for phrase in _NOTICE.findall(f"{new.title or ''}\n{new.text}")}
+    if not said - {phrase.lower() for phrase in _NOTICE.findall(f"{old.title or ''}\n{old.text}")}:
+        return False
+    return new.title != old.title or new.links * 2 < old.links or words * 3 < len(old.text.split())

@@ -1,0 +1,1 @@
+"""A product page's price, currency and stock, read without selectors."""
