@@ -87,6 +87,10 @@ def analyze(
     facts: dict[str, Any] = {"content_type": media}
     document = parse_html(body, media, url, encoding)
     fields, missing = read_wanted(document, rules) if document and 200 <= status < 300 else (None, [])
+    if rules.offers and document and 200 <= status < 300:
+        from syndscrapy.extract.offers.fields import with_offers  # its patterns are slow to compile
+
+        fields = with_offers(fields, document, url, rules)
     file = File(body, media, url, encoding) if body is not None and not document else None
     button = unpressed_button(document, url) if document and document.has_script else None
     if body is not None:

@@ -39,7 +39,8 @@ class Memory(NamedTuple):
 def reading_of(config: CrawlConfig) -> int:
     """A checksum of the options that shape a record, or 0 if none is set."""
     options = config.fields, config.each, config.watch_selector, config.ignore_selector, config.ignore_text
-    return crc32(json.dumps(options).encode()) if any(options) else 0
+    checksum = crc32(json.dumps(options).encode()) if any(options) else 0
+    return crc32(b"offers", checksum) if config.offers else checksum
 
 
 def _first_weight(config: CrawlConfig) -> float:

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from syndscrapy.errors import OptionError
+from syndscrapy.extract.fields.conditions import check_conditions
 from syndscrapy.extract.fields.file_matching import FileMatcher
 from syndscrapy.extract.fields.matching import Matcher
 from syndscrapy.extract.fields.types import convert, transformed
@@ -31,6 +32,7 @@ def note(field: str, code: str, message: str, entry: int | None = None, selector
 
 def check_fields(config: CrawlConfig) -> None:
     """Refuses what only a crawl that is about to run can get wrong."""
+    check_conditions(config)
     if config.each and not config.fields:
         raise OptionError("each", "needs fields to read from each container, as in --fields 'name=h2'")
     for spec in schema_of(config.fields).fields if config.fields else ():

@@ -42,7 +42,8 @@ _OTHER_BEFORE = re.compile(
     r"(?: (?:from|of|is|only|costs?))?\W*$|(?:^|[ (])[-+−]$|\+ $"
 )
 _OTHER_AFTER = re.compile(
-    r" ?(?:off\b|discount|saving|rabatt|shipping|delivery|postage|versand|deposit|cashback|gift|million|billion|[kmb]\b|"
+    r" ?(?:off\b|discount|saving|rabatt|shipping|delivery|postage|versand|deposit|cashback|gift|"
+    r"[mb]illion|[kmb]\b|"
     r"(?:/|per |a )\s?(?:mo|week|wk|\d* ?(?:k?g|m?l|oz|lb)\b))"
 )
 _RANGE = re.compile(r"[ \0]*(?:-|–|—|to|bis)[ \0]*")
