@@ -19,9 +19,10 @@ from starlette.types import ASGIApp
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.runtime.service import Service
 from syndscrapy.server.dashboard import FILES, dashboard_routes
+from syndscrapy.server.firecrawl.routes import firecrawl_routes
 from syndscrapy.server.guard import Guard
 from syndscrapy.server.mcp.protocol import mcp_server
-from syndscrapy.server.problems import Problem, classify, failure, first_mistake
+from syndscrapy.server.problems import Problem, classify, failure, first_mistake, for_path
 from syndscrapy.server.rest.crawls import crawl_routes
 from syndscrapy.server.rest.events import Streams, event_routes
 from syndscrapy.server.rest.fetching import fetching_routes
@@ -35,7 +36,11 @@ from syndscrapy.version import __version__
 GOODBYE_SECONDS = 10
 
 
-async def _explain(_: Request, error: Exception) -> Response:
+async def _explain(request: Request, error: Exception) -> Response:
+    return for_path(request.url.path, _failure_of(error))
+
+
+def _failure_of(error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = first_mistake(error.errors(), skip=1)
     if isinstance(error, SyndscrapyError):
@@ -75,6 +80,7 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
         fetching_routes(service),
     ):
         app.include_router(router, dependencies=documented, responses=FAILURES)
+    app.include_router(firecrawl_routes(service))
     app.include_router(operation_routes(service))
     app.include_router(dashboard_routes(service.catalog))
     app.router.routes += [Route(path, sessions.asgi_app) for path in ("/mcp", "/mcp/")]

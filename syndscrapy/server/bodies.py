@@ -1,6 +1,6 @@
 """What callers send, over REST and MCP alike, and its limits. The options are `CrawlConfig`'s own fields."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -52,6 +52,14 @@ def _check_patterns(option: str, patterns: list[Any]) -> None:
             raise OptionError(option, r"its patterns are too large together; use \w+ for \w{1,50}, or [a-z] for \w")
 
 
+def check_limits(given: Mapping[str, Any], options: Iterable[str]) -> None:
+    """Bound the size of a request, and the cost of the patterns among its `options`."""
+    if sum(len(str(value)) for name, value in given.items() if name != "urls") > MAX_OPTION_CHARACTERS:
+        raise UsageError(f"the options of a request have at most {MAX_OPTION_CHARACTERS:,} characters in all")
+    for option in {"include", "exclude", "ignore_text"}.intersection(options):
+        _check_patterns(option, value if isinstance(value := given.get(option), list) else [value])
+
+
 class Asked(BaseModel):
     """A request's body or query: unknown fields are refused, and sizes and patterns are bounded."""
 
@@ -62,10 +70,7 @@ class Asked(BaseModel):
     def _check_size(cls, given: Any) -> Any:
         """Before the options' own checks, whose cost grows with their size."""
         if isinstance(given, dict):
-            if sum(len(str(value)) for name, value in given.items() if name != "urls") > MAX_OPTION_CHARACTERS:
-                raise UsageError(f"the options of a request have at most {MAX_OPTION_CHARACTERS:,} characters in all")
-            for option in cls.model_fields.keys() & {"include", "exclude", "ignore_text"}:
-                _check_patterns(option, value if isinstance(value := given.get(option), list) else [value])
+            check_limits(given, cls.model_fields.keys())
         return given
 
     @model_validator(mode="after")

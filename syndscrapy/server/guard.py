@@ -16,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from syndscrapy.policy.egress import parse_address
 from syndscrapy.runtime.daemon.metrics import REGISTRY, SECONDS
 from syndscrapy.server.bodies import MAX_BODY_BYTES
-from syndscrapy.server.problems import Problem, failure
+from syndscrapy.server.problems import Problem, failure, for_path
 
 logger = logging.getLogger("syndscrapy")
 
@@ -73,7 +73,7 @@ class Guard:
         headers = Headers(scope=scope)
         body = self._refusal(scope["path"], headers) or await _read_body(headers, receive)
         if isinstance(body, Response):
-            await body(scope, receive, send_on)
+            await for_path(scope["path"], body)(scope, receive, send_on)
             return
         unread: list[Message] = [{"type": "http.request", "body": body}]
 

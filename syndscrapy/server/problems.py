@@ -1,5 +1,6 @@
 """The one shape of every error."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -61,6 +62,16 @@ def json_response(text: str, status: int = 200, headers: Mapping[str, str] | Non
 
 def failure(status: int, problem: Problem, headers: Mapping[str, str] | None = None) -> Response:
     return json_response(to_json(Failure(problem)), status, {"Retry-After": "5"} if status == 429 else headers)
+
+
+def for_path(path: str, refusal: Response) -> Response:
+    """Under /v2, an error has the shape that Firecrawl's clients read, and a bad request their status."""
+    if not path.startswith("/v2/"):
+        return refusal
+    problem = json.loads(bytes(refusal.body))["error"]
+    headers = {name: value for name, value in refusal.headers.items() if not name.startswith("content-")}
+    text = to_json({"success": False, "error": problem["message"], "code": problem["code"]})
+    return json_response(text, 400 if refusal.status_code == 422 else refusal.status_code, headers)
 
 
 def classify(error: SyndscrapyError) -> tuple[int, Problem]:
