@@ -48,6 +48,10 @@ class StoreError(SyndscrapyError):
     """The error for storage that cannot be read or written."""
 
 
+class UnreachableError(StoreError):
+    """The error for a storage server that is down for now, which says nothing of any one crawl."""
+
+
 class OutputError(SyndscrapyError):
     """The error for results that cannot be written where they were asked for."""
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, Self, TypeVar
 
+from syndscrapy.errors import StoreError
+
 Outcome = Literal["ok", "duplicate", "http_error", "blocked", "failed"]
 State = Literal["active", "paused", "completed", "cancelled", "failed"]
 Verdict = Literal["fetched", "queued", "skipped", "unseen"]
@@ -130,11 +132,15 @@ class Page:
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        record = json.loads(text)
-        record["redirects"] = [from_fields(Redirect, hop) for hop in record["redirects"]]
-        record["error"] = record["error"] and from_fields(PageError, record["error"])
-        record["render"] = from_fields(Render, record["render"])
-        return from_fields(cls, record)
+        try:
+            record = json.loads(text)
+            record["redirects"] = [from_fields(Redirect, hop) for hop in record["redirects"]]
+            record["error"] = record["error"] and from_fields(PageError, record["error"])
+            record["render"] = from_fields(Render, record["render"])
+            return from_fields(cls, record)
+        except (ValueError, TypeError, KeyError, AttributeError):
+            fix = "'syndscrapy resume CRAWL --retry-failed' fetches the page again"
+            raise StoreError(f"a page's record is damaged (it starts {str(text)[:100]!a}); {fix}") from None
 
 
 def with_fingerprint(page: Page, fingerprint: str) -> Page:

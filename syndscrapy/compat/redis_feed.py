@@ -87,6 +87,7 @@ class Feed:
                 if not (was_empty and self._is_empty):
                     self._wake()
             except redis.RedisError as error:
+                self._redis.connection_pool.disconnect()  # after a failover, new connections find the new primary
                 if not self._is_down:
                     logger.warning("Cannot read %s from Redis; waiting for it (%s)", self._key, error)
                 self._is_down = True

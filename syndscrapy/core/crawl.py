@@ -234,7 +234,6 @@ async def resume_crawl(
             await store.revise(config.given())
         if reopen:
             await _warn_of_older_records(store, stored, config)
-            await store.set_state("active", only_from=("paused", "completed", "failed"))
         await crawl.join()
     async with _closed_on_error(crawl):
         if retry_failed or manifest.state == "failed":
@@ -242,4 +241,6 @@ async def resume_crawl(
             await crawl.frontier.retry_failed()
         if manifest.state == "failed":
             await crawl.reconsider(force=True)
+        if reopen:  # last, so that a resume which fails leaves the state as it was
+            await store.set_state("active", only_from=("paused", "completed", "failed"))
     return crawl

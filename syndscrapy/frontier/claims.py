@@ -8,8 +8,8 @@ from syndscrapy.frontier.admission import Admission
 from syndscrapy.frontier.base import Lease
 from syndscrapy.records import Page, Redirect, from_fields
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Resource
 from syndscrapy.store.counters import in_stage
+from syndscrapy.store.rows import resource_from
 from syndscrapy.store.tables import UrlRow
 
 Count = Callable[[str], int]
@@ -74,7 +74,7 @@ class Claims:
             sitemap_level=row["listing"],
             listed_date=row["listed_date"],
             late=bool(row["late"]),
-            resource=from_fields(Resource, json.loads(state)) if state else None,
+            resource=resource_from(state, row["url"]) if state else None,
         )
 
     def _page(self, row: UrlRow) -> Page | None:

@@ -78,7 +78,7 @@ class Settling:
         """The row goes back to where its standing record says that its redirects lead."""
         record = self._tables.record(row["id"]) if row["role"] == RECHECK else None
         target = key = None
-        if record and '"redirects":[]' not in record:
+        if record and '"redirects":[]' not in str(record):
             page = Page.from_json(record)
             target, key = page.final_url, url_key(page.final_url, self._urls.config().merge_trailing_slash)
             self._give_up_claims(row, key if page.outcome == "ok" else None)

@@ -35,6 +35,10 @@ class TabledFrontier(Frontier):
     async def _write(self, change: Callable[[], Result]) -> Result:
         """Run it in one transaction. If that fails, `_urls` must forget what it has seen."""
 
+    @abstractmethod
+    async def _damaged_pages(self) -> list[int]:
+        """The IDs of URLs whose record or monitoring state cannot be read."""
+
     def _admit(self, entries: Sequence[Entry], lease: Lease | None, *, wake: bool = False) -> None:
         parent, depth = (self._settling.leased(lease), 1) if lease else (None, 0)
         if parent or not lease:
@@ -76,8 +80,10 @@ class TabledFrontier(Frontier):
             after = await self._write(partial(self._urls.reconsider, judge, after, ROWS_AT_ONCE))
 
     async def retry_failed(self) -> int:
+        damaged = await self._damaged_pages()
+
         def queue() -> int:
-            rows = self._urls.tables.forget_failures()
+            rows = self._urls.tables.forget_failures(damaged)
             for row in rows:
                 self._urls.start_over(row, PAGE)
             return len(rows)

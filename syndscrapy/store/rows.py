@@ -8,6 +8,7 @@ from syndscrapy.extract.codings import zstd
 from syndscrapy.records import Page, Skip, from_fields, to_json
 from syndscrapy.store.base import Capture, KnownUrl, Resource
 from syndscrapy.store.counters import PENDING, counts_as
+from syndscrapy.store.damage import FETCH_AGAIN, if_sound, logger
 from syndscrapy.store.tables import UrlRow
 
 #: One for all bodies, as setting one up costs a fifth of packing a page. It takes its own lock.
@@ -43,15 +44,24 @@ def packed_body(capture: Capture) -> bytes:
 
 
 def capture_from(row: UrlRow) -> Capture:
-    """`row` has the `EVIDENCE`, and the packed body as `zstd`."""
-    return Capture(
-        Page.from_json(row["record"]),
-        [(name, value) for name, value in json.loads(row["headers"])],
-        None if row["zstd"] is None else zstd.decompress(row["zstd"]),
-        row["encoding"],
-        row["fingerprint_version"],
-        "headers_only" in json.loads(row["counts_as"]),
-    )
+    """`row` has the `EVIDENCE`, and the packed body as `zstd`. Damaged headers or a damaged body are left out."""
+    page = Page.from_json(row["record"])
+    headers = if_sound(lambda: [(name, value) for name, value in json.loads(row["headers"])])
+    body = None if row["zstd"] is None else if_sound(zstd.decompress, row["zstd"])
+    if headers is None or (body is None and row["zstd"] is not None):
+        logger.warning("Leaving out the damaged %s of %s", "headers" if headers is None else "body", page.url)
+    is_unread = '"headers_only"' in row["counts_as"]
+    return Capture(page, headers or [], body, row["encoding"], row["fingerprint_version"], is_unread)
+
+
+def resource_from(state: str, url: str, **overrides: Any) -> Resource:
+    if not (resource := if_sound(lambda: from_fields(Resource, json.loads(state) | overrides))):
+        raise StoreError(f"what monitoring knows of {url} is damaged; {FETCH_AGAIN}")
+    return resource
+
+
+def is_damaged(record: str, state: str | None) -> bool:
+    return not if_sound(Page.from_json, record) or bool(state and not if_sound(resource_from, state, ""))
 
 
 def no_page(crawl_id: str, cursor: int) -> StoreError:
@@ -72,7 +82,7 @@ def known_url_from(row: UrlRow, *, worker_is_alive: bool) -> KnownUrl:
         row["target"],
         row["record"] and Page.from_json(row["record"]),
         row["listed_date"],
-        row["state"] and from_fields(Resource, json.loads(row["state"]) | {"next_at": row["next_at"] or 0}),
+        row["state"] and resource_from(row["state"], row["url"], next_at=row["next_at"] or 0),
         row["versions"],
     )
 

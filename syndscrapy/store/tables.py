@@ -55,8 +55,8 @@ class Tables(ABC):
         """Take the resources that are longest due off the schedule, and return their URLs."""
 
     @abstractmethod
-    def forget_failures(self) -> Sequence[UrlRow]:
-        """Drop what is stored of pages that never had a good copy and of faulty listings, and return their URLs."""
+    def forget_failures(self, damaged: Sequence[int]) -> Sequence[UrlRow]:
+        """Drop what is stored of `damaged` pages, never good ones and faulty listings, and return their URLs."""
 
     @abstractmethod
     def queue_for(self, origin: str) -> int | str: ...

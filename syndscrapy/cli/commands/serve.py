@@ -2,7 +2,6 @@
 
 import os
 import socket
-from contextlib import suppress
 
 import click
 
@@ -44,15 +43,6 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def _allow_many_files() -> None:
-    """Each event stream and each crawl holds a few, and some systems start a process with room for 256."""
-    with suppress(ImportError, ValueError, OSError):
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 10_240) if hard > 0 else 10_240), hard))
-
-
 @command("serve", ALL_OPTIONS)
 @option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen.  [default: 127.0.0.1]")
 @option("--port", default=8080, metavar="N", type=click.IntRange(0, 65535), help="[default: 8080]")
@@ -85,7 +75,6 @@ async def serve(
     with loading(), needing("server"):
         from syndscrapy.runtime.service import Service
         from syndscrapy.server.app import HttpServer
-    _allow_many_files()
     service = Service(call.options, call.state_dir, max_crawls)
     if not service.catalog.has_workers:  # a fleet's servers may come up later, and /readyz says so meanwhile
         await service.check()

@@ -41,6 +41,7 @@ class RedisFrontier(TabledFrontier):
     def __init__(self, store: PostgresStore, config: CrawlConfig) -> None:
         self._tables = PostgresTables()
         super().__init__(self._tables, config, secrets.token_hex(4))
+        self._store = store
         self.location = store.location
         self.lease_seconds = store.lease_seconds
         self._session = Session(self.location, self._tables, self._urls, self.worker, self.lease_seconds)
@@ -85,6 +86,9 @@ class RedisFrontier(TabledFrontier):
         for start in ahead:
             await super().add(entries[start : start + ROWS_AT_ONCE])
         await super().add(entries[last:], items, notes)
+
+    async def _damaged_pages(self) -> list[int]:
+        return await self._store.damaged_pages()
 
     async def lease(self, limit: int) -> Grant:
         return await self._call(partial(self._lease, limit))

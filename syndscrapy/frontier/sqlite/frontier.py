@@ -58,6 +58,9 @@ class SqliteFrontier(TabledFrontier):
         async with self._writing():
             return change()
 
+    async def _damaged_pages(self) -> list[int]:
+        return await self._store.damaged_pages()
+
     async def lease(self, limit: int) -> Grant:
         async with self._writing():
             now = self._store.clock()

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 
-from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError
+from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError, UnreachableError
 from syndscrapy.records import Status
 from syndscrapy.reports.status import read_status
 from syndscrapy.store.base import Catalog, Store
@@ -27,13 +27,15 @@ async def each_id(catalog: Catalog) -> AsyncIterator[str]:
 
 
 async def statuses(catalog: Catalog, unreadable: Callable[[SyndscrapyError], object]) -> list[Status]:
-    """Oldest first. One damaged crawl hides no other."""
+    """Oldest first. One damaged crawl hides no other, but an outage raises, as it would hide many."""
     found = []
     async for crawl_id in each_id(catalog):
         try:
             found.append(await status(catalog, crawl_id))
         except UnknownCrawlError:
             continue
+        except UnreachableError:
+            raise
         except SyndscrapyError as error:
             unreadable(error)
     return sorted(found, key=lambda each: each.created_at)

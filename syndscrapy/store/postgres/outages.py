@@ -2,12 +2,12 @@
 
 import logging
 
-from syndscrapy.errors import StoreError
+from syndscrapy.errors import UnreachableError
 
 logger = logging.getLogger("syndscrapy")
 
 
-class OutageError(StoreError):
+class OutageError(UnreachableError):
     """A server is down or overloaded, so the same call may work later."""
 
     def __init__(self, server: str, cause: str, variable: str) -> None:

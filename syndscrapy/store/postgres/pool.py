@@ -81,7 +81,12 @@ class Pool:
             migrate(first, self._schema)
         with self._opening:
             self._pool = pool = self._pool or ConnectionPool[Connection](
-                kwargs=self._parameters, configure=self._configure, min_size=1, max_size=MAX_CONNECTIONS, open=True
+                kwargs=self._parameters,
+                configure=self._configure,
+                min_size=1,
+                max_size=MAX_CONNECTIONS,
+                timeout=5,
+                open=True,
             )
         return pool
 

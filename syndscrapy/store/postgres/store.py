@@ -13,11 +13,12 @@ from syndscrapy.errors import StoreError
 from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
 from syndscrapy.store.base import BATCH, SHOWN_SEEDS, Capture, KnownUrl, Manifest, Note, Outlook, Row, Stall, Store
 from syndscrapy.store.counters import stats_from
+from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
 from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
 from syndscrapy.store.postgres.text_index import PostgresTextIndex
-from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, known_url_from, no_page
+from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, is_damaged, known_url_from, no_page
 
 _ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW}"
 _OF_KEY = f"url_id = (SELECT id FROM urls WHERE {OURS} AND key = %(key)s)"
@@ -53,7 +54,8 @@ class PostgresStore(Store):
     async def manifest(self) -> Manifest:
         row = await self._crawl(f"*, ARRAY(SELECT url FROM seeds WHERE {OURS} ORDER BY position LIMIT {SHOWN_SEEDS})")
         facts = {name: row[name] for name in ("spider", "state", "created_at", "revision", "seed_count")}
-        return Manifest(self.crawl_id, options=json.loads(row["options"]), seeds=row["array"], **facts)
+        options = stored_json(row["options"], "the list of options", self.crawl_id)
+        return Manifest(self.crawl_id, options=options, seeds=row["array"], **facts)
 
     async def seeds(self) -> list[str]:
         return [row["url"] for row in await self._query(f"SELECT url FROM seeds WHERE {OURS} ORDER BY position")]
@@ -101,7 +103,7 @@ class PostgresStore(Store):
         ]
 
     async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
-        return await self._rows("record", "pages", after, limit)
+        return await self._sound_rows("record", "pages", after, limit)
 
     async def page_cursors(self) -> list[int]:
         return list((await self._crawl(f"ARRAY(SELECT cursor FROM pages WHERE {OURS})"))["array"])
@@ -110,14 +112,31 @@ class PostgresStore(Store):
         return PostgresTextIndex(self._query)
 
     async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
-        return await self._rows("item", "items", after, limit)
+        return await self._sound_rows("item", "items", after, limit)
+
+    async def _sound_rows(self, column: str, table: str, after: int, limit: int) -> list[Row]:
+        rows = await self._rows(column, table, after, limit)
+        for cursor, text in rows:
+            if (value := if_sound(json.loads, text)) is None or (table == "pages" and not value):
+                url_id = f"SELECT url_id FROM {table} WHERE {OURS} AND cursor = {cursor}"
+                url = (await self._crawl(f"(SELECT url FROM urls WHERE id = ({url_id}))"))["url"]
+                raise damaged(f"the {column} for {url}", self.crawl_id, FETCH_AGAIN if table == "pages" else RESTORE)
+        return rows
+
+    async def damaged_pages(self) -> list[int]:
+        columns, found, after = "url_id, record, (SELECT state FROM resources WHERE url_id = pages.url_id)", [], 0
+        query = f"SELECT cursor, {columns} FROM pages WHERE {OURS} AND cursor > %(after)s ORDER BY cursor LIMIT {BATCH}"
+        while rows := await self._query(query, after=after):
+            found += [row["url_id"] for row in rows if is_damaged(row["record"], row["state"])]
+            after = rows[-1]["cursor"]
+        return found
 
     async def changes(
         self, after: int = 0, limit: int = BATCH, classes: Collection[ChangeClass] | None = None
     ) -> list[Change]:
         wanted = list(classes or get_args(ChangeClass))
-        rows = await self._rows("change", "changes", after, limit, "class = ANY(%(wanted)s)", wanted=wanted)
-        return [Change.from_json(text, cursor) for cursor, text in rows]
+        read = partial(self._rows, "change", "changes", only="class = ANY(%(wanted)s)", wanted=wanted)
+        return await sound_changes(read, after, limit)
 
     async def _rows(
         self, column: str, table: str, after: int, limit: int, only: str = "true", **more: Any
@@ -180,7 +199,9 @@ class PostgresStore(Store):
 
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
         rows = await self._query(_NOTE if name else _NOTES, kind=kind, name=to_json(name))
-        return {json.loads(row["name"]): json.loads(row["value"]) for row in rows}
+        return {
+            json.loads(row["name"]): stored_json(row["value"], f"the note on {kind}", self.crawl_id) for row in rows
+        }
 
     async def put_notes(self, notes: Sequence[Note]) -> None:
         if notes:
@@ -189,7 +210,7 @@ class PostgresStore(Store):
     async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
         def rewrite(tables: PostgresTables) -> tuple[Any, Any]:
             rows = tables.batch.query(_NOTE, kind=kind, name=to_json(name))
-            old = json.loads(rows[0]["value"]) if rows else None
+            old = stored_json(rows[0]["value"], f"the note on {kind}", self.crawl_id) if rows else None
             tables.insert_notes([Note(kind, name, new := change(old))])
             return old, new
 

@@ -101,7 +101,7 @@ class PostgresTables(PostgresRecords):
             SELECT urls.* FROM due, LATERAL (SELECT * FROM urls WHERE id = url_id LIMIT 1) AS urls ORDER BY next_at"""
         return [self._keep(row) for row in self.batch.query(query, moment=float(moment), limit=limit)]
 
-    def forget_failures(self) -> Sequence[UrlRow]:
+    def forget_failures(self, damaged: Sequence[int]) -> Sequence[UrlRow]:
         good_once = """SELECT FROM resources WHERE url_id = pages.url_id AND state NOT LIKE '{"standing":"absent"%%'"""
         failed = f"SELECT url_id FROM pages WHERE {OURS} AND outcome NOT IN {DONE} AND NOT EXISTS ({good_once})"
         rechecked = """SELECT FROM resources WHERE url_id = pages.url_id AND state NOT LIKE '%%"checks":0,%%'"""
@@ -109,6 +109,7 @@ class PostgresTables(PostgresRecords):
         failed += f" UNION SELECT url_id FROM pages WHERE {raised}"
         rows = self._select(f"id = ANY(ARRAY({failed})) AND stage = 'done'")
         rows += self._select(f"id {IN_RANGE} AND listing > 0 AND detail IS NOT NULL AND stage = 'done'")
+        rows += self._select("id = ANY(%(ids)s)", ids=[*{*damaged} - {row["id"] for row in rows}])
         if ids := [row["id"] for row in rows]:
             self._drop_pages(ids)
             self.batch.query("DELETE FROM resources WHERE url_id = ANY(%(ids)s)", ids=ids)

@@ -20,7 +20,8 @@ from syndscrapy.store.base import (
     Store,
 )
 from syndscrapy.store.counters import PENDING, RECHECK, stats_from
-from syndscrapy.store.rows import KNOWN_URL, known_url_from, no_page
+from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
+from syndscrapy.store.rows import KNOWN_URL, is_damaged, known_url_from, no_page
 from syndscrapy.store.sqlite.file import SqliteFile
 from syndscrapy.store.sqlite.tables import SqliteTables
 from syndscrapy.store.sqlite.text_index import SqliteTextIndex
@@ -42,7 +43,7 @@ class SqliteStore(Store):
             row = self.file.execute("SELECT * FROM crawl").fetchone()
             seeds = [url for (url,) in self.file.execute("SELECT url FROM seeds LIMIT ?", (SHOWN_SEEDS,))]
             count = self.file.value("SELECT max(position) FROM seeds") or 0
-        options = json.loads(row["options"])
+        options = stored_json(row["options"], "the list of options", self.crawl_id)
         return Manifest(
             self.crawl_id, row["spider"], options, row["state"], row["created_at"], row["revision"], seeds, count
         )
@@ -88,7 +89,7 @@ class SqliteStore(Store):
         ]
 
     async def pages(self, after: int = 0, limit: int = BATCH) -> list[Row]:
-        return await self._rows("SELECT cursor, record FROM pages", after, limit)
+        return await self._rows("record", "pages", after, limit)
 
     async def page_cursors(self) -> list[int]:
         async with self.file.transaction():
@@ -98,12 +99,25 @@ class SqliteStore(Store):
         return SqliteTextIndex(self.file)
 
     async def items(self, after: int = 0, limit: int = BATCH) -> list[Row]:
-        return await self._rows("SELECT cursor, item FROM items", after, limit)
+        return await self._rows("item", "items", after, limit)
 
-    async def _rows(self, select: str, after: int, limit: int) -> list[Row]:
+    async def _rows(self, column: str, table: str, after: int, limit: int) -> list[Row]:
+        check = f"typeof({column}) = 'text' AND json_valid({column})"
+        check += """ AND instr(record, '"outcome":')""" if table == "pages" else ""
+        query = f"SELECT cursor, {column}, {check} FROM {table} WHERE cursor > ? ORDER BY cursor LIMIT ?"
         async with self.file.transaction():
-            rows = self.file.execute(f"{select} WHERE cursor > ? ORDER BY cursor LIMIT ?", (after, limit))
-            return [Row(*row) for row in rows]
+            rows = self.file.execute(query, (after, limit)).fetchall()
+            for cursor, text, is_sound in rows:
+                if not (is_sound or if_sound(json.loads, text)):  # SQLite alone would refuse NaN
+                    url = self.file.value(f"SELECT url FROM {table} JOIN urls ON id = url_id WHERE cursor = ?", cursor)
+                    fix = FETCH_AGAIN if table == "pages" else RESTORE
+                    raise damaged(f"the {column} for {url}", self.crawl_id, fix)
+        return [Row(cursor, text) for cursor, text, _ in rows]
+
+    async def damaged_pages(self) -> list[int]:
+        query = "SELECT url_id, record, state FROM pages LEFT JOIN resources USING (url_id)"
+        async with self.file.transaction():
+            return [url_id for url_id, record, state in self.file.execute(query) if is_damaged(record, state)]
 
     async def capture(self, cursor: int) -> Capture:
         async with self.file.transaction():
@@ -126,9 +140,13 @@ class SqliteStore(Store):
             "SELECT cursor, change FROM changes WHERE cursor > ? AND class IN (SELECT value FROM json_each(?))"
             " ORDER BY cursor LIMIT ?"
         )
-        async with self.file.transaction():
-            rows = self.file.execute(query, (after, to_json(list(classes or get_args(ChangeClass))), limit))
-            return [Change.from_json(text, cursor) for cursor, text in rows]
+        wanted = to_json(list(classes or get_args(ChangeClass)))
+
+        async def read(after: int, limit: int) -> list[Row]:
+            async with self.file.transaction():
+                return [Row(*row) for row in self.file.execute(query, (after, wanted, limit))]
+
+        return await sound_changes(read, after, limit)
 
     async def latest_changes(self, limit: int, classes: Collection[ChangeClass], before: int = 2**62) -> list[Change]:
         query = (
@@ -179,7 +197,8 @@ class SqliteStore(Store):
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
         query = "SELECT name, value FROM notes WHERE kind = :kind" + (" AND name = :name" if name else "")
         async with self.file.transaction():
-            return {name: json.loads(value) for name, value in self.file.execute(query, {"kind": kind, "name": name})}
+            rows = self.file.execute(query, {"kind": kind, "name": name})
+            return {name: stored_json(value, f"the note on {kind}", self.crawl_id) for name, value in rows}
 
     async def put_notes(self, notes: Sequence[Note]) -> None:
         async with self.file.transaction(write=True):
@@ -188,7 +207,7 @@ class SqliteStore(Store):
     async def change_note(self, kind: str, name: str, change: Callable[[Any], Any]) -> tuple[Any, Any]:
         async with self.file.transaction(write=True):
             row = self.file.execute("SELECT value FROM notes WHERE kind = ? AND name = ?", (kind, name)).fetchone()
-            old = json.loads(row[0]) if row else None
+            old = stored_json(row[0], f"the note on {kind}", self.crawl_id) if row else None
             self.tables.insert_notes([Note(kind, name, new := change(old))])
         return old, new
 

@@ -90,13 +90,14 @@ class SqliteTables(Tables):
         self._file.executemany("UPDATE resources SET next_at = NULL WHERE url_id = ?", ((row["id"],) for row in rows))
         return rows
 
-    def forget_failures(self) -> Sequence[UrlRow]:
+    def forget_failures(self, damaged: Sequence[int]) -> Sequence[UrlRow]:
         failed = (
             f"SELECT url_id FROM pages LEFT JOIN resources USING (url_id) WHERE outcome NOT IN {DONE}"
-            " AND coalesce(json_extract(state, '$.standing'), 'absent') = 'absent'"
+            """ AND (state IS NULL OR state LIKE '{"standing":"absent"%')"""
         )
         failed += " OR counts_as LIKE '%spider_errors%' AND coalesce(json_extract(state, '$.checks'), 0) = 0"
-        rows = self._urls(f"stage = 'done' AND (id IN ({failed}) OR (listing AND detail NOT NULL))")
+        faulty = f"stage = 'done' AND (id IN ({failed}) OR (listing AND detail NOT NULL))"
+        rows = self._urls(f"({faulty}) OR id IN (SELECT value FROM json_each(?))", to_json(damaged))
         for table in ("items", "pages", "resources"):
             self._file.executemany(f"DELETE FROM {table} WHERE url_id = ?", ((row["id"],) for row in rows))
         return rows
