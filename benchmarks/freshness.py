@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from syndscrapy.change.budget import Budget
 from syndscrapy.change.schedule import DAY, History, Limits, Share, interval, observe, weight
 from syndscrapy.change.trust import LastmodTrust
+from syndscrapy.monitoring.sitemaps import POLLS
 
 START, END = 30 * DAY, 120 * DAY
 LIMITS = Limits()
@@ -55,17 +56,17 @@ class Watch:
             sorted(((time, page) for page in range(count) for time in changes[page]), reverse=True) if sitemap else []
         )
         self.next_poll = 0.0 if sitemap else math.inf
-        self.named: set[int] = set()
+        #: Each page's date in the sitemap as last read, the same at its last check, and whether a new one is owed.
+        self.dates, self.checked_dates, self.owed = [0.0] * count, [0.0] * count, [False] * count
         self.requests, self.delays = array("d"), array("d")
 
     def poll(self, now: float) -> None:
-        self.next_poll = now + LIMITS.shortest
+        self.next_poll = now + (max(LIMITS.first / POLLS, LIMITS.shortest) if self.trust.truthful else LIMITS.first)
         while self.events and self.events[-1][0] <= now:
             time, page = self.events.pop()
-            if time > self.checked[page] and page not in self.named:
-                self.named.add(page)
-                if self.trust.truthful:
-                    self.plan(page, min(self.due[page], now))
+            self.dates[page] = time
+            if self.trust.truthful:
+                self.plan(page, min(self.due[page], now))
 
     def plan(self, page: int, due: float) -> None:
         self.due[page] = due
@@ -76,8 +77,8 @@ class Watch:
         found = times[bisect_right(times, last) : bisect_right(times, now)]
         self.delays.extend(now - time for time in scored(found))
         if self.next_poll < math.inf:
-            self.trust = self.trust.observe(announced=page in self.named, changed=bool(found))
-            self.named.discard(page)
+            moved, self.checked_dates[page] = self.dates[page] != self.checked_dates[page], self.dates[page]
+            self.trust, self.owed[page] = self.trust.after_check(moved=moved, changed=bool(found), owed=self.owed[page])
         self.histories[page], self.checked[page] = observe(history, now - last, bool(found)), now
         self.total_weight += weight(self.histories[page], LIMITS) - weight(history, LIMITS)
         share = Share(self.budget.per_day, self.total_weight)

@@ -30,13 +30,14 @@ class Rules:
     #: The selectors that are JSONPaths. The two above are CSS.
     watch_paths: tuple[JsonSelector, ...] = ()
     ignore_paths: tuple[JsonSelector, ...] = ()
+    ignore_order: bool = False
 
     @classmethod
     def of(cls, config: CrawlConfig) -> Self:
         patterns = tuple(map(compile_pattern, config.ignore_text))
         watched, watch_paths = _split(config.watch_selector) if config.watch_selector else ("", ())
         ignored, ignore_paths = _split(config.ignore_selector) if config.ignore_selector else ("", ())
-        return cls(watched, ignored, patterns, watch_paths, ignore_paths)
+        return cls(watched, ignored, patterns, watch_paths, ignore_paths, config.ignore_order)
 
     @property
     def selectors(self) -> list[str]:
@@ -71,6 +72,9 @@ class Meaning:
     fingerprint: str
     #: Something that the user should be told, such as that the watch selector matches nothing.
     warning: str | None = None
+
+    #: With `ignore_order`, the same version with its items as they stand.
+    as_ordered: "Meaning | None" = None
 
     def __init__(self, rules: Rules) -> None:
         self._rules = rules

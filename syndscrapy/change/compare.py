@@ -97,10 +97,14 @@ def _is_layout(old: Sequence[Block], new: Sequence[Block], edit: Edit) -> bool:
     return _words(old, edit.old) == _words(new, edit.new) and all(old[at].tag not in ("pre", "") for at in edit.old)
 
 
+def boilerplate_edits(old: Meaning, new: Meaning) -> list[str]:
+    """The edits to what was left out as navigation and the like, in words."""
+    edits = find_edits(_keys(old.boilerplate), _keys(new.boilerplate))
+    return list(dict.fromkeys(_described(old.boilerplate, new.boilerplate, edits)))[:MAX_TEMPLATE_EDITS]
+
+
 def compare(old: Meaning, new: Meaning, template: Template) -> Comparison:
-    notes = list(
-        _described(old.boilerplate, new.boilerplate, find_edits(_keys(old.boilerplate), _keys(new.boilerplate)))
-    )
+    notes = boilerplate_edits(old, new)
     semantic, diff, similarity = False, "", 1.0
     if old.fingerprint != new.fingerprint:
         before, after = old.blocks_beside(new), new.blocks

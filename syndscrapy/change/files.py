@@ -111,7 +111,7 @@ class _Document(Meaning):
         yield from (plain_block(f"[picture {checksum}]") for checksum in self._converted.scans)
 
 
-class _Feed(Meaning):
+class FeedMeaning(Meaning):
     """A feed's items, in any order. Its own dates and those of its items do not count."""
 
     def __init__(self, file: File, feed: "Feed", rules: Rules) -> None:
@@ -141,7 +141,7 @@ class _Feed(Meaning):
 
     def blocks_beside(self, new: Meaning) -> list[Block]:
         """In the new order, and without the items that new ones have pushed off the far end."""
-        if not isinstance(new, _Feed):
+        if not isinstance(new, FeedMeaning):
             return self.blocks
         old_order, new_order = list(self._items), list(new._items)
         if new_order and new_order[0] in self._items:  # new items come last, if there are any
@@ -162,7 +162,7 @@ def _xml_meaning(file: File, tree: "XmlTree", rules: Rules) -> Meaning:
     if watched := tree.css(rules.watch_selector) if rules.watch_selector else []:
         return _Lines((line for element in watched for line in xml_lines(element)), rules)
     feed = xml_feed(tree.root) if rules.ignore_selector else file.feed
-    meaning = _Feed(file, feed, rules) if feed else _Lines(xml_lines(tree.root), rules)
+    meaning = FeedMeaning(file, feed, rules) if feed else _Lines(xml_lines(tree.root), rules)
     meaning.warning = rules.no_match_warning if rules.watch_selector else None
     return meaning
 
@@ -176,7 +176,7 @@ def _json_meaning(file: File, rules: Rules) -> Meaning:
     if rules.ignore_paths and file.json is not NO_JSON:
         meaning = _Lines(json_lines(json.dumps(_without_ignored(file.json, rules, ""))), rules)
     else:
-        meaning = _Feed(file, file.feed, rules) if file.feed else _Bytes(file, rules)
+        meaning = FeedMeaning(file, file.feed, rules) if file.feed else _Bytes(file, rules)
     meaning.warning = rules.no_match_warning if rules.watch_paths else None
     return meaning
 

@@ -7,9 +7,10 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.change.base import Meaning, Rules
 from syndscrapy.change.blocks import Block, plain_block, read_blocks
-from syndscrapy.change.files import file_meaning, watched_json
+from syndscrapy.change.files import FeedMeaning, file_meaning, watched_json
 from syndscrapy.change.fingerprint import html_fingerprint
 from syndscrapy.change.noise import LABEL_LENGTH, spelt, steady
+from syndscrapy.change.parts.order import in_standard_order
 from syndscrapy.change.structured import structured_facts
 from syndscrapy.errors import TooCostlyError, TooDeepError
 from syndscrapy.extract.content.markup.icons import name_icons
@@ -29,6 +30,19 @@ class _Stated(Meaning):
 
     def _read(self) -> Iterable[Block]:
         return (plain_block(line.rstrip()) for line in spelt(self._text).splitlines() if line.strip())
+
+
+class _Unordered(Meaning):
+    """Another meaning, with its items in a standard order."""
+
+    def __init__(self, ordered: Meaning) -> None:
+        super().__init__(Rules())
+        self.as_ordered, self.warning = ordered, ordered.warning
+        self.blocks = in_standard_order(ordered.blocks)
+        self.fingerprint = self._hash_blocks()
+
+    def _read_boilerplate(self) -> Iterable[Block]:
+        return self.as_ordered.boilerplate if self.as_ordered else ()
 
 
 def _selected(document: Document, css: str) -> list[LexborNode]:
@@ -82,7 +96,8 @@ class _Page(Meaning):
                 # Whoever points at a counter or a time wants to hear of it.
                 blocks = read_blocks(node, document.resolve, mask=len(node.text().strip()) > LABEL_LENGTH)
                 stated = node.attributes.get("content") or node.attributes.get("value") or f"<{node.tag}>"
-                yield from [Block(block.text, block.key) for block in blocks] or [plain_block(" ".join(stated.split()))]
+                blocks = [block._replace(tag="") for block in blocks]  # none of it is template, or volatile
+                yield from blocks or [plain_block(" ".join(stated.split()))]
             return
         if document.title:
             yield Block(f"title: {' '.join(spelt(document.title).split())}", f"title: {steady(document.title)}")
@@ -112,8 +127,19 @@ def read_meaning(
     own: str | None = None,
 ) -> Meaning:
     """`document` or `file` is the parse already made. `own` is the content as an adapter states it, which decides."""
-    if own is not None:
-        return _Stated(own, Rules())
+    meaning = _Stated(own, Rules()) if own is not None else _read(body, media, url, encoding, rules, document, file)
+    return _Unordered(meaning) if rules.ignore_order and not isinstance(meaning, FeedMeaning) else meaning
+
+
+def _read(
+    body: bytes,
+    media: str | None,
+    url: str,
+    encoding: str | None,
+    rules: Rules,
+    document: Document | None,
+    file: File | None,
+) -> Meaning:
     with suppress(TooDeepError, TooCostlyError):
         if not file and (document := document or parse_html(body, media, url, encoding)):
             return _Page(document, url, rules)

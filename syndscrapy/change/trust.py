@@ -124,6 +124,13 @@ class LastmodTrust(NamedTuple):
             self.idle * fade + (not changed),
         )
 
+    def after_check(self, *, moved: bool, changed: bool, owed: bool) -> tuple[Self, bool]:
+        """Count one check of a listed page, whose date may have `moved`. Also returns whether a move is now owed.
+
+        The sitemap may have been read just before a change, so it has until the page's next check to catch up.
+        """
+        return self.observe(announced=moved, changed=owed or (changed and moved)), changed and not moved
+
     @property
     def truthful(self) -> bool:
         """It has announced three changes and nine in ten of all, and at least one date in three meant something."""

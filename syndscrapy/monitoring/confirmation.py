@@ -111,7 +111,8 @@ class Confirmer:
         if seen:
             await self._note(page, sightings, seen)
             # What went back may be an edit that a cache does not have yet, and no later check would show it.
-            comparison = await without([*learned, *(spot for spot, went_back in seen.items() if not went_back)])
+            noise = [spot for spot, went_back in seen.items() if not (went_back and spot.has_own_trade)]
+            comparison = await without([*learned, *noise])
         return Finding(comparison)
 
     def _spots(self, attempt: Attempt, page: Page, old: Meaning, new: Meaning, response: Response) -> dict[Spot, bool]:

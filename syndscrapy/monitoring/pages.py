@@ -140,17 +140,14 @@ class PageMonitor:
             self._trust.put(origin, trust._replace(validators=learned))
 
     async def _learn_dates(self, attempt: Attempt, *, changed: bool) -> tuple[bool, bool]:
-        """Whether a truthful sitemap covers the page, and whether that still owes the news of this change.
-
-        The sitemap may have been read just before the change, so it has until the page's next check to catch up.
-        """
+        """Whether a truthful sitemap covers the page, and whether that still owes the news of this change."""
         lease = attempt.lease
         if not (lease.listed_date and lease.resource):
             return False, False
         trust = await self._trust.get(origin := origin_of(lease.url), Trust())
         moved = lease.listed_date != lease.resource.listed_date
         owed = bool(Memory.of(lease.resource).unannounced)
-        dates = trust.dates.observe(announced=moved, changed=owed or (changed and moved))
+        dates, owed = trust.dates.after_check(moved=moved, changed=changed, owed=owed)
         if dates != trust.dates:
             self._trust.put(origin, trust._replace(dates=dates))
-        return dates.truthful, changed and not moved
+        return dates.truthful, owed

@@ -40,6 +40,7 @@ def reading_of(config: CrawlConfig) -> int:
     """A checksum of the options that shape a record, or 0 if none is set."""
     options = config.fields, config.each, config.watch_selector, config.ignore_selector, config.ignore_text
     checksum = crc32(json.dumps(options).encode()) if any(options) else 0
+    checksum = crc32(b"ignore_order", checksum) if config.ignore_order else checksum
     return crc32(b"offers", checksum) if config.offers else checksum
 
 

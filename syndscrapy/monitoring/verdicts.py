@@ -7,6 +7,7 @@ from typing import Any
 from syndscrapy.change.compare import Comparison, compare
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.change.grouping.moves import redirect_note
+from syndscrapy.change.meaning import Meaning
 from syndscrapy.change.template import Template
 from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.documents import convert_ahead
@@ -15,6 +16,7 @@ from syndscrapy.core.services import Services
 from syndscrapy.monitoring.confirmation import Confirmer
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
+from syndscrapy.monitoring.template_edits import TemplateEdits
 from syndscrapy.monitoring.unread_files import Sighting, sign_of_change
 from syndscrapy.policy.media import HTML
 from syndscrapy.policy.urls import split
@@ -46,6 +48,14 @@ def _facts(comparison: Comparison) -> dict[str, Any]:
     return {"diff": comparison.diff or None, "template_edits": comparison.template_edits}
 
 
+def _new_order(before: Meaning | None, after: Meaning) -> dict[str, Any]:
+    """The log keeps what `ignore_order` has passed over."""
+    if not (before and before.as_ordered and after.as_ordered and before.fingerprint == after.fingerprint):
+        return {}
+    diff = compare(before.as_ordered, after.as_ordered, Template()).diff
+    return {"diff": diff, "note": "only the order of its items is new, and --ignore-order is on"} if diff else {}
+
+
 def _is_sent_to_sign_in(page: Page) -> bool:
     """As when a session has expired. The site's public pages go on working, so no probe can tell."""
     here, there = (bool(_SIGN_IN.search("".join(split(url)[1:3]))) for url in (page.url, page.final_url))
@@ -66,6 +76,7 @@ class Judge:
         self._meanings = meanings
         self._outages = outages
         self._confirmer = confirmer
+        self._template_edits = TemplateEdits(services, meanings)
 
     async def verdict(self, attempt: Attempt, page: Page) -> Verdict:
         assert attempt.lease.resource
@@ -115,6 +126,15 @@ class Judge:
         assert attempt.response and attempt.lease.resource
         if page.content_type in HTML and not attempt.response.body.strip() and not attempt.lease.resource.failing:
             return _failed("its answer is empty")
+        is_comparable = old.fingerprint_version == FINGERPRINT_VERSION and not self._services.config.ignore_order
+        if is_comparable and old.page.semantic_sha256 == page.semantic_sha256:
+            edits = self._template_edits.between(old, page, attempt.response)
+            return Verdict("representation_changed", facts={"template_edits": edits} | note)
+        return await self._by_meaning(attempt, page, old, note)
+
+    async def _by_meaning(self, attempt: Attempt, page: Page, old: Capture, note: dict[str, str]) -> Verdict:
+        assert attempt.response and attempt.lease.resource
+        moved = page.final_url != old.page.final_url
         await convert_ahead(old.page.content_type, old.body or b"")
         meaning = self._meanings.of(page, attempt.response)
         if not (before := self._meanings.stored(old)):
@@ -134,7 +154,7 @@ class Judge:
                 comparison = replace(comparison, template_edits=[])
                 note = note or {"note": meaning.warning or "the watch selector matches again"}
         if not comparison.semantic:
-            return Verdict("representation_changed", facts=_facts(comparison) | note)
+            return Verdict("representation_changed", facts=_facts(comparison) | _new_order(before, meaning) | note)
         is_replaced = comparison.similarity < REPLACED_BELOW and page.title != old.page.title
         if is_replaced and await self._outages.all_show(attempt, meaning, page.title):
             return _failed("it shows what all the site's other pages now show")

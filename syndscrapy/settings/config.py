@@ -191,6 +191,7 @@ class CrawlConfig(BaseModel):
     every: Interval | None = _option(None, "Changes", "TIME", "Check at this fixed interval, such as 15m or 1d.")
     schedule: Cron | None = _option(None, "Changes", "CRON", "Check at these times, such as '0 9 * * mon-fri'.")
     timezone: Zone = _option("UTC", "Changes", "ZONE", "The time zone of --schedule, such as Europe/London.")
+    ignore_order: bool = _option(False, "Changes", "", "The same items in another order are no change.")
     recrawl_interval: Interval = _option(
         86_400, "Changes", "TIME", "Time until a page's first recheck, in seconds or as 15m, 12h or 30d."
     )

@@ -46,11 +46,15 @@ def _wider_addresses(url: str) -> Iterator[Address]:
 
 def _is_bookkeeping(line: Line) -> bool:
     """A date, or a count of results, that moves along with some other edit."""
-    if not (line.is_replacement and all(word[0].isdigit() for word in line.fresh)) or trade_facts(line.text):
+    if not (line.is_replacement and _are_numbers(line.fresh)) or trade_facts(line.text):
         return False
     if all(_DATE.match(word) for word in line.fresh):
         return len(line.words) <= 3 * _LABEL_WORDS
     return len(line.words) <= 2 * _LABEL_WORDS and " | " not in line.text and bool(_COUNT.search(line.text))
+
+
+def _are_numbers(words: Iterable[str]) -> bool:
+    return all(word[0].isdigit() for word in words)
 
 
 def _are_few(words: Iterable[str]) -> bool:
@@ -153,7 +157,8 @@ class Causes:
             strange = (line.fresh & line.words) - words - self._words.get(other.url, frozenset())
             if url in line.targets and _are_few(strange):
                 return other
-            if url in line.item and line.words and not strange and not self._has_closer_subject(line, url):
+            is_part_of_item = url in line.item and line.words and not (line.is_replacement and _are_numbers(line.fresh))
+            if is_part_of_item and not strange and not self._has_closer_subject(line, url):
                 return other
         return None
 
@@ -238,7 +243,17 @@ class Causes:
             return has_gone and (is_query or self._repeats(entry, wider))
         if entry.moved_from:
             return False
+        if wider.is_edit and wider.leads and self._is_titled_after(entry, wider):  # such as a product's new review
+            return self._is_mostly_in(entry, wider)
         return (not wider.is_edit and self._is_part_of(entry, wider)) or self._repeats(entry, wider)
+
+    def _is_titled_after(self, entry: Entry, other: Entry) -> bool:
+        title, theirs = self._facts(entry).title, self._facts(other).title
+        return bool(title and theirs and theirs in title)
+
+    def _is_mostly_in(self, entry: Entry, other: Entry) -> bool:
+        words = self._words.get(entry.url, frozenset())
+        return bool(words) and len(words & self._words.get(other.url, frozenset())) >= _REPEATED * len(words)
 
     def _repeats(self, entry: Entry, other: Entry) -> bool:
         """Its text is mostly the other's, and not just what the other has gained by listing it."""

@@ -8,7 +8,7 @@ from syndscrapy.change.parts.outline import TEXT, Part, outline
 
 #: Each of these opens an item that takes in what follows it.
 _OPENERS = ("h2", "h3", "h4", "h5", "h6", "dt")
-_WORDS_A_LINK = 5
+_WORDS_A_LINK, _DEEPEST = 5, 50
 
 
 def _keys(blocks: list[Block]) -> list[str]:
@@ -27,6 +27,24 @@ def _sorted_links(block: Block) -> Block:
     return block._replace(key=" ".join(sorted(words))) if is_list else block
 
 
+def _indent(block: Block) -> int:
+    return len(block.key) - len(block.key.lstrip())
+
+
+def _sorted_lines(lines: list[Block], depth: int = 0) -> list[Block]:
+    """A line takes along those that are indented under it and the bracket that ends them, as in JSON and XML."""
+    items: list[list[Block]] = []
+    for line in lines:
+        if items and (_indent(line) > _indent(items[-1][0]) or line.key.lstrip().startswith(("]", "}", "</"))):
+            items[-1].append(line)
+        else:
+            items.append([line])
+    for item in items if depth < _DEEPEST else ():
+        end = len(item) - (len(item) > 1 and _indent(item[-1]) <= _indent(item[0]))
+        item[1:end] = _sorted_lines(item[1:end], depth + 1)
+    return joined_in_order(items)
+
+
 def _sorted(parts: list[Part], blocks: Sequence[Block]) -> list[Block]:
     """Items move whole, so two products that swap their prices have still changed."""
     for opener in _OPENERS:
@@ -41,7 +59,7 @@ def _sorted(parts: list[Part], blocks: Sequence[Block]) -> list[Block]:
         if tag == "pre":
             result += [blocks[at] for part in run for at in part.places]
         elif tag == TEXT:
-            result += joined_in_order([[_sorted_links(blocks[part.start])] for part in run])
+            result += _sorted_lines([_sorted_links(blocks[part.start]) for part in run])
         else:
             result += joined_in_order([_sorted(part.children, blocks) for part in run])
     return result

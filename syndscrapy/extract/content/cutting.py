@@ -59,6 +59,17 @@ class Cutter:
                 break
         return section
 
+    def parts_under(self, heading: LexborNode) -> list[LexborNode]:
+        """The heading's section. If that is the heading alone, also the list of links that stands right after it."""
+        section = self.section_of(heading)
+        after = section.next
+        while after is not None and not after.is_element_node and not (after.text_content or "").strip():
+            after = after.next
+        if after is None or after.tag not in ("ul", "ol") or _size(section) > _size(heading):
+            return [section]
+        items = [item for item in after.iter() if item.tag == "li"]
+        return [section, after] if all(item.css_first("a") for item in items) else [section]
+
     def _is_boilerplate(self, node: LexborNode, sign: Sign, inside: bool) -> bool:
         if node.mem_id in self._around_mains:
             return False

@@ -128,7 +128,11 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
 
     empty_roots = [name for name, node in roots[:_MOST_ROOTS] if _is_empty(node)]
     cutter = Cutter(body, mains, articles, titles)
-    suspects = [(cutter.section_of(node) if node.tag in _SUBHEADINGS else node, sign) for node, sign in suspects]
+    suspects = [
+        (part, sign)
+        for node, sign in suspects
+        for part in (cutter.parts_under(node) if node.tag in _SUBHEADINGS else [node])
+    ]
     removed = cutter.cut(suspects)
     for form in forms[:_MOST_FORMS]:
         if is_within(form, {body.mem_id}):
