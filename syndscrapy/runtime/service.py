@@ -108,6 +108,7 @@ class Service:
 
     async def resume(self, crawl_id: str, requested: Mapping[str, Any], *, retry_failed: bool = False) -> Status:
         options = self._revisions(requested)
+        await self.check()  # or a refused resume might still have stored its options
         async with self._admitting:
             await self._check_stored(crawl_id, options)
             await self._check_room(crawl_id)

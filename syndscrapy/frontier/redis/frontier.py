@@ -16,7 +16,6 @@ from syndscrapy.frontier.redis.origins import lift_holds, store_orders
 from syndscrapy.frontier.redis.queues import Offer
 from syndscrapy.frontier.redis.session import Session
 from syndscrapy.frontier.tabled import ROWS_AT_ONCE, Result, TabledFrontier
-from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Page, State
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Note
@@ -49,8 +48,7 @@ class RedisFrontier(TabledFrontier):
         self._one_at_a_time = threading.Lock()
         self._patient = store.patient
         self._closed = False
-        #: The tick and the wait of the last grant, and the tick at which Redis was last doubted.
-        self._last: tuple[int, float | None] = (0, None)
+        #: The tick at which Redis was last doubted.
         self._doubted_at = -1
 
     @classmethod
@@ -63,7 +61,6 @@ class RedisFrontier(TabledFrontier):
     def _join(self) -> None:
         self._queues.retime()
         with self._session.transaction() as update:
-            self._tables.batch.header["wanted_at"] = 0
             update.orders = lift_holds(self._tables.batch)
 
     async def _call(self, work: Callable[[], Result]) -> Result:
@@ -131,7 +128,6 @@ class RedisFrontier(TabledFrontier):
             wait = None
         elif wait is None and not (shared or session.held) and self._doubts_redis(tick):
             wait = SOON
-        self._last = tick, wait
         self._reserve.leased(leases)
         return Grant(header["state"], header["revision"], leases, wait, shared)
 
@@ -185,17 +181,10 @@ class RedisFrontier(TabledFrontier):
             await self._call(store)
 
     async def finish(self) -> State:
-        """It also tells workers when to come back to what is left."""
-
         def end() -> State:
             batch, count = self._tables.batch, self._tables.count
-            tick, wait = self._last
-            if not has_work(self.config, count):
-                batch.header["wanted_at"] = None
-                if batch.header["state"] == "active":
-                    batch.header["state"] = "completed" if count("pages_done") else "failed"
-            elif tick == batch.last_tick and not in_stage(count, "leased"):
-                batch.header["wanted_at"] = batch.now + min(PATIENCE if wait is None else wait, PATIENCE)
+            if batch.header["state"] == "active" and not has_work(self.config, count):
+                batch.header["state"] = "completed" if count("pages_done") else "failed"
             state: State = batch.header["state"]
             return state
 

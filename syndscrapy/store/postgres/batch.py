@@ -47,10 +47,7 @@ _CONFLICTS = {
     "origins": _overwrite("crawl, md5(origin)", "delay rest_until held reason tick"),
 }
 _BODIES = "INSERT INTO bodies SELECT %(crawl)s, * FROM unnest(%(sha256)b, %(zstd)b) ON CONFLICT DO NOTHING"
-_HEADER = (
-    "UPDATE crawls SET state = %(state)s, wanted_at = %(wanted_at)s, serials = %(serials)s, counters = %(counters)s"
-    f" WHERE {OURS}"
-)
+_HEADER = f"UPDATE crawls SET state = %(state)s, serials = %(serials)s, counters = %(counters)s WHERE {OURS}"
 
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=lambda key: "\\x" + key.hex()).encode
 
@@ -123,7 +120,7 @@ class Batch:
         self._connection = connection
         self._parameters = location.parameters()
         cursor = connection.execute(
-            "BEGIN; SELECT state, revision, wanted_at, serials, counters, date_part('epoch', clock_timestamp()) AS now"
+            "BEGIN; SELECT state, revision, serials, counters, date_part('epoch', clock_timestamp()) AS now"
             f" FROM crawls WHERE crawl = {location.crawl} FOR UPDATE",
             prepare=False,
         )
@@ -170,7 +167,8 @@ class Batch:
 
     def _header_columns(self) -> Columns:
         counters = {name: value for name, value in self.counters.items() if value}
-        return {name: self.header[name] for name in ("state", "wanted_at")} | {
+        return {
+            "state": self.header["state"],
             "serials": json.dumps(self._serials),
             "counters": json.dumps(counters),
         }

@@ -61,7 +61,7 @@ class PostgresStore(Store):
         return [row["url"] for row in await self._query(f"SELECT url FROM seeds WHERE {OURS} ORDER BY position")]
 
     async def revise(self, options: Mapping[str, Any] | None = None) -> int:
-        update = "UPDATE crawls SET revision = revision + 1, wanted_at = 0, options = coalesce(%(options)s, options)"
+        update = "UPDATE crawls SET revision = revision + 1, options = coalesce(%(options)s, options)"
         text = None if options is None else to_json(options)
         rows = await self._query(f"{update} WHERE {OURS} RETURNING revision", options=text)
         return int(self.location.one(rows)["revision"])
@@ -70,7 +70,7 @@ class PostgresStore(Store):
         def change(tables: PostgresTables) -> State:
             header = tables.batch.header
             if header["state"] in only_from:
-                header.update(state=state, wanted_at=0)
+                header["state"] = state
                 if state == "cancelled":
                     tables.drop_frontier()
             current: State = header["state"]

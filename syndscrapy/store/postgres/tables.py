@@ -135,7 +135,6 @@ class PostgresTables(PostgresRecords):
                 row["tick"], self.moved[row["id"]] = self.batch.stamp(), row["queue"]
         elif old and old["stage"] == "queued" and row["stage"] == "skipped":
             row["tick"], self.moved[row["id"]] = self.batch.stamp(), old["queue"]
-        self.batch.header["wanted_at"] = 0
         self.batch.put("urls", row["id"], row)
 
     def claimant(self, key: bytes) -> UrlRow | None:
