@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from syndscrapy.extract.content.page_content import BOUNDARY
+
 #: A notice has at most this many words.
 LONGEST_NOTICE = 150
 
@@ -32,16 +34,29 @@ class Outline(NamedTuple):
     """The little that is needed of one version of a page."""
 
     title: str | None
+    #: Its text nodes, joined by `BOUNDARY`.
     text: str
     links: int
 
 
+def _words(page: Outline) -> list[str]:
+    return page.text.replace(BOUNDARY, " ").lower().split()
+
+
+def _phrases(page: Outline) -> set[str]:
+    lines = (" ".join(line.split()) for line in (page.title or "", *page.text.split(BOUNDARY)))
+    return {phrase.lower() for phrase in _NOTICE.findall("\n".join(lines))}
+
+
+def may_be_notice(page: Outline) -> bool:
+    return len(page.text) < 100 * LONGEST_NOTICE and len(_words(page)) <= LONGEST_NOTICE and bool(_phrases(page))
+
+
 def is_outage_notice(old: Outline, new: Outline) -> bool:
-    """For a page that has lost most of its words. A status page that reports maintenance keeps its title and links."""
-    words = len(new.text.split())
-    if words > LONGEST_NOTICE:
+    """A notice replaces most of a page. A status page that reports maintenance keeps its title, links and length."""
+    if not may_be_notice(new) or not _phrases(new) - _phrases(old):
         return False
-    said = {phrase.lower() for phrase in _NOTICE.findall(f"{new.title or ''}\n{new.text}")}
-    if not said - {phrase.lower() for phrase in _NOTICE.findall(f"{old.title or ''}\n{old.text}")}:
+    before, after = _words(old), _words(new)
+    if before and len(set(before) & set(after)) * 2 >= len(set(before)):
         return False
-    return new.title != old.title or new.links * 2 < old.links or words * 3 < len(old.text.split())
+    return new.title != old.title or new.links * 2 < old.links or len(after) * 3 < len(before)

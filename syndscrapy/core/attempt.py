@@ -63,6 +63,8 @@ class Check(NamedTuple):
     observation: Observation
     #: Set if the lease is to end with no new record.
     no_record: NoRecord | None = None
+    #: Why it could not tell, if it failed.
+    cause: str | None = None
 
 
 @dataclass(eq=False)

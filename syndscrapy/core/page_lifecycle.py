@@ -22,6 +22,7 @@ from scrapy.http import Response
 
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
 from syndscrapy.core.attempt import Attempt, Check
+from syndscrapy.core.failing_pages import failure_notes
 from syndscrapy.core.failures import as_fetch_error
 from syndscrapy.core.page_records import analyzed_page, answered_page, bare_page, skip_of, unanswered_page
 from syndscrapy.core.requests import HEADERS_ONLY
@@ -138,7 +139,8 @@ def settle(attempt: Attempt, *, is_aborted: bool = False) -> Settlement:
     else:
         fate = _capture(attempt) or skip_of(attempt) or _plain_capture(attempt)
     observation = check.observation if check else None
-    return Settlement(leased, fate, found, items, attempt.notes, attempt.trace.requested, observation)
+    notes = attempt.notes + failure_notes(attempt, check) if check else attempt.notes
+    return Settlement(leased, fate, found, items, notes, attempt.trace.requested, observation)
 
 
 def failed_check(leased: Lease, note: str, soonest: float = 0) -> Check:
@@ -146,11 +148,18 @@ def failed_check(leased: Lease, note: str, soonest: float = 0) -> Check:
     old = leased.resource
     assert old
     now, wait = time.time(), old.interval if old.failing else max(old.interval / 4, soonest)
-    resource = replace(old, failing=True, checked_at=now, checks=old.checks + 1, next_at=now + wait)
+    resource = replace(
+        old,
+        failing=True,
+        failures=old.failures + 1 if old.failing else 1,
+        checked_at=now,
+        checks=old.checks + 1,
+        next_at=now + wait,
+    )
     if leased.sitemap_level:
         return Check(Observation(resource), NoRecord(note))
     change = None if old.failing else Change(url=leased.url, change="failed", note=note)
-    return Check(Observation(resource, "failed", change), NoRecord())
+    return Check(Observation(resource, "failed", change), NoRecord(), note)
 
 
 def _capture(attempt: Attempt) -> Capture | None:

@@ -8,16 +8,19 @@ from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
 
 from syndscrapy.change.meaning import Meaning
+from syndscrapy.change.notices import Outline, is_outage_notice, may_be_notice
 from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.requests import ProbeRequest
 from syndscrapy.core.responses import document_of, header_text
 from syndscrapy.core.services import Services
+from syndscrapy.extract.html.document import parse_html
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.probes import probe
 from syndscrapy.monitoring.samples import Samples
 from syndscrapy.policy.redirects import REDIRECTS
 from syndscrapy.policy.urls import origin_of, resolve, split
 from syndscrapy.records import Page
+from syndscrapy.store.base import Capture
 
 PROBES = 3
 #: How long a site that was found down is believed to be so.
@@ -61,6 +64,17 @@ class Outages:
             return bool(document and document.title == title) and _wording(meaning) == _wording(shown)
 
         return await self._all(attempt, shown.fingerprint, shows_it)
+
+    async def shows_notice(self, attempt: Attempt, page: Page, old: Capture) -> bool:
+        """For a lone page, which has no others to ask. There, only the notice's own words can tell."""
+        html = attempt.analysis.html if attempt.analysis else None
+        if not html or not may_be_notice(new := Outline(page.title, html.text_nodes, len(page.links))):
+            return False
+        if self._services.config.max_depth != 0 and (await self._services.open_crawl.store.stats()).done > 1:
+            return False
+        document = parse_html(old.body, old.page.content_type, old.page.final_url, old.encoding)
+        text = document.content.nodes if document else ""
+        return is_outage_notice(Outline(old.page.title, text, len(old.page.links)), new)
 
     async def _all(
         self, attempt: Attempt, symptom: str, shows: Callable[[Response, Page], bool], least: int = 1, besides: str = ""

@@ -14,6 +14,7 @@ from syndscrapy.core.note_cache import NoteCache
 from syndscrapy.core.page_lifecycle import failed_check
 from syndscrapy.core.services import Services
 from syndscrapy.frontier.base import NoRecord, Observation
+from syndscrapy.monitoring.alerting import AlertRules
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.resources import Memory, Planner, validators_of, was_conditional
 from syndscrapy.monitoring.verdicts import Judge, Verdict
@@ -47,6 +48,7 @@ class PageMonitor:
         self._trust = trust
         self._meanings = meanings
         self._judge = judge
+        self._alert_rules = AlertRules(services, meanings)
 
     async def check(self, attempt: Attempt, page: Page) -> tuple[Page, Check | None]:
         """The page as it is to be stored, and its check. An adapter's own requests are not monitored."""
@@ -57,9 +59,11 @@ class PageMonitor:
             page = self._meanings.fingerprinted(page, response, attempt.analysis)
         if attempt.lease.request is not None:
             return page, None
-        if not attempt.lease.resource:
-            return page, self._first_sight(attempt, page)
-        return await self._recheck(attempt, page)
+        if attempt.lease.resource:
+            page, check = await self._recheck(attempt, page)
+        else:
+            check = self._first_sight(attempt, page)
+        return page, await self._alert_rules.apply(attempt, page, check)
 
     def _first_sight(self, attempt: Attempt, page: Page) -> Check:
         facts = _copy(page) if page.outcome in DONE else {"standing": "absent", "failing": True}

@@ -137,6 +137,8 @@ class Judge:
         moved = page.final_url != old.page.final_url
         await convert_ahead(old.page.content_type, old.body or b"")
         meaning = self._meanings.of(page, attempt.response)
+        if await self._outages.shows_notice(attempt, page, old):
+            return _failed("it shows a notice that the site is down or under maintenance")
         if not (before := self._meanings.stored(old)):
             # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
             differs = (

@@ -8,6 +8,7 @@ from syndscrapy.policy.scope import Scope
 from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Explanation, Page
+from syndscrapy.reports.health import alert_lines
 from syndscrapy.reports.history import url_meant
 from syndscrapy.reports.monitoring import monitoring_lines
 from syndscrapy.reports.rendering import rendering_lines
@@ -44,6 +45,7 @@ async def explain(store: Store, text: str) -> Explanation:
                 *line,
                 *reasons,
                 *await monitoring_lines(store, config, known),
+                *await alert_lines(store, config, known.page.url),
             ],
         )
     if known.skip:

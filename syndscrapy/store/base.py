@@ -65,6 +65,8 @@ class Resource:
     standing: Literal["present", "gone", "absent"]
     #: The last check could not tell.
     failing: bool = False
+    #: How many in a row could not. It counts only while `failing` is set.
+    failures: int = 1
     first_seen: float
     last_seen: float | None = None
     last_change: float | None = None

@@ -223,7 +223,7 @@ class Daemon(ABC):
             self._plan(crawl, Need())
             return
         config = CrawlConfig(**await self.options_of(await self.adapter_of(store), store, manifest.options))
-        if config.webhook or self.notifier:
+        if config.webhook or config.notify or self.notifier:
             self._alert(crawl, config)
         if not was_running:  # else it is read again when the run ends
             is_scheduled = self.is_scheduled(manifest, config)
@@ -310,7 +310,7 @@ class Daemon(ABC):
         async def send(at_once: bool) -> None:
             with suppress(SyndscrapyError):  # `_read` reports a broken store
                 async with await self.catalog.open(crawl.crawl_id) as store:
-                    retry_at = await send_alerts(store, config, self.notifier, at_once=at_once)
+                    retry_at = await send_alerts(store, config, self.notifier, at_once=at_once, catalog=self.catalog)
                 self._set_alarm(crawl, retry_at or math.inf)
             crawl.alerting = None
             if crawl.has_more_alerts:

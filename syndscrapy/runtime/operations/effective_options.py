@@ -12,10 +12,9 @@ from syndscrapy.store.notes import SUPPLIED_PROXIES
 
 #: The submitter read these files, and stored what they held with the crawl.
 _SUPPLIED = ("cookies_file", "proxy_file")
-#: Checked when a caller gives them. Those that are stored came past that check, or from the operator's own shell.
-_RECEIVERS = ("notify", "allow_notify")
 #: Only someone with the store itself can have put `env:` into these, as a server refuses it from its callers.
-_TRUSTED = (*_SUPPLIED, "steps", "login", "login_url")
+#: Stored receivers have likewise passed the check on callers, or come from the operator's own shell.
+_TRUSTED = (*_SUPPLIED, "notify", "allow_notify", "steps", "login", "login_url")
 
 
 async def effective_options(
