@@ -252,6 +252,8 @@ class Stats:
     lists_unexpanded: int = 0
     lists_cut_short: int = 0
     headers_only: int = 0
+    #: Documents that were stored, but whose words could not be read.
+    unreadable_documents: int = 0
     fields: dict[str, FieldStats] = field(default_factory=dict)
     #: Sitemaps and feeds: those asked for, and those not yet. They are no pages, and count nowhere else.
     sitemaps: int = 0

@@ -4,7 +4,6 @@ import re
 from functools import lru_cache
 from itertools import islice
 
-from syndscrapy.extract.content.marks import HIDDEN_EMAIL
 from syndscrapy.extract.html.links import MAX_LINKS, LinkResolver
 from syndscrapy.policy.urls import canonical
 
@@ -20,7 +19,6 @@ _ASSET = re.compile(r"\.(?:avif|gif|ico|jpe?g|png|svg|webp|mp[34]|webm)$", re.IG
 _ASSET_VERSION = re.compile(
     r"(?:v|ver|version|rev|t|ts|time|timestamp|cache|hash|build|dpl|itok)=|[\da-f.]+$", re.IGNORECASE
 )
-_HIDDEN_EMAIL = re.compile(HIDDEN_EMAIL + "#((?:[0-9a-f]{2}){2,})$")
 _CONTACT = ("mailto:", "tel:", "sms:", "ftp:", "magnet:", "data:")
 
 
@@ -36,20 +34,16 @@ def steady_url(url: str) -> str:
 
 def each_target(references: list[str], resolve: LinkResolver) -> list[str]:
     """Like `target` for each, without the empty ones, and quick where many lead to the same page."""
-    whole = HIDDEN_EMAIL in "".join(references)
-    addresses = references if whole else [reference.partition("#")[0] for reference in references]
+    addresses = [reference.partition("#")[0] for reference in references]
     known = {address: target(address, resolve) for address in islice(dict.fromkeys(addresses), MAX_LINKS)}
     return list(filter(None, map(known.get, addresses, addresses)))  # the rest count as written
 
 
 def target(reference: str, resolve: LinkResolver) -> str:
     """Where a reference leads. Empty for a place on the same page, or a script."""
-    address, mark, _ = reference.partition("#")
+    address = reference.partition("#")[0]
     if not address:
         return ""
-    if mark and (hidden := _HIDDEN_EMAIL.search(reference)):
-        key, *rest = bytes.fromhex(hidden[1])
-        return "mailto:" + bytes(byte ^ key for byte in rest).decode(errors="replace")
     if url := resolve(address):
         return steady_url(url)
     return reference.strip() if reference.lstrip().lower().startswith(_CONTACT) else ""

@@ -94,6 +94,8 @@ def _shortfalls(stats: Stats) -> Iterator[str]:
     if stats.needs_browser:
         yield f"{counted(stats.needs_browser, 'page')} may need JavaScript to show content and links (see --browser)"
     yield from render_lines(stats)
+    if stats.unreadable_documents:
+        yield f"{counted(stats.unreadable_documents, 'document')} could not be read; each record's error says why"
     if stats.headers_only:
         yield f"{counted(stats.headers_only, 'file')} recorded without a body, as --content-types leaves out the type"
 

@@ -15,7 +15,7 @@ PAGE, SITEMAP, RECHECK = ROLES = ("", "listing ", "recheck ")
 PENDING = ("queued", "ready", "delayed", "waiting")
 
 _PLAIN = (
-    *("duplicates", "repeated_links", "retries", "items", "spider_errors", "headers_only"),
+    *("duplicates", "repeated_links", "retries", "items", "spider_errors", "headers_only", "unreadable_documents"),
     *("needs_browser", "renders_spared", "renders_blank", "renders_unmatched", "lists_unexpanded", "lists_cut_short"),
 )
 
@@ -31,6 +31,7 @@ def counts_as(capture: Capture) -> list[str]:
         "pages_done" if page.outcome in DONE else f"failed:{page.cause}": True,
         "duplicates": page.outcome == "duplicate",
         "spider_errors": page.error is not None and page.error.code == "spider_error",
+        "unreadable_documents": page.error is not None and page.error.code.startswith("document_"),
         "needs_browser": page.outcome == "ok" and page.render.needed and page.engine == "http",
         "headers_only": page.outcome == "ok" and capture.headers_only,
     }

@@ -13,6 +13,8 @@ from syndscrapy.extract.content.plain_text import code_text
 MAX_COLUMNS = 200
 
 _BLOCKS = ",".join(sorted(BLOCKS | {"thead", "tbody", "tfoot"}))
+#: A table without any of these is a plain grid already.
+_IRREGULAR = f"[colspan], [rowspan], caption, thead, tfoot, tr:empty, td + th, th + td, :is(td, th) :is({_BLOCKS})"
 
 
 def _inline(cell: LexborNode) -> str:
@@ -52,6 +54,8 @@ def _grid(rows: list[LexborNode]) -> Iterator[list[str]]:
 
 def rebuild_table(table: LexborNode, tree: LexborHTMLParser) -> None:
     """One that only lays out the page becomes a run of blocks."""
+    if table.css_first(_IRREGULAR) is None and not is_layout(table):
+        return
     parts = [inner for part in table.iter() for inner in ([part] if part.tag == "caption" else part.iter())]
     rows, captions = ([part for part in parts if part.tag == tag] for tag in ("tr", "caption"))
     holder = tree.create_node("div")

@@ -10,8 +10,6 @@ _EMBEDS = frozenset({"img", "video", "audio", "source", "embed", "iframe"})
 _STRUCK = frozenset({"del", "s", "strike"})
 #: These and links.
 MARKED_TAGS = _EMBEDS | _STRUCK | {"pre", "input", "button", "option", "meta", "link"}
-#: Cloudflare puts this in place of an email address, which it masks with a new key for each request.
-HIDDEN_EMAIL = "/cdn-cgi/l/email-protection"
 
 _LAZY = ("data-src", "data-lazy-src", "data-original", "src")
 _PLAYER = re.compile(r"/embed|player|/video|\.pdf", re.IGNORECASE)
@@ -34,10 +32,7 @@ def _is_pixel(attributes: dict[str, str | None]) -> bool:
 def reference_of(node: LexborNode, tag: str) -> str:
     """As written; empty if there is none that a reader would care about."""
     if tag == "a":
-        reference = node.attrs.get("href") or ""
-        if reference == HIDDEN_EMAIL:
-            return f"{reference}#{node.attrs.get('data-cfemail')}"
-        return reference
+        return node.attrs.get("href") or ""
     if tag not in _EMBEDS:
         return ""
     attributes = node.attributes

@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.cutting import Cutter
 from syndscrapy.extract.content.hidden_fields import cut_hidden_fields
-from syndscrapy.extract.content.marks import HIDDEN_EMAIL, MARKED_TAGS, indentation, opening, reference_of, state_of
+from syndscrapy.extract.content.marks import MARKED_TAGS, indentation, opening, reference_of, state_of
 from syndscrapy.extract.content.markup.icons import name_icons
 from syndscrapy.extract.content.signs import ASIDE_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
 from syndscrapy.extract.html.lineage import is_within
@@ -155,8 +155,6 @@ def _links(body: LexborNode) -> list[str]:
     for link, reference in zip(links[:_FIRST_LINKS], references, strict=False):
         if reference.startswith("#") and SKIP_LINK.fullmatch(opening(link)):
             link.decompose(recursive=False)
-    if HIDDEN_EMAIL in references:
-        return [reference_of(link, "a") for link in links]
     return references
 
 

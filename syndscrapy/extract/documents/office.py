@@ -2,6 +2,8 @@
 
 import io
 import re
+from html import escape
+from itertools import groupby
 from zipfile import ZipFile
 
 from lxml import etree
@@ -21,6 +23,11 @@ from syndscrapy.policy.formats import COMPOUND_FILE, OFFICE_STREAMS, ZIP
 
 _FOLDERS = {"word/": "docx", "xl/": "xlsx", "ppt/": "pptx"}
 _STYLING = re.compile(r'</?span\b[^>]*>| style="[^"]*"')
+_CUT_SHORT = re.compile(r"<p>[*_]?\[[^<>\]]{0,100}(?:not shown|truncated)[^<>\]]{0,100}\][*_]?</p>")
+_MARKDOWN = re.compile(r"<br>|\\(\W|_)|[<>&]")
+_MARKDOWN_CELL = re.compile(r"((?:[^\\|]|\\.)*+)\|")
+#: A cell of one paragraph. Without that paragraph, its row is one line of a diff.
+_PLAIN_CELL = re.compile(r"(<t[dh][^<>]*>)<p>((?:[^<]|<(?!/?p>))*+)</p>(?=</t[dh]>)")
 _LANGUAGE = re.compile(rb'<w:lang [^>]*?w:val="([\w-]+)"')
 
 
@@ -28,9 +35,34 @@ def _encrypted() -> UnreadableError:
     return UnreadableError("encrypted", "the document needs a password")
 
 
+def _cell_html(markdown: str) -> str:
+    return _MARKDOWN.sub(lambda part: part[0] if part[0] == "<br>" else escape(part[1] or part[0]), markdown.strip())
+
+
+def _tables_html(markdown: str) -> str:
+    """From the library's Markdown of a workbook: a heading and a table for each sheet."""
+    parts = []
+    for is_table, lines in groupby(filter(None, markdown.split("\n")), lambda line: line.startswith("|")):
+        if is_table:
+            head, _, *rows = ([_cell_html(cell) for cell in _MARKDOWN_CELL.findall(line[1:])] for line in lines)
+            parts += ["<table>", f"<tr><th>{'</th><th>'.join(head)}</th></tr>"]
+            parts += [*(f"<tr><td>{'</td><td>'.join(row)}</td></tr>" for row in rows), "</table>"]
+        else:
+            parts += [
+                f"<h2>{escape(line[3:])}</h2>" if line[:3] == "## " else f"<p>{escape(line)}</p>" for line in lines
+            ]
+    return "\n".join(parts)
+
+
 def _html(body: bytes, suffix: str) -> str:
     try:
-        return _STYLING.sub("", Document.from_bytes(body, suffix).to_html())  # type: ignore[arg-type]
+        document = Document.from_bytes(body, suffix)  # type: ignore[arg-type]
+        html = _STYLING.sub("", document.to_html())
+        if _CUT_SHORT.search(html):  # its HTML stops at 10,000 rows. Its Markdown goes on, but has no links
+            html = _tables_html(document.to_markdown())
+        if _CUT_SHORT.search(html):
+            raise UnreadableError("too_large", "the document is too large to be read whole")
+        return html
     except OfficeOxideError as error:
         raise _encrypted() if re.search("encrypt|password", str(error), re.IGNORECASE) else error from None
 
@@ -84,7 +116,8 @@ def convert_office(body: bytes) -> Converted:
         html = _compound_html(body)
     else:
         raise ValueError("it is in none of the Office formats")
-    check_limit(html.count("<td") + html.count("<th") - html.count("<p></p></t"), MAX_CELLS, "cells")
+    html = _PLAIN_CELL.sub(r"\1\2", html)
+    check_limit(html.count("<td") + html.count("<th") - html.count("<td></td>"), MAX_CELLS, "cells")
     tree = LexborHTMLParser(html)
     if not tree.text(strip=True):
         raise UnreadableError("scanned", "the document has no text")

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from functools import lru_cache
 from hashlib import sha256
 
 import pypdfium2 as pdfium
@@ -18,8 +19,15 @@ _FEW_CHARACTERS = 100
 _LINE = re.compile(f"[^\r\n{HYPHEN}\x02]+[{HYPHEN}\x02]?")
 _MONOSPACE = re.compile(rb"mono|courier|consol|typewriter|cmtt|sftt|nimbusmon", re.IGNORECASE)
 _BOLD = re.compile(rb"bold|black|heavy|cmbx|sfbx|-medi", re.IGNORECASE)
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
-_LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\x02": HYPHEN})
+_SPELLING = dict.fromkeys(range(32), "") | str.maketrans(
+    {"\t": " ", "ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\x02": HYPHEN}
+)
+
+
+@lru_cache(maxsize=256)
+def _style(*fonts: bytes) -> tuple[bool, bool]:
+    """Whether they are all monospaced, and whether all bold."""
+    return all(map(_MONOSPACE.search, fonts)), all(map(_BOLD.search, fonts))
 
 
 class _PageReader:
@@ -49,9 +57,10 @@ class _PageReader:
             start = found.start() + surplus + len(written) - len(written.lstrip())
             surplus += 0 if written.isascii() else len(written.encode("utf-16-le")) // 2 - len(written)
             end = found.end() + surplus - (len(written) - len(written.rstrip())) - 1
-            if words := _CONTROL.sub("", written.translate(_LIGATURES)).strip():
+            plain = written if written.isascii() and written.isprintable() else written.translate(_SPELLING)
+            if words := plain.strip():
                 (left, y, size, font), (right, _, last_size, last_font) = map(self._character, (start, end))
-                is_code, is_bold = (bool(kind.search(font) and kind.search(last_font)) for kind in (_MONOSPACE, _BOLD))
+                is_code, is_bold = _style(font, last_font)
                 yield Line(words, left, right, y, round(max(size, last_size), 1), is_code, is_bold, [])
 
     def links(self, document: pdfium.PdfDocument) -> Iterator[tuple[str, str, float, float]]:

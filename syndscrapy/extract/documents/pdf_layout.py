@@ -14,7 +14,7 @@ HYPHEN = "\ufffe"
 _BULLET = re.compile(r"[•◦▪■●○‣⁃∙\uf0a7\uf0b7]\s*(?=\S)")
 _NUMBERED = re.compile(r"\(?(?:\d+(?:\.\d+)*|[a-z])[.)]\s")
 _LEADER = re.compile(r"(?: ?\.){6,} ?")
-_BROKEN_WORD = re.compile(rf"(?<!\w)(\w*){HYPHEN}(\w*)")
+_WORD = re.compile(r"\w*")
 _ONLY_NUMBER = re.compile(r"\W*(?:(?:page|seite|página|pagina|p\.) ?)?#(?: ?(?:/|of|von|de|sur|di) ?\d+)?\W*", re.I)
 #: Text this many times the usual size is a heading, if it is no longer than `_LONGEST_HEADING`.
 _LARGER, _LONGEST_HEADING = 1.15, 150
@@ -73,7 +73,8 @@ def _inline(line: Line) -> str:
         if words and words in rest:
             before, _, rest = rest.partition(words)
             html += f'{escape(before, quote=False)}<a href="{escape(target)}">{escape(words, quote=False)}</a>'
-    return _LEADER.sub(" … ", html + escape(rest, quote=False))
+    html += escape(rest, quote=False)
+    return _LEADER.sub(" … ", html) if "..." in html or ". . ." in html else html
 
 
 def _is_wrapped(line: Line, following: Line, margin: float) -> bool:
@@ -145,14 +146,14 @@ def _block(group: list[Line], levels: dict[float, int]) -> str:
 
 def _mend_broken_words(html: str) -> str:
     """The hyphen stays in a word that has one elsewhere in the document, and beside a capital or a digit."""
-    compounds = set(re.findall(r"(?<!\w)(?=(\w++-\w++))", html.lower())) if HYPHEN in html else set()
-
-    def mended(word: re.Match[str]) -> str:
-        head, tail = word.groups()
-        is_own = f"{head}-{tail}".lower() in compounds or not (head[-1:].islower() and tail[:1].islower())
-        return f"{head}{'-' * is_own}{tail}"
-
-    return (_BROKEN_WORD.sub(mended, html) if HYPHEN in html else html).replace(HYPHEN, "-")
+    first, *pieces = html.split(HYPHEN)
+    compounds = {pair for word in html.lower().split() if "-" in word for pair in pairwise(re.split(r"\W", word))}
+    parts = [first]
+    for piece in pieces:
+        head, tail = _WORD.findall(parts[-1][:-40:-1])[0][::-1], _WORD.findall(piece[:40])[0]
+        is_own = (head.lower(), tail.lower()) in compounds or not (head[-1:].islower() and tail[:1].islower())
+        parts.append("-" * is_own + piece)
+    return "".join(parts)
 
 
 def pages_html(pages: list[list[Line]]) -> str:

@@ -93,3 +93,8 @@ def read_document(body: bytes, format: Format) -> Converted:
         with _recent_lock:
             _recent[key] = converted
     return converted
+
+
+def stop_converting() -> None:
+    """Ends the process. The next document starts another."""
+    _process.close()
