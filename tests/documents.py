@@ -16,7 +16,8 @@ def line(words, y, size=12, font="F1", x=72):
 
 def pdf(*pages, info="", link=None, picture="a", trailer=""):
     """Each page is its drawing commands, in which `/Im Do` shows the picture. A link covers the line at y = 700."""
-    fonts = "/F1 << /Subtype /Type1 /BaseFont /Helvetica >> /F2 << /Subtype /Type1 /BaseFont /Courier >>"
+    fonts = "/F1 << /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>"
+    fonts += " /F2 << /Subtype /Type1 /BaseFont /Courier >>"
     links = f"/Annots [<< /Subtype /Link /Rect [70 696 500 712] /A << /S /URI /URI ({link}) >> >>]" if link else ""
     kids = " ".join(f"{5 + 2 * number} 0 R" for number in range(len(pages)))
     objects = [

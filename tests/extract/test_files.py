@@ -64,7 +64,7 @@ def test_a_pdf_has_headings_paragraphs_rows_lists_code_and_links():
     found = read(body)
     assert (found.title, found.description, found.language) == ("Winter menu", "Soups", "en-GB")
     assert found.links == ["https://shop.example/files/order"]
-    assert markdown(body).replace("• ", "- ").split("\n\n") == [
+    assert markdown(body).split("\n\n") == [
         "# Winter menu",
         "[Order here](https://shop.example/files/order)",
         "All of our soups are made each morning from the vegetables that the farm down the road has brought in, and "
@@ -156,7 +156,8 @@ def test_a_sheet_is_a_table_whose_diff_is_by_row_to_its_end(count):
 
 def rss(*numbers, extra=""):
     items = "".join(
-        f"<item><guid>{n}</guid><title>No. {n}</title><link>/{n}</link><pubDate>{random.random()}</pubDate>{extra}</item>"
+        f"<item><guid>{n}</guid><title>No. {n}</title><link>/{n}</link>"
+        f"<pubDate>{random.random()}</pubDate>{extra}</item>"
         for n in numbers
     )
     head = f"<title>News&nbsp;& more</title><lastBuildDate>{random.random()}</lastBuildDate><language>de</language>"
