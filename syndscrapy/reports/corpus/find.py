@@ -88,6 +88,8 @@ async def find(
         raise OptionError("words", f"a search has at most {MAX_QUERY:,} characters")
     if not 1 <= limit <= MAX_HITS:
         raise OptionError("limit", f"must be from 1 to {MAX_HITS:,}")
+    if offset < 0:
+        raise OptionError("offset", "must not be negative")
     if not (terms := query_terms(words)):
         return []
     index = await _updated_index(store, on_progress)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from syndscrapy.errors import StateError, StoreError
+from syndscrapy.policy.formats import DOCUMENTS, format_of
 from syndscrapy.records import Page
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Capture, Store
@@ -21,11 +22,16 @@ async def current_capture(store: Store, cursor: int) -> Capture | None:
     """None if the record has just been replaced or removed."""
     await asyncio.sleep(0)  # what follows is a parse, and a server has other tasks
     try:
-        return await store.capture(cursor)
+        capture = await store.capture(cursor)
     except StoreError:
         if [row.cursor for row in await store.pages(cursor - 1, 1)] == [cursor]:
             raise
         return None
+    if capture.body and (format := format_of(capture.page.content_type, capture.body)) in DOCUMENTS:
+        from syndscrapy.extract.documents.reader import read_document
+
+        await asyncio.to_thread(read_document, capture.body, format)  # which remembers it for the caller
+    return capture
 
 
 async def require_bodies(store: Store, purpose: str) -> None:

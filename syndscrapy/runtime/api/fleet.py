@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from syndscrapy.errors import UsageError
 from syndscrapy.records import Page, Status
+from syndscrapy.runtime.api.corpus import CorpusCalls
 from syndscrapy.runtime.api.results import pages_from
 from syndscrapy.runtime.operations import lifecycle
 from syndscrapy.runtime.operations.opening import detach, open_crawl, open_resume
@@ -23,7 +24,7 @@ with needing("server", "a fleet"):
 POLL_SECONDS = 0.25
 
 
-class ServerRuntime:
+class ServerRuntime(CorpusCalls):
     """A client of a fleet, made by `from_urls`. As a context manager it closes itself."""
 
     def __init__(self, catalog: Catalog, config: CrawlConfig | None) -> None:

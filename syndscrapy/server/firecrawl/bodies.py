@@ -173,7 +173,7 @@ class BatchScrape(ScrapeOptions):
 
     def options(self) -> dict[str, Any]:
         most = {"concurrency": self.max_concurrency} if self.max_concurrency else {}
-        return super().options() | most | {"max_depth": 0, "sitemap_discovery": False}
+        return super().options() | most | {"seeds_only": True, "sitemap_discovery": False}
 
 
 class Crawl(Body):

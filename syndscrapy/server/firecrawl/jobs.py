@@ -47,7 +47,7 @@ def _summary(status: Status, kind: Kind) -> dict[str, Any]:
     completed = stats.done + error_pages - (stats.duplicates + stats.headers_only if kind == "crawl" else 0)
     total = completed + stats.queued + stats.in_flight if kind == "crawl" else status.seed_count
     state = "scraping" if status.state in ("active", "paused") else status.state
-    warnings = [line for line in status.incomplete if kind == "crawl" or "--max-depth" not in line]
+    warnings = status.incomplete
     summary = {"status": "failed" if state == "completed" and not completed else state, "creditsUsed": 0}
     return summary | {"total": total, "completed": completed} | ({"warning": "; ".join(warnings)} if warnings else {})
 

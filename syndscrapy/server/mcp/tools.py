@@ -7,18 +7,22 @@ from collections.abc import AsyncIterator
 
 from pydantic import Field
 
-from syndscrapy.errors import FetchError
+from syndscrapy.errors import FetchError, OptionError, OutputError
 from syndscrapy.records import DONE
+from syndscrapy.reports.corpus.find import find
 from syndscrapy.reports.explain import explain
+from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.paging import Selection, extras_for, read_record_batch
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies, markdown
+from syndscrapy.server.rest.find import FindQuery
 from syndscrapy.version import __version__
 
 POLL_SECONDS = 0.25
 #: Of an answer's size, this much is kept for its heading and the directions to the rest.
 MARGIN = 400
+MAX_EXPORT_BYTES = 16 * 2**20
 
 _RULE = "\n\n---\n\n"
 
@@ -68,6 +72,14 @@ class Results(Paged, bodies.ResultsQuery, OfCrawl):
 
 class Changes(Paged, bodies.ChangesQuery, OfCrawl):
     """The arguments of `get_changes`."""
+
+
+class Find(Paged, FindQuery, OfCrawl):
+    """The arguments of `find`."""
+
+
+class Export(Paged, bodies.ExportQuery, OfCrawl):
+    """The arguments of `export`."""
 
 
 class Explain(Paged, OfCrawl):
@@ -172,6 +184,34 @@ class Tools:
         cursor = changes[len(texts) - 1].cursor
         name = f"since={asked.since}, cursor" if asked.grouped and which == "the next" else "since"
         return _RULE.join([*texts, f"For {which} changes, call get_changes with {name}={cursor}, and no start."])
+
+    async def find(self, asked: Find) -> str:
+        """Search the pages and documents that a crawl has stored, and return the best with snippets. A page must have
+        all the words of `q`, so give a few keywords. Use it before get_crawl_results on a large crawl."""
+        async with await self._catalog.open(asked.crawl_id) as store:
+            hits = await find(store, asked.q, asked.limit, asked.offset)
+        texts = (
+            markdown.hit_text(number, vars(hit) | {"description": hit.snippet})
+            for number, hit in enumerate(hits, asked.offset + 1)
+        )
+        return "\n\n".join(texts) or "No stored page has all of these words."
+
+    async def export(self, asked: Export) -> str:
+        """A crawl as one text, such as format="chunks" for an index, or "llms" for a list of its pages. With `since`,
+        at first "start", only what is new, changed or gone."""
+        if asked.format == "warc":
+            raise OptionError("format", "a WARC archive is no text; export it over REST")
+        data = bytearray()
+        async with await self._catalog.open(asked.crawl_id) as store:
+            exporter = await Exporter.of(
+                store, asked.format, asked.options(), items=asked.items, since=asked.since, chunk_size=asked.chunk_size
+            )
+            async for chunk in exporter.chunks():
+                data += chunk
+                if len(data) > MAX_EXPORT_BYTES:
+                    raise OutputError(f"it is over {MAX_EXPORT_BYTES // 2**20} MiB; use find, or export it over REST")
+        heading = f'Next time, give since="{exporter.next_cursor}".\n\n' if exporter.next_cursor else ""
+        return heading + data.decode(errors="replace")
 
     async def explain_url(self, asked: Explain) -> str:
         """Why a crawl fetched, queued, skipped or never saw a URL. Use it when a page is missing from the results."""

@@ -3,8 +3,10 @@ import json
 import random
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -15,6 +17,7 @@ from syndscrapy.reports.corpus import sync as syncing
 from syndscrapy.reports.corpus.chunks import sections
 from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.output import Output
+from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.runtime.operations.recheck import recrawl
 from syndscrapy.store import open_catalog
 
@@ -64,9 +67,13 @@ def web(site):
     return site({"/": linking("home", *pages, "/added"), **pages})
 
 
-def edit(web):
+def change(web):
     web.pages.update({"/same": article("same", footer="two"), "/edited": article("edited", "Now in copper.")})
     web.pages.update({"/gone": answer(status=410), "/added": article("added")})
+
+
+def edit(web):
+    change(web)
     asyncio.run(recrawl(open_catalog(), "t", {}, force=True))
 
 
@@ -205,3 +212,19 @@ def test_a_warc_has_the_header_bytes_that_were_sent(site, crawl):
     sent = 'attachment; filename="日本.html"'.encode()
     crawl(site({"/": answer("<p>x", Content_Disposition=sent.decode("latin-1"))}) / "")
     assert f"Content-Disposition: {sent.decode()}\r\n" in export("warc")[0]
+
+
+def test_the_example_embeds_only_what_changed(web, shell):
+    def run():
+        return shell(Path(__file__).parents[3] / "examples/keep_index.py", web / "", module=None).stdout
+
+    assert run() == "7 chunks added, 0 removed\n"
+    change(web)
+    assert run() == "3 chunks added, 3 removed\n"
+    with closing(sqlite3.connect("index.db")) as index:
+        stored = dict(index.execute("SELECT id, text FROM chunks"))
+    crawler = ResumableCrawler()
+    assert asyncio.run(crawler.export("index", "all.jsonl", format="chunks")) is None
+    assert stored == {row["id"]: row["text"] for row in map(json.loads, Path("all.jsonl").read_text().splitlines())}
+    assert [hit.url for hit in asyncio.run(crawler.find("index", "copper"))] == [web / "edited"]
+    assert len(asyncio.run(crawler.sync("index", FOLDER)).added) == 4
