@@ -12,6 +12,7 @@ _SCRAPYS = "scrapy.downloadermiddlewares."
 
 DOWNLOADER_MIDDLEWARES = {
     _OURS + "lease.LeaseMiddleware": 1,
+    _OURS + "actions.ActionMiddleware": 40,
     _OURS + "traps.TrapMiddleware": 50,
     _OURS + "egress.EgressMiddleware": 60,
     _OURS + "proxy.LendingMiddleware": 70,
@@ -19,6 +20,7 @@ DOWNLOADER_MIDDLEWARES = {
     _OURS + "discovery.DiscoveryMiddleware": 90,
     _OURS + "validators.ValidatorsMiddleware": 450,
     _OURS + "redirect.PageRedirectMiddleware": 601,
+    _OURS + "session.SessionMiddleware": 605,
     _OURS + "render.RenderMiddleware": 610,
     _OURS + "headers.HeadersMiddleware": 720,
     _OURS + "proxy.ProxyMiddleware": 751,
@@ -36,6 +38,7 @@ REPLACED = {
     _SCRAPYS + "httpproxy.HttpProxyMiddleware": None,
 }
 ITEM_PIPELINES = {
+    "syndscrapy.pipelines.actions.ActionPipeline": -20,
     "syndscrapy.pipelines.traps.TrapPipeline": -19,
     "syndscrapy.pipelines.change.ChangePipeline": -15,
     "syndscrapy.pipelines.record.RecordPipeline": -10,

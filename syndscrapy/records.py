@@ -92,6 +92,10 @@ class Page:
     #: A tag such as `pt-BR`, as the page or its server states it.
     language: str | None = None
     canonical_url: str | None = None
+    #: The page asks not to be indexed; the URL of the page that it copies; it answers 200 but says "not found".
+    noindex: bool = False
+    duplicate_of: str | None = None
+    soft_404: bool = False
     links: list[str] = field(default_factory=list)
     json_ld: list[Any] = field(default_factory=list)
     json_ld_errors: int = 0

@@ -13,9 +13,11 @@ from syndscrapy.extract.fields.wanted import read_file_fields, read_wanted
 from syndscrapy.extract.files import File
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.document import Document, language_tag, parse_html
+from syndscrapy.extract.html.hints import Hints, read_hints
 from syndscrapy.extract.html.links import refresh_target
 from syndscrapy.extract.html.load_more import unpressed_button
 from syndscrapy.extract.html.render import assess_render, is_blank, is_slight
+from syndscrapy.extract.html.soft_404 import says_not_found
 from syndscrapy.policy.media import media_type
 from syndscrapy.policy.urls import resolve, route_of
 from syndscrapy.records import Headers, PageError, Render
@@ -59,6 +61,9 @@ class Analysis:
     language: str | None = None
     links: list[str] = field(default_factory=list)
     html: HtmlFacts | None = None
+    hints: Hints = field(default_factory=Hints)
+    #: Whatever its status, its content is a notice that it does not exist.
+    says_not_found: bool = False
     fields: Fields | None = None
     #: Names what the user wants and the page lacks.
     missing: list[str] = field(default_factory=list)
@@ -80,12 +85,15 @@ def analyze(
     status: int = 200,
     encoding: str | None = None,
     rendered: bool = False,
+    signed_in: bool = False,
 ) -> Analysis:
     """`body` is None if it was not read, and `encoding` if it is not text. Raises `FetchError` past a limit."""
     header = {name.lower(): value for name, value in headers}
     media = media_type(header.get("content-type"), body or b"")
     facts: dict[str, Any] = {"content_type": media}
     document = parse_html(body, media, url, encoding)
+    robots = [value for name, value in headers if name.lower() == "x-robots-tag"]
+    facts["hints"] = read_hints(document, robots, signed_in=signed_in or rules.has_credentials)
     fields, missing = read_wanted(document, rules) if document and 200 <= status < 300 else (None, [])
     if rules.offers and document and 200 <= status < 300:
         from syndscrapy.extract.offers.fields import with_offers  # its patterns are slow to compile
@@ -105,6 +113,7 @@ def analyze(
     if document:
         facts["description"] = document.description
         links = document.links_with_routes() if rendered else document.links
+        facts["says_not_found"] = says_not_found(document)
         render = assess_render(
             document,
             missing,

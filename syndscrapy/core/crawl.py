@@ -32,6 +32,7 @@ logger = logging.getLogger("syndscrapy")
 _JUDGING = {
     *("scope", "include", "exclude", "keywords", "max_depth", "ignore_robots", "user_agent"),
     *("allow_private_networks", "allow_network", "only_network", "follow_traps"),
+    *("follow_actions", "obey_nofollow", "forgotten"),
 }
 #: A digest of those options, as they were when the URLs were last judged.
 _JUDGED = NoteKind[str]("mark")
@@ -98,11 +99,18 @@ class Crawl:
     def discovers(self) -> bool:
         return self.follows_links and self.config.sitemap_discovery and self.config.max_depth != 0
 
+    @property
+    def is_signed_in(self) -> bool:
+        return bool(self.logins) or self.config.has_credentials
+
     def key(self, url: str) -> bytes:
-        return url_key(url, self.config.merge_trailing_slash) if self._follows_links else digest(url)
+        return (
+            url_key(self.scope.trimmed(url), self.config.merge_trailing_slash) if self._follows_links else digest(url)
+        )
 
     def _entry(self, url: str) -> Entry:
-        return Entry(self.key(url), url, self.scope.refusal(url))
+        trimmed = self.scope.trimmed(url)
+        return Entry(self.key(url), trimmed, self.scope.refusal(trimmed), written=None if trimmed == url else url)
 
     async def _load(self) -> list[str]:
         manifest, seeds = await self.store.manifest(), await self.store.seeds()
@@ -151,6 +159,10 @@ class Crawl:
         # Of the stored options, so that workers with different ceilings do not undo each other's judgement for ever.
         options = self._stored.model_dump(mode="json", include=_JUDGING)
         return _JUDGED.note("judged", digest(to_json([options, len(self._roots)])).hex())
+
+    def ask_to_reconsider(self) -> Note:
+        """Once this note is stored, skipped URLs get another turn before the crawl ends."""
+        return _JUDGED.note("judged", "outdated")
 
     async def reconsider(self, *, force: bool = False) -> bool:
         """If the rules have changed since URLs were queued or skipped, apply the new ones to them."""

@@ -1,5 +1,6 @@
 """Building the page record of an attempt, whether or not it got an answer."""
 
+import re
 import time
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,9 @@ from syndscrapy.core.requests import RENDERED
 from syndscrapy.core.responses import header_text
 from syndscrapy.policy.media import declared_type
 from syndscrapy.records import Outcome, Page, PageError, Skip
+
+#: A page that is asked for by such a name is about the error, or is the site's own error page.
+_ABOUT_404 = re.compile(r"(?:errors?|status|codes?|http)[/_-]404\b|/404\.html?$|not[_-]?found", re.IGNORECASE)
 
 
 def bare_page(attempt: Attempt, outcome: Outcome, **facts: Any) -> Page:
@@ -66,6 +70,8 @@ def analyzed_page(attempt: Attempt, response: Response, analysis: Analysis) -> P
         raw_sha256=analysis.raw_sha256,
         semantic_sha256=analysis.fingerprint,
         screenshot=analysis.screenshot,
+        noindex=analysis.hints.noindex,
+        soft_404=analysis.says_not_found and response.status == 200 and not _ABOUT_404.search(attempt.lease.url),
         **facts,
     )
     if analysis.unreadable:

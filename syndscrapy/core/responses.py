@@ -34,7 +34,7 @@ def _body(response: Response) -> bytes | None:
     return None if HEADERS_ONLY in response.flags else response.body
 
 
-def analyze_response(response: Response, config: CrawlConfig) -> Analysis:
+def analyze_response(response: Response, config: CrawlConfig, *, signed_in: bool = False) -> Analysis:
     return analyze(
         _body(response),
         header_list(response),
@@ -43,6 +43,7 @@ def analyze_response(response: Response, config: CrawlConfig) -> Analysis:
         status=response.status,
         encoding=encoding_of(response),
         rendered=RENDERED in response.flags,
+        signed_in=signed_in,
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from syndscrapy.frontier.base import LINKED, TRAP, Entry
+from syndscrapy.frontier.base import ACTION, LINKED, NOFOLLOW, UNDONE_BY_A_LINK, Entry
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Page, Skip
 from syndscrapy.settings.config import CrawlConfig
@@ -102,8 +102,8 @@ class Admission:
         after = max(entry.priority, before[0]), False, max(entry.listed_date or "", before[2] or "") or None
         if after != before:
             self.tables.update(row, priority=after[0], doubted=False, listed_date=after[2])
-            if row["reason"] == TRAP and row["doubted"]:
-                self.place(row, None)
+            if row["reason"] in UNDONE_BY_A_LINK and row["doubted"]:
+                self.place(row, entry.skip or self._too_deep(row["depth"]))
             if wake and after[2] != before[2]:
                 self.tables.wake(row["id"])
         return after[:2]
@@ -160,8 +160,10 @@ class Admission:
     def reconsider(self, judge: Callable[[str], Skip | None], after: int, limit: int) -> int | None:
         """Judge one batch, and return the ID to go on after, if any."""
         rows = self.tables.not_begun(after, limit)
+        config = self.config()  # what a link's markup has decided, its URL cannot decide again
+        lasting = {REACHED: True, "cancelled": True, ACTION: not config.follow_actions, NOFOLLOW: config.obey_nofollow}
         for row in rows:
-            if row["reason"] not in (REACHED, "cancelled") and not row["listing"]:
+            if not lasting.get(row["reason"]) and not row["listing"]:
                 is_link = row["depth"] > 0 and row["request"] is None
                 skip = (judge(row["url"]) if is_link else None) or self._too_deep(row["depth"])
                 if row["detail"] != (skip and skip.detail):

@@ -16,8 +16,11 @@ CRASHES_TO_FAIL = 4
 
 #: Priorities: of seeds and links, of pages that only a sitemap or feed names, of further sitemaps, and of likely traps.
 LINKED, LISTED, SITEMAPS, LAST = 0, -1, -2, -3
-#: The skip reason that an undoubted entry undoes.
-TRAP = "trap"
+#: Lower still: likely views of known pages, those linked with `nofollow`, and those of these in likely traps.
+VIEW, NOFOLLOW_VIEW, NOFOLLOW_TRAP = -4, -5, -6
+TRAP_PRIORITIES = (LAST, NOFOLLOW_TRAP)
+#: The skip reasons that an undoubted entry undoes, if the skipped URL was doubted.
+TRAP, ACTION, NOFOLLOW = UNDONE_BY_A_LINK = "trap", "action", "nofollow"
 
 #: Each lease shortens a slowed origin's gap to this fraction, so its rate doubles again over some 35 requests.
 RECOVERY = 0.98
@@ -40,6 +43,13 @@ class Entry(NamedTuple):
     sitemap_level: int = 0
     #: The date that a sitemap or feed gives for it.
     listed_date: str | None = None
+    #: The link as its page has it, if parameters were dropped from that.
+    written: str | None = None
+
+    @property
+    def is_link(self) -> bool:
+        """Whether it is a link that is to be followed."""
+        return not (self.skip or self.request or self.sitemap_level)
 
 
 class Item(NamedTuple):

@@ -4,10 +4,13 @@ from functools import cached_property
 from typing import Self
 
 from syndscrapy.core.services import Services
+from syndscrapy.hosts.actions import ActionRecord
 from syndscrapy.hosts.cookie_jars import Jars
 from syndscrapy.hosts.proxy_routes import Routes
 from syndscrapy.hosts.robots_cache import RobotsCache
+from syndscrapy.hosts.sessions import Sessions
 from syndscrapy.hosts.traps import TrapRecord
+from syndscrapy.hosts.views import ViewRecord
 
 
 class Hosts:
@@ -35,3 +38,15 @@ class Hosts:
     @cached_property
     def traps(self) -> TrapRecord:
         return TrapRecord(self._services)
+
+    @cached_property
+    def views(self) -> ViewRecord:
+        return ViewRecord(self._services)
+
+    @cached_property
+    def actions(self) -> ActionRecord:
+        return ActionRecord(self._services)
+
+    @cached_property
+    def sessions(self) -> Sessions:
+        return Sessions(self._services)

@@ -69,7 +69,10 @@ class CookiesMiddleware(Component):
         if request.cookies:
             await self._keep(request, list(_spiders_cookies(request)))
         dict.pop(request.headers, b"Cookie", None)  # as in Scrapy: a redirect or a retry may have copied a stale one
-        if cookies := [cookie for cookie in await self._jars.get(request) if cookie.is_for(request.url)]:
+        cookies = [cookie for cookie in await self._jars.get(request) if cookie.is_for(request.url)]
+        if not self.services.config.site_cookies and isinstance(request, OwnRequest):
+            cookies = [cookie for cookie in cookies if cookie.supplied]
+        if cookies:
             request.headers[b"Cookie"] = header = cookie_header(cookies)
             if any(cookie.supplied for cookie in cookies):
                 self._sent[request] = None

@@ -4,6 +4,7 @@ from scrapy import Request
 
 from syndscrapy.core.attempt import attempt_of
 from syndscrapy.core.services import Component
+from syndscrapy.frontier.base import TRAP_PRIORITIES
 from syndscrapy.hosts.state import Hosts
 
 
@@ -14,4 +15,7 @@ class TrapMiddleware(Component):
         attempt = attempt_of(request)
         # A URL that has been redirected or retried is seen through to its record, and one with a record is rechecked.
         if attempt and (lease := attempt.lease).doubted and not (lease.redirects or lease.retries or lease.resource):
-            await Hosts.of(self.services).traps.check(lease.url)
+            hosts = Hosts.of(self.services)
+            if lease.priority in TRAP_PRIORITIES:
+                await hosts.traps.check(lease.url)
+            await hosts.views.check(lease)

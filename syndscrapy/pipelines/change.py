@@ -17,6 +17,6 @@ class ChangePipeline(Component):
         self._monitor = Monitoring.of(services).pages
 
     async def process_item(self, item: Any) -> Any:
-        if isinstance(item, Page) and (attempt := current_attempt()):
+        if isinstance(item, Page) and (attempt := current_attempt()) and not attempt.check:
             return await page_lifecycle.compare(self._monitor, attempt, item)
         return item

@@ -1,4 +1,4 @@
-"""Putting the links of a page that says nothing new at the back of the queue."""
+"""Putting the links of a page that says nothing new, and likely views, at the back of the queue."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,7 +7,7 @@ from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.attempt import current_attempt
 from syndscrapy.core.services import Component
 from syndscrapy.extract.content.page_content import BOUNDARY
-from syndscrapy.frontier.base import LAST, Entry
+from syndscrapy.frontier.base import LAST, NOFOLLOW_TRAP, NOFOLLOW_VIEW, TRAP_PRIORITIES, Entry
 from syndscrapy.hosts.state import Hosts
 from syndscrapy.policy.traps.detector import Sighting
 from syndscrapy.records import Page
@@ -17,26 +17,25 @@ class TrapPipeline(Component):
     """The pipeline that shows each page to the trap detector, and marks the links that it doubts."""
 
     async def process_item(self, item: Any) -> Any:
-        if not (isinstance(item, Page) and item.outcome == "ok" and (attempt := current_attempt())):
+        if not (isinstance(item, Page) and (attempt := current_attempt())) or attempt.is_as_before:
             return item
-        if not (attempt.analysis and attempt.analysis.html and (traps := await Hosts.of(self.services).traps.traps())):
+        hosts = Hosts.of(self.services)
+        await hosts.views.observe(attempt, item)
+        if not (item.outcome == "ok" and attempt.analysis and attempt.analysis.html):
             return item
-        found, is_doubted = attempt.found, attempt.lease.doubted
+        if not (traps := await hosts.traps.traps()):
+            return item
+        found, is_doubted = attempt.found, attempt.lease.doubted and attempt.lease.priority in TRAP_PRIORITIES
         # A doubted URL must answer for where it leads, or its own family would never close.
         url = item.url if is_doubted else item.final_url
-        page = sighting(
-            url, attempt.analysis, lambda: [each.url for each in found if _is_link(each)], doubted=is_doubted
-        )
+        page = sighting(url, attempt.analysis, lambda: [each.url for each in found if each.is_link], doubted=is_doubted)
         if doubted := traps.observe(page):
-            found[:] = [
-                entry._replace(priority=LAST, doubted=True) if entry.url in doubted and _is_link(entry) else entry
-                for entry in found
-            ]
+            found[:] = [_doubted(entry) if entry.url in doubted and entry.is_link else entry for entry in found]
         return item
 
 
-def _is_link(entry: Entry) -> bool:
-    return not (entry.skip or entry.request or entry.sitemap_level)
+def _doubted(entry: Entry) -> Entry:
+    return entry._replace(priority=NOFOLLOW_TRAP if entry.priority == NOFOLLOW_VIEW else LAST, doubted=True)
 
 
 def sighting(url: str, analysis: Analysis, links: Callable[[], list[str]], *, doubted: bool = False) -> Sighting:

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from syndscrapy.errors import OptionError
 from syndscrapy.policy.domains import is_public_suffix
-from syndscrapy.policy.urls import MAX_URL_LENGTH, host_of, split
+from syndscrapy.policy.urls import MAX_URL_LENGTH, host_of, split, without_params
 from syndscrapy.records import Skip
 from syndscrapy.sandbox.patterns import compile_pattern
 from syndscrapy.settings.config import CrawlConfig
@@ -38,6 +38,8 @@ class Scope:
         self._kind = config.scope
         self._include = [compile_pattern(pattern) for pattern in config.include]
         self._exclude = [compile_pattern(pattern) for pattern in config.exclude]
+        self._forgotten = [compile_pattern(pattern) for pattern in config.forgotten]
+        self._dropped = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in config.drop_params), re.I)
         self._automatic = "auto" in config.keywords
         self._keywords = _words(" ".join(word for word in config.keywords if word != "auto"))
         self._folders: defaultdict[str, set[str]] = defaultdict(set)
@@ -60,6 +62,12 @@ class Scope:
             self._domains.add(host_of(root) if is_public_suffix(_site(root)) else _site(root))
         return before != (len(folders), len(self._keywords))
 
+    def trimmed(self, url: str) -> str:
+        """The URL without the parameters of `drop_params`."""
+        if not self._dropped.pattern:
+            return url
+        return without_params(url, lambda name: self._dropped.fullmatch(unquote(name)[:200]))
+
     def refusal(self, url: str) -> Skip | None:
         if len(url) > MAX_URL_LENGTH:
             return Skip("url_too_long", f"it is longer than {MAX_URL_LENGTH:,} characters")
@@ -68,6 +76,9 @@ class Scope:
         for pattern in self._exclude:
             if pattern.search(url):
                 return Skip("excluded", f"it matches --exclude {pattern.pattern}")
+        for pattern in self._forgotten:
+            if pattern.search(url):
+                return Skip("forgotten", f"it matches --forgotten {pattern.pattern}, which 'forget' has set")
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return Skip("excluded", "it matches no --include")
         if self._keywords and self._keywords.isdisjoint(_words(unquote(split(url)[2]))):

@@ -9,7 +9,7 @@ from syndscrapy.reports.fields import field_shortfalls
 from syndscrapy.reports.overview import read_overview
 from syndscrapy.reports.proxy_scores import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
-from syndscrapy.store.notes import SHORTFALLS, TRAPS
+from syndscrapy.store.notes import CUT_VIEWS, SHORTFALLS, TRAPS
 
 SHOWN_STALLS = SHOWN_PROBLEMS = 5
 SHOWN_CAUSES = 6
@@ -18,6 +18,7 @@ SHOWN_CAUSES = 6
 _SKIPS = {
     "robots_denied": "forbidden by robots.txt",
     "egress_denied": "at refused addresses (see --allow-network and --allow-private-networks)",
+    "action": "skipped as links that act (sign out, delete, add to basket), which --follow-actions overrides",
     "max_depth": "beyond --max-depth",
     "url_too_long": "too long to request",
     "cancelled": "dropped when the crawl was cancelled",
@@ -106,7 +107,7 @@ async def _obstacles(store: Store, stats: Stats) -> list[str]:
         remedy = "which is never solved: ask the site's owner to let this crawler in, then resume with --retry-failed"
         lines.append(f"{counted(count, 'page')} blocked by a test for bots, {remedy}")
     if count := stats.skipped_by_reason.get("trap"):
-        patterns = sorted(await TRAPS.all(store))
+        patterns = [*sorted(await TRAPS.all(store)), *sorted(await CUT_VIEWS.all(store))]
         shown = ", ".join(patterns[:SHOWN_CAUSES]) + (", ..." if len(patterns) > SHOWN_CAUSES else "")
         lines.append(f"{counted(count, 'URL')} skipped as traps, which --follow-traps overrides: {shown}")
     return lines

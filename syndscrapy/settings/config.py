@@ -98,6 +98,14 @@ class CrawlConfig(BaseModel):
         "Of other files only the headers are read.",
     )
     follow_traps: bool = _option(False, "Scope", "", "Follow URL patterns that have stopped yielding new content.")
+    follow_actions: bool = _option(
+        False, "Scope", "", "Follow links that act: sign out, delete, revert, subscribe, add to basket."
+    )
+    obey_nofollow: bool = _option(False, "Scope", "", "Skip links marked nofollow, which are otherwise only evidence.")
+    drop_params: Words = _option(
+        (), "Scope", "NAMES", "Query parameters that make no new page, and are taken out of links; * is a wildcard."
+    )
+    forgotten: Patterns = _option((), "Scope", "REGEX", "Like --exclude. The 'forget' command adds to it.")
     merge_trailing_slash: bool = _option(False, "Scope", "", "Treat /a and /a/ as one page.")
     sitemap_discovery: bool = _option(True, "Scope", "", "Also fetch the pages that sitemaps and feeds list.")
 
@@ -126,6 +134,7 @@ class CrawlConfig(BaseModel):
     cookies_file: FilePath | None = _option(
         None, "Requests", "FILE", "Cookies to start with, in Netscape format or as a browser's JSON export."
     )
+    site_cookies: bool = _option(True, "Requests", "", "Send back the cookies that a site sets.")
 
     allow_private_networks: bool = _option(False, "Network", "", "Allow loopback and all other non-global addresses.")
     allow_network: Networks = _option((), "Network", "CIDR", "Allow these non-global addresses.")
@@ -273,6 +282,12 @@ class CrawlConfig(BaseModel):
         if self.browser_enabled or self.expand:
             return "auto"
         return "always" if self.screenshot or self.steps else "never"
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether the options sign the crawl in."""
+        names = (line.partition(":")[0].strip().lower() for line in self.header)
+        return bool(self.cookies_file) or any(name == "cookie" or "auth" in name or "token" in name for name in names)
 
     def extras(self) -> tuple[str, ...]:
         """The optional parts of a page record that are asked for."""

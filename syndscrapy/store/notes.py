@@ -78,6 +78,8 @@ ROOTS = NoteKind[bool]("root")
 LOGINS = NoteKind[str]("login")
 #: By pattern: the families of URLs that were cut as traps.
 TRAPS = NoteKind[bool]("trap")
+#: By pattern: the kinds of view that were cut, and after how many samples.
+CUT_VIEWS = NoteKind[int]("cut_view")
 #: What the user's files held, under the names `proxies`, `cookies` and `cookie_mark`.
 SUPPLIED_PROXIES = NoteKind[list[str]]("supplied")
 SUPPLIED_COOKIES = NoteKind[list[dict[str, Any]]]("supplied")

@@ -94,7 +94,9 @@ def test_the_users_cookies_are_never_retired_and_their_rejection_is_reported(cra
 def test_a_redirect_to_the_login_page_is_a_rejection(crawl, site, tmp_path):
     web = site({"/": moved("/users/sign_in?next=/", 302), "*": linking("Sign in")})
     write_cookie(tmp_path / "c.txt", "stale")
-    assert "/ redirects to a login page" in crawl(web / "", cookies_file="c.txt").status.incomplete[0]
+    result = crawl(web / "", cookies_file="c.txt")
+    assert "/ redirects to a login page" in result.status.incomplete[-1]
+    assert (result["/"].outcome, result["/"].cause) == ("failed", "sign_in_required")
 
 
 SPIDER = """

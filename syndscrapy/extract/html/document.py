@@ -44,6 +44,8 @@ class Document:
         self._named: dict[str, str] = {}
         self.open_graph: dict[str, list[str]] = {}
         self.has_script = False
+        #: What its `<meta name="robots">` elements say.
+        self.robots: list[str] = []
         self._base: str | None = None
         self._canonical: str | None = None
         self._references: list[str] = []
@@ -117,7 +119,9 @@ class Document:
         if (content := attributes.get("content")) is None:
             return
         name = (attributes.get("property") or attributes.get("name") or "").strip().lower()
-        if name.startswith(_OPEN_GRAPH):
+        if name == "robots":
+            self.robots.append(content)
+        elif name.startswith(_OPEN_GRAPH):
             self.open_graph.setdefault(name, []).append(content)
         elif (name := (attributes.get("http-equiv") or name).lower()) != "refresh":
             self._named.setdefault(name, content)

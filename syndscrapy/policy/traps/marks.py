@@ -25,9 +25,9 @@ FEWEST_FIGURES = 3
 #: Numbers this near to one in the URL are taken for those of neighbouring pages.
 NEAR = 12
 
-_WORD = re.compile(r"[^\W\d_]+")
-_DATE_WORD = re.compile(rf"{MONTHS}|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|[ap]m")
-_MOMENT = re.compile(r"\b\d++(?::\d++)++(?:\.\d++)?|\b\d++[/.-]\d++[/.-]\d++")
+WORD = re.compile(r"[^\W\d_]+")
+DATE_WORD = re.compile(rf"{MONTHS}|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|[ap]m")
+MOMENT = re.compile(r"\b\d++(?::\d++)++(?:\.\d++)?|\b\d++[/.-]\d++[/.-]\d++")
 _NO_FIGURE = re.compile(r"\b\d++ ?(?:[/–-]|to) ?\d++|(?<![\d.,])[12]\d{3}(?![.,]?\d)")
 _FIGURE = re.compile(r"\d++(?:[.,]\d++)*+")
 _EMPTY = re.compile(
@@ -46,18 +46,18 @@ def says_empty(text: str) -> bool:
 def text_marks(url: str, blocks: list[str], *, numbers_count: bool) -> Iterator[object]:
     """One for the words of each block, and one for the page's figures."""
     shape, once = shape_of(url), unquote_plus(url)
-    reflected = set(_WORD.findall(f"{url} {once} {unquote(once)}".lower()))
+    reflected = set(WORD.findall(f"{url} {once} {unquote(once)}".lower()))
     own = [int(number) for number in NUMBER.findall(url.split("/", 3)[-1])[:20]]
     # Filters show known prices in ever new orders.
     is_filtered = shape.kind == "query" or len(shape.pairs) > 2
     figures: list[str] = []
     for block in map(str.lower, blocks):
         if NUMBER.search(block):
-            block = _MOMENT.sub(" ", TOKEN.sub(" ", block))
+            block = MOMENT.sub(" ", TOKEN.sub(" ", block))
             found = _FIGURE.findall(block if numbers_count else _NO_FIGURE.sub(" ", block))
             figures += found if numbers_count else (figure for figure in found if not _is_near(figure, own))
-        words = [word for word in _WORD.findall(block) if word not in reflected]
-        yield " ".join(words if len(words) > 12 else (word for word in words if not _DATE_WORD.fullmatch(word)))
+        words = [word for word in WORD.findall(block) if word not in reflected]
+        yield " ".join(words if len(words) > 12 else (word for word in words if not DATE_WORD.fullmatch(word)))
     if numbers_count or len(figures) >= FEWEST_FIGURES:
         yield from (("figure", figure) for figure in figures) if is_filtered else [tuple(figures)]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from syndscrapy.policy.urls import split
+from syndscrapy.policy.urls import query_pairs, split
 
 Kind = Literal["plain", "nesting", "calendar", "pager", "session", "numbered", "query"]
 
@@ -34,7 +34,7 @@ _DATE_NAME = re.compile(
 )
 _SHORT_DATE = re.compile(rf"(?:y|yr|m)={_YEAR}(?:[01]\d)?")
 ID_NAME = re.compile(r".*id|sku|item|product|article|post|topic|thread", re.I)
-_PAGE_NAME = re.compile(r"(?:.*[^a-z])?(?:paged?|page_?(?:no|num|number)|pg|pagina|seite|offset|start|skip)", re.I)
+PAGE_NAME = re.compile(r"(?:.*[^a-z])?(?:paged?|page_?(?:no|num|number)|pg|pagina|seite|offset|start|skip)", re.I)
 _SESSION_NAME = re.compile(r".*(?:sess|token|nonce|csrf).*|sid|_|rand|rnd|nocache", re.I)
 
 
@@ -64,7 +64,7 @@ def is_date(name: str, value: str) -> bool:
 @lru_cache(maxsize=2048)
 def shape_of(url: str) -> Shape:
     _, host, path, query = split(url)
-    pairs = tuple(pair.partition("=")[::2] for pair in query.split("&") if pair) if query else ()
+    pairs = tuple(query_pairs(query))
     if path.count("/") > 2:
         names = [name for name in path.split("/") if name and not name.isdigit()]
         if len(names) - len(set(names)) >= 2:
@@ -84,7 +84,7 @@ def _classify(path: str, pairs: tuple[tuple[str, str], ...]) -> tuple[Kind, str]
     # A name after the date, as in /2026/05/lamps-17, is an article's.
     if dates and not NUMBER.search(undated.rpartition("DATE")[2]):
         return "calendar", pattern + tail
-    if name := next((name for name, value in pairs if value.isdigit() and _PAGE_NAME.fullmatch(name)), None):
+    if name := next((name for name, value in pairs if value.isdigit() and PAGE_NAME.fullmatch(name)), None):
         return "pager", f"{pattern}?{name}=N"
     if PAGE_IN_PATH.search(path):
         return "pager", pattern + tail

@@ -1,0 +1,89 @@
+"""What a page's markup says about itself and its links: robots hints, links that act, and forms."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborNode
+
+from syndscrapy.extract.html.document import Document
+from syndscrapy.policy.actions import judge
+from syndscrapy.policy.actions.judge import Control
+
+_SCRIPTED = (*judge.METHOD_ATTRIBUTES, *judge.SENDING_ATTRIBUTES, *judge.CONFIRM_ATTRIBUTES, "onclick")
+_SCRIPTED_LINKS = ",".join(f"a[href][{name}]" for name in _SCRIPTED)
+#: Searching the bytes spares most pages a walk through the tree.
+_SCRIPTED_MARKS = (b"method=", b"confirm", b" hx-")
+
+
+@dataclass(frozen=True, slots=True)
+class Hints:
+    """A page's robots hints, acting links and forms."""
+
+    noindex: bool = False
+    #: The page asks that none of its links be followed; these links ask it for themselves, wherever they appear.
+    follows_none: bool = False
+    nofollow: frozenset[str] = frozenset()
+    #: Why each of these URLs is taken to act.
+    actions: Mapping[str, str] = field(default_factory=dict)
+    #: Those of them that only a script's POST or DELETE would make act, so that a plain link shows them to be pages.
+    scripted: frozenset[str] = frozenset()
+    #: It offers to sign out, as it would to a member. Looked for only when signed in.
+    offers_sign_out: bool = False
+    has_password_field: bool = False
+    has_text_area: bool = False
+
+
+def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *, signed_in: bool = False) -> Hints:
+    """`robots_headers` are the response's X-Robots-Tag lines. Without a document, they are all that there is."""
+    directives = robots_directives([*robots_headers, *(document.robots if document else ())])
+    noindex = not directives.isdisjoint(("noindex", "none"))
+    if not document:
+        return Hints(noindex)
+    html, tree = document.html, document.tree
+    suspects = set(document.links if signed_in else filter(judge.may_act, document.links))
+    if any(mark in html for mark in _SCRIPTED_MARKS):
+        suspects.update(_targets(document, tree.css(_SCRIPTED_LINKS)))
+    nofollow = set(_targets(document, tree.css("a[href][rel~=nofollow i]"))) if b"nofollow" in html else set()
+    actions: dict[str, str] = {}
+    scripted, plain, followed, offers_sign_out = set[str](), set[str](), set[str](), False
+    tokens_count = bool(suspects) and not judge.shared_token(document.links)
+    for node in tree.css("a[href], area[href]") if suspects or nofollow else ():
+        if not (url := document.resolve(node.attrs.get("href") or "")):
+            continue
+        if url in nofollow and "nofollow" not in (node.attrs.get("rel") or "").lower():
+            followed.add(url)
+        if url not in suspects or (node.attrs.get("href") or "#").startswith("#"):
+            continue
+        control = Control(url, " ".join(node.text(separator=" ").split())[:200], node.attributes)
+        if not (reason := judge.action_of(control, signed_in=signed_in, tokens_count=tokens_count)):
+            plain.add(url)
+            continue
+        offers_sign_out = offers_sign_out or (signed_in and judge.signs_out(control))
+        if judge.is_sent_by_script(control.attributes) and not judge.action_of(Control(url), signed_in=signed_in):
+            scripted.add(url)
+        actions[url] = reason
+    return Hints(
+        noindex=noindex,
+        follows_none=not directives.isdisjoint(("nofollow", "none")),
+        nofollow=frozenset(nofollow - followed),
+        actions={url: reason for url, reason in actions.items() if url not in scripted or url not in plain},
+        scripted=frozenset(scripted - plain),
+        offers_sign_out=offers_sign_out,
+        has_password_field=b"assword" in html and tree.css_first("input[type=password i]") is not None,
+        has_text_area=b"<textarea" in html,
+    )
+
+
+def robots_directives(lists: Iterable[str]) -> set[str]:
+    """Those for all crawlers. From `googlebot:` on, a list is that crawler's own."""
+    found = set()
+    for text in filter(None, lists):
+        for directive in map(str.strip, text.lower().split(",")):
+            if ":" in directive and not directive.startswith(("max-", "unavailable_after")):
+                break
+            found.update(directive.split())
+    return found
+
+
+def _targets(document: Document, links: Iterable[LexborNode]) -> Iterable[str]:
+    return filter(None, (document.resolve(link.attrs.get("href") or "") for link in links))
