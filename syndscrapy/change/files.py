@@ -76,7 +76,7 @@ def _html_blocks(html: str, file: File) -> list[Block]:
     return [Block(block.text, block.key, tag=block.tag) for block in read_blocks(body, file.resolve)] if body else []
 
 
-class _Bytes(Meaning):
+class BytesMeaning(Meaning):
     """JSON by its value and any other file by its bytes, with lines for a diff if it is text."""
 
     def __init__(self, file: File, rules: Rules) -> None:
@@ -192,7 +192,7 @@ def _json_meaning(file: File, rules: Rules) -> Meaning:
     if rules.ignore_paths and file.json is not NO_JSON:
         meaning = _Lines(json_lines(json.dumps(_without_ignored(file.json, rules, ""))), rules)
     else:
-        meaning = FeedMeaning(file, file.feed, rules) if file.feed else _Bytes(file, rules)
+        meaning = FeedMeaning(file, file.feed, rules) if file.feed else BytesMeaning(file, rules)
     meaning.warning = rules.no_match_warning if rules.watch_paths else None
     return meaning
 
@@ -216,6 +216,6 @@ def file_meaning(file: File, rules: Rules) -> Meaning:
                 return meaning
         except (ValueError, TooCostlyError) as error:
             warning = f"the whole file counts, as {error}"
-    whole = _Bytes(file, rules)
+    whole = BytesMeaning(file, rules)
     whole.warning = warning
     return whole

@@ -7,19 +7,22 @@ from selectolax.lexbor import LexborNode
 
 from syndscrapy.change.base import Meaning, Rules
 from syndscrapy.change.blocks import Block, plain_block, read_blocks
-from syndscrapy.change.files import FeedMeaning, file_meaning, watched_json
+from syndscrapy.change.files import BytesMeaning, FeedMeaning, file_meaning, watched_json
 from syndscrapy.change.fingerprint import html_fingerprint
 from syndscrapy.change.noise import LABEL_LENGTH, spelt, steady
+from syndscrapy.change.parts.first_version import FirstDocument
 from syndscrapy.change.parts.order import in_standard_order
 from syndscrapy.change.structured import structured_facts
 from syndscrapy.errors import TooCostlyError, TooDeepError
 from syndscrapy.extract.content.markup.icons import name_icons
 from syndscrapy.extract.fields.costs import check_selectors
 from syndscrapy.extract.files import File
+from syndscrapy.extract.html.charset import find_encoding
 from syndscrapy.extract.html.document import Document, parse_html
 from syndscrapy.extract.html.lineage import ancestors
+from syndscrapy.policy.media import HTML
 
-__all__ = ["Meaning", "Rules", "read_meaning"]
+__all__ = ["Meaning", "Rules", "first_fingerprint", "read_meaning"]
 
 
 class _Stated(Meaning):
@@ -59,7 +62,7 @@ def _without(document: Document, css: str, url: str) -> Document:
     for node in _outermost(tree.css(css)):
         for part in list(node.iter(include_text=True)) if node.tag in ("html", "body") else [node]:
             part.decompose(recursive=False)
-    return Document((tree.html or "").encode(), url, "utf-8")
+    return type(document)((tree.html or "").encode(), url, "utf-8")
 
 
 def _watched_in_json(document: Document, rules: Rules) -> list[str]:
@@ -92,7 +95,8 @@ class _Page(Meaning):
         if self._is_narrowed:
             yield from map(plain_block, self._watched_json)
             for node in (original.clone() for original in self._watched):
-                name_icons(node)
+                if not isinstance(document, FirstDocument):
+                    name_icons(node)
                 # Whoever points at a counter or a time wants to hear of it.
                 blocks = read_blocks(node, document.resolve, mask=len(node.text().strip()) > LABEL_LENGTH)
                 stated = node.attributes.get("content") or node.attributes.get("value") or f"<{node.tag}>"
@@ -144,3 +148,14 @@ def _read(
         if not file and (document := document or parse_html(body, media, url, encoding)):
             return _Page(document, url, rules)
     return file_meaning(file or File(body, media, url, encoding), rules)
+
+
+def first_fingerprint(body: bytes, media: str | None, url: str, encoding: str | None, rules: Rules) -> str:
+    """Version 1 of the fingerprint, which knew only HTML, JSON and bytes."""
+    if media in HTML:
+        with suppress(TooDeepError, TooCostlyError):
+            document = FirstDocument(
+                body, url, encoding or find_encoding(body, "text/html"), xhtml=media != "text/html"
+            )
+            return _Page(document, url, rules).fingerprint
+    return BytesMeaning(File(body, media, url, encoding), rules).fingerprint

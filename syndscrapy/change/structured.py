@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from syndscrapy.change.parts.first_version import FirstDocument
 from syndscrapy.change.targets import steady_url
 from syndscrapy.extract.html.document import Document
 from syndscrapy.policy.urls import WEB
@@ -27,21 +28,26 @@ def _spelt_one_way(name: str, value: str) -> str:
     return steady_url(value) if value.startswith(WEB) else value
 
 
-def _lines(value: Any, path: str) -> Iterator[str]:
+def _as_written(name: str, value: str) -> str:
+    if name in _OPEN_GRAPH:
+        return value
+    return steady_url(value) if value.startswith(WEB) else " ".join(value.split())
+
+
+def _facts(value: Any, path: str) -> Iterator[tuple[str, str]]:
     """`path` is empty until a fact is reached."""
     if isinstance(value, dict):
         for key in sorted(value.keys() - _IDLE):
-            yield from _lines(value[key], f"{path}.{key}" if path else key if key in _FACTS else "")
+            yield from _facts(value[key], f"{path}.{key}" if path else key if key in _FACTS else "")
     elif isinstance(value, list):
         for member in value:
-            yield from _lines(member, path)
+            yield from _facts(member, path)
     elif path:
-        text = value if isinstance(value, str) else json.dumps(value)
-        yield f"{path}: {_spelt_one_way(path, text)}"
+        yield path, value if isinstance(value, str) else json.dumps(value)
 
 
 def structured_facts(document: Document) -> list[str]:
-    facts = list(_lines(document.json_ld, ""))
-    return facts + [
-        f"{name}: {_spelt_one_way(name, value)}" for name in _OPEN_GRAPH for value in document.open_graph.get(name, ())
-    ]
+    facts = list(_facts(document.json_ld, ""))
+    facts += ((name, value) for name in _OPEN_GRAPH for value in document.open_graph.get(name, ()))
+    spell = _as_written if isinstance(document, FirstDocument) else _spelt_one_way
+    return [f"{name}: {spell(name, value)}" for name, value in facts]

@@ -6,7 +6,8 @@ from dataclasses import replace
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response, TextResponse
 
-from syndscrapy.change.meaning import Meaning, Rules, read_meaning
+from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
+from syndscrapy.change.meaning import Meaning, Rules, first_fingerprint, read_meaning
 from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.failures import describe
 from syndscrapy.core.responses import encoding_of
@@ -38,6 +39,16 @@ class Meanings:
 
     def stored(self, capture: Capture) -> Meaning | None:
         return None if capture.body is None else self.of(capture.page, _response(capture))
+
+    def differs_from(self, old: Capture, page: Page, response: Response) -> bool:
+        """For a stored version that has only its fingerprint, which an earlier release may have made."""
+        if old.page.semantic_sha256 == page.semantic_sha256:
+            return False
+        if old.fingerprint_version != 1:
+            return old.fingerprint_version == FINGERPRINT_VERSION  # one made by a later rule proves nothing
+        rules, encoding = self._services.derived(Rules.of), encoding_of(response)
+        first = first_fingerprint(response.body, page.content_type, response.url, encoding, rules)
+        return old.page.semantic_sha256 != first
 
     def fingerprinted(self, page: Page, response: Response, analysis: Analysis) -> Page:
         """The page, with the fingerprint of its adapter's text if there is any."""

@@ -140,11 +140,7 @@ class Judge:
         if await self._outages.shows_notice(attempt, page, old):
             return _failed("it shows a notice that the site is down or under maintenance")
         if not (before := self._meanings.stored(old)):
-            # A fingerprint made by another rule cannot be made again without its body, and proves nothing.
-            differs = (
-                old.fingerprint_version == FINGERPRINT_VERSION and old.page.semantic_sha256 != page.semantic_sha256
-            )
-            comparison = Comparison(differs, "", [], 0)
+            comparison = Comparison(self._meanings.differs_from(old, page, attempt.response), "", [], 0)
         else:
             is_doubted = _is_blank(attempt) and not (moved or attempt.lease.resource.failing)
             if is_doubted and (before.warning != meaning.warning or len(before.blocks) > len(meaning.blocks)):

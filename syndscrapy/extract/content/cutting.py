@@ -6,12 +6,14 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.content.signs import Sign
+from syndscrapy.extract.content.signs import Sign, is_loosely_named
 from syndscrapy.extract.html.lineage import ancestors, lineage
 
 #: What is longer than this and than half of the page is its content, whatever it is called.
 _SMALL = 500
 _LEAST_LINKS = 5
+#: Prose has at least this many characters, and less than this share of them in links and lists.
+_PROSE, _PROSE_LINKS = 150, 0.15
 _DEEPEST_HEADING = 6
 #: What is nested deeper is left alone, which bounds the work on a hostile page.
 _DEEPEST = 100
@@ -24,6 +26,16 @@ def _size(node: LexborNode) -> int:
 def _is_links(node: LexborNode, least: int, share: float) -> bool:
     links = node.css("a")
     return len(links) >= least and sum(map(_size, links)) >= share * _size(node)
+
+
+def is_misnamed_prose(node: LexborNode) -> bool:
+    """Such as the introduction in a "course-header", which is no site's header: it is text with hardly a link."""
+    attributes = node.attributes
+    names = f"{attributes.get('class') or ''} {attributes.get('id') or ''}"
+    if node.tag not in ("div", "section") or "role" in attributes or not is_loosely_named(names):
+        return False
+    size = _size(node)
+    return size >= _PROSE and sum(map(_size, node.css("a, button, li, option"))) < size * _PROSE_LINKS
 
 
 class Cutter:

@@ -7,11 +7,11 @@ from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.content.cutting import Cutter
+from syndscrapy.extract.content.cutting import Cutter, is_misnamed_prose
 from syndscrapy.extract.content.hidden_fields import cut_hidden_fields
 from syndscrapy.extract.content.marks import MARKED_TAGS, indentation, opening, reference_of, state_of
 from syndscrapy.extract.content.markup.icons import name_icons
-from syndscrapy.extract.content.signs import ASIDE_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
+from syndscrapy.extract.content.signs import ASIDE_HEADING, HISTORY_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
 from syndscrapy.extract.html.lineage import is_within
 
 #: Stands between text nodes. It counts as white space.
@@ -83,9 +83,24 @@ def _sign(tag: str, names: str | None, name: str | None, role: str | None) -> Si
     return max(signs)
 
 
-def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> Content:
-    """Cuts the boilerplate out of the tree that `body` belongs to."""
-    name_icons(body)
+def _opens_aside(heading: str, first_rules: bool) -> bool:
+    return bool(ASIDE_HEADING.fullmatch(heading) or (not first_rules and HISTORY_HEADING.fullmatch(heading)))
+
+
+def _suspect_parts(node: LexborNode, cutter: Cutter, first_rules: bool) -> list[LexborNode]:
+    """What is to be cut, if the sign on that element is believed."""
+    if node.tag in _SUBHEADINGS:
+        return [cutter.section_of(node)] if first_rules else cutter.parts_under(node)
+    return [node] if first_rules or not is_misnamed_prose(node) else []
+
+
+def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]], *, first_rules: bool = False) -> Content:
+    """Cuts the boilerplate out of the tree that `body` belongs to.
+
+    With `first_rules` it cuts exactly as for version 1 of the fingerprint, so that must not change.
+    """
+    if not first_rules:
+        name_icons(body)
     mains, articles, roots, marked, listings, forms = [], [], [], [], [], []
     titles: list[LexborNode] = []
     headings = 0
@@ -103,7 +118,7 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
         elif tag in _SUBHEADINGS:
             headings += 1
             text = node.text() if headings < _MANY_HEADINGS else opening(node)  # the same, and safe at any depth
-            if len(text := text.strip(" \t\r\n:…!.")) < _SHORT_HEADING and ASIDE_HEADING.fullmatch(text):
+            if len(text := text.strip(" \t\r\n:…!.")) < _SHORT_HEADING and _opens_aside(text, first_rules):
                 suspects.append((node, Sign.ANYWHERE))
             elif (names := node.attrs.get("class")) and UNSHOWN.search(names):
                 node.decompose(recursive=False)
@@ -128,13 +143,10 @@ def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]]) -> 
 
     empty_roots = [name for name, node in roots[:_MOST_ROOTS] if _is_empty(node)]
     cutter = Cutter(body, mains, articles, titles)
-    suspects = [
-        (part, sign)
-        for node, sign in suspects
-        for part in (cutter.parts_under(node) if node.tag in _SUBHEADINGS else [node])
-    ]
-    removed = cutter.cut(suspects)
-    for form in forms[:_MOST_FORMS]:
+    removed = cutter.cut(
+        [(part, sign) for node, sign in suspects for part in _suspect_parts(node, cutter, first_rules)]
+    )
+    for form in () if first_rules else forms[:_MOST_FORMS]:
         if is_within(form, {body.mem_id}):
             cut_hidden_fields(form)
     links, images, states, inside = _links(body), list[str](), list[str](), {body.mem_id}

@@ -47,6 +47,8 @@ _MISLEADING = re.compile(
     r"|(?:card|product|section|entry|post|article|accordion|table|category|collection)[-_]*(?:header|footer)"
     r"|(?:^|[-_])ad[-_]*(?:title|description|details?|hoc|free)"
 )
+_LOOSE_WORDS = re.compile("header|disclosure|related", re.IGNORECASE)
+_CONTENT_WORDS = re.compile(r"(?<![a-z])(?:main|article|post|entry)(?![a-z])", re.IGNORECASE)
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2}|Ad$)")
 
 #: A heading that is not shown names a region for screen readers.
@@ -56,14 +58,18 @@ ASIDE_HEADING = re.compile(
     r"(?:related|similar|recommended|trending|(?:most .*)?popular)\b.*"
     r"\b(?:articles|posts|stories|resources|products|reviews)"
     r"|you .*also (?:like|enjoy|be interested in)|recommended for you|(?:customers|people) .*also (?:bought|viewed)"
-    r"|(?:\w+ )?(?:you(?:'ve| have)? |your )?recently (?:viewed|visited|browsed)(?: \w+)?|(?:your )?browsing history"
-    r"|(?:zuletzt|kürzlich) angesehene?(?: \w+)?|(?:\w+ )?(?:récemment (?:consultés|vus)|(?:consultés|vus) récemment)"
-    r"|(?:\w+ )?vistos recientemente|visti di recente|recent bekeken|最近(?:見た|チェックした)\w*|最近浏览\w*"
     r"|share .*this(?: (?:article|story|post|page))?|(?:subscribe|sign up|sign .* for)\b.*\b(?:newsletters?|by email)"
     r"|ähnliche (?:artikel|beiträge|produkte)|das könnte .*auch (?:gefallen|interessieren)"
     r"|articles similaires|à lire aussi|vous aimerez aussi"
     r"|(?:artículos|productos) relacionados|también te puede interesar|articoli correlati"
     r"|похожие (?:статьи|товары)|関連記事|相关(?:文章|推荐)",
+    re.IGNORECASE,
+)
+#: A heading over the pages that this visitor has seen.
+HISTORY_HEADING = re.compile(
+    r"(?:\w+ )?(?:you(?:'ve| have)? |your )?recently (?:viewed|visited|browsed)(?: \w+)?|(?:your )?browsing history"
+    r"|(?:zuletzt|kürzlich) angesehene?(?: \w+)?|(?:\w+ )?(?:récemment (?:consultés|vus)|(?:consultés|vus) récemment)"
+    r"|(?:\w+ )?vistos recientemente|visti di recente|recent bekeken|最近(?:見た|チェックした)\w*|最近浏览\w*",
     re.IGNORECASE,
 )
 SKIP_LINK = re.compile(
@@ -77,3 +83,11 @@ def sign_of(names: str) -> Sign:
     kept = (name for name in _CAMEL_HUMP.sub("-", names).lower().split() if not _MISLEADING.search(name))
     words = re.sub("[-_]+", " ", ",".join(kept))
     return next((sign for sign, pattern in _PATTERNS.items() if pattern.search(words)), Sign.NONE)
+
+
+def is_loosely_named(names: str) -> bool:
+    """Whether the sign in a `class` and `id` rests on a word that sites give to parts of their content too."""
+    rest = _LOOSE_WORDS.sub("-", names)
+    if _CONTENT_WORDS.search(names):
+        rest = re.sub("(?i)sidebar", "-", rest)
+    return rest != names and not sign_of(rest)

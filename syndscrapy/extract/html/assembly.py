@@ -21,7 +21,7 @@ _SHADOW_ROOT = "template:is([shadowrootmode], [shadowroot])"
 #: React's calls name a boundary and then its content, or for `$RS` a segment and then its placeholder.
 _REACT_CALL = re.compile(r"""\$R([CRS])\(\s*["']([^"']+)["']\s*,\s*["']([^"']+)["']""")
 _BIG_PIPE = "data-big-pipe-replacement-for-placeholder-with-id"
-_SCRAMBLED_LINK = "/cdn-cgi/l/email-protection"
+SCRAMBLED_LINK = "/cdn-cgi/l/email-protection"
 
 
 def _children(node: LexborNode) -> list[LexborNode]:
@@ -123,7 +123,7 @@ def _place_drupal_parts(tree: LexborHTMLParser) -> None:
             _put(_children(part), places.pop(script.attrs[_BIG_PIPE]))
 
 
-def _unscrambled(digits: str | None) -> str:
+def unscrambled(digits: str | None) -> str:
     """Each byte is XORed with the first."""
     try:
         key, *rest = bytes.fromhex(digits or "")
@@ -135,11 +135,11 @@ def _unscrambled(digits: str | None) -> str:
 def _restore_addresses(tree: LexborHTMLParser) -> None:
     """Cloudflare scrambles whatever looks like an email address, `package@1.2.3` included."""
     for node in tree.css("[data-cfemail]"):
-        if text := _unscrambled(node.attrs["data-cfemail"]):
+        if text := unscrambled(node.attrs["data-cfemail"]):
             node.insert_before(text)
             node.decompose(recursive=False)
-    for link in tree.css(f"a[href*='{_SCRAMBLED_LINK}']"):
-        link.attrs["href"] = "mailto:" + _unscrambled((link.attrs["href"] or "").partition("#")[2])
+    for link in tree.css(f"a[href*='{SCRAMBLED_LINK}']"):
+        link.attrs["href"] = "mailto:" + unscrambled((link.attrs["href"] or "").partition("#")[2])
 
 
 def assemble(tree: LexborHTMLParser, source: bytes) -> None:
@@ -155,5 +155,5 @@ def assemble(tree: LexborHTMLParser, source: bytes) -> None:
         _place_blazor_parts(tree)
     if b"big-pipe-replacement" in source:
         _place_drupal_parts(tree)
-    if b"data-cfemail" in source or _SCRAMBLED_LINK.encode() in source:
+    if b"data-cfemail" in source or SCRAMBLED_LINK.encode() in source:
         _restore_addresses(tree)
