@@ -152,7 +152,6 @@ class Confirmer:
         """If so, the page is asked for as by a new visitor, which shows up the blocks that follow a visitor around."""
         request, spider = attempt.request, self._services.crawler.spider
         is_adapter = not type(spider).__module__.startswith("syndscrapy.")  # it may have signed in
-        signs_in = "login_url" in self._services.config.model_fields_set
-        if not request or b"Cookie" not in request.headers or is_adapter or signs_in:
+        if not request or b"Cookie" not in request.headers or is_adapter or self._services.config.has_credentials:
             return False
         return not any(cookie.supplied for cookie in await Hosts.of(self._services).jars.get(request))

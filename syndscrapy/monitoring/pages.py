@@ -67,8 +67,10 @@ class PageMonitor:
 
     def _first_sight(self, attempt: Attempt, page: Page) -> Check:
         facts = _copy(page) if page.outcome in DONE else {"standing": "absent", "failing": True}
+        if page.soft_404:
+            facts = {"standing": "absent"}
         resource = self._planner.first(attempt, **facts)
-        if attempt.lease.late and page.outcome == "ok":
+        if attempt.lease.late and page.outcome == "ok" and not page.soft_404:
             return Check(Observation(resource, "new", Change(url=page.url, change="new")))
         return Check(Observation(resource))
 
@@ -94,9 +96,10 @@ class PageMonitor:
         config, crawl = self._services.config, self._services.crawl
         verdict = await self._judge.verdict(attempt, page)
         is_outdated = self._planner.is_outdated(attempt)
-        if is_outdated and verdict.change in ("unchanged", "representation_changed") and page.outcome == "ok":
+        is_good = page.outcome == "ok" and not page.soft_404
+        if is_outdated and is_good and verdict.change in ("unchanged", "representation_changed"):
             verdict = replace(verdict, replaces=True)
-        if page.fields is not None and verdict.replaces and crawl:
+        if page.fields is not None and verdict.replaces and verdict.change != "gone" and crawl:
             from syndscrapy.monitoring.fields import with_fields
 
             # For a page that is back, the last good version lies behind the record of its absence.
@@ -107,7 +110,9 @@ class PageMonitor:
             return page, failed_check(attempt.lease, verdict.facts["note"], self._planner.limits.shortest)
         if verdict.change == "representation_changed" and not verdict.replaces:
             return page, await self._conclude(attempt, verdict, {})  # the next check compares with the same version
-        if page.outcome in DONE:
+        was_present = attempt.lease.resource and attempt.lease.resource.standing == "present"
+        is_missing = page.soft_404 and (verdict.change == "gone" or not was_present)
+        if page.outcome in DONE and not is_missing:
             return page, await self._conclude(attempt, verdict, _copy(page))
         return page, await self._conclude(attempt, verdict, {"standing": "gone"} if verdict.replaces else {})
 

@@ -94,6 +94,8 @@ class Judge:
             return _failed(f"it redirects to the sign-in page {page.final_url}")
         if has_moved and await self._outages.all_redirect(attempt, page.final_url):
             return _failed(f"it redirects to {page.final_url}, as the site's other pages do")
+        if standing != "present" and page.soft_404:
+            return Verdict("gone" if standing == "gone" else "unchanged", False)
         if standing != "present":
             return await self._arrival(attempt, page, is_back=standing == "gone")
         old = await self._services.open_crawl.store.version(attempt.lease.key)
@@ -154,8 +156,10 @@ class Judge:
         if not comparison.semantic:
             return Verdict("representation_changed", facts=_facts(comparison) | _new_order(before, meaning) | note)
         is_replaced = comparison.similarity < REPLACED_BELOW and page.title != old.page.title
-        if is_replaced and await self._outages.all_show(attempt, meaning, page.title):
+        if (is_replaced or page.soft_404) and await self._outages.all_show(attempt, meaning, page.title):
             return _failed("it shows what all the site's other pages now show")
+        if page.soft_404:
+            return Verdict("gone", facts={"note": "it answers HTTP 200, but says that it was not found"})
         return Verdict("semantic_changed", facts=_facts(comparison) | note)
 
 

@@ -24,7 +24,7 @@ _VERSIONS_BACK = 3
 
 
 def _is_good(page: Page) -> bool:
-    return page.outcome == "ok"
+    return page.outcome == "ok" and not page.soft_404
 
 
 class _PageReader:
@@ -54,7 +54,8 @@ class _PageReader:
 
 
 def _facts_of(page: Page) -> PageFacts:
-    return PageFacts(page.title, frozenset(map(steady_url, page.links)), fingerprint=page.semantic_sha256)
+    links, original = frozenset(map(steady_url, page.links)), page.duplicate_of and steady_url(page.duplicate_of)
+    return PageFacts(page.title, links, page.noindex, original, page.semantic_sha256)
 
 
 def _texts_wanted(entries: list[Entry]) -> list[str]:
