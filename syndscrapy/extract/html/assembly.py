@@ -144,7 +144,7 @@ def _restore_addresses(tree: LexborHTMLParser) -> None:
 
 def assemble(tree: LexborHTMLParser, source: bytes) -> None:
     """`source` is what the tree was parsed from. A glance at it clears most pages."""
-    if tree.tags("template"):
+    if b"<template" in source:
         for _ in range(MAX_SHADOW_DEPTH):
             if not (roots := tree.css(_SHADOW_ROOT)):
                 break
@@ -153,7 +153,7 @@ def assemble(tree: LexborHTMLParser, source: bytes) -> None:
         _place_react_parts(tree)
         _place_solid_parts(tree)
         _place_blazor_parts(tree)
-    if b"big-pipe-replacement" in source:
+    if _BIG_PIPE.encode() in source:
         _place_drupal_parts(tree)
     if b"data-cfemail" in source or SCRAMBLED_LINK.encode() in source:
         _restore_addresses(tree)

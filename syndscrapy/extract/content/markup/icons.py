@@ -13,6 +13,8 @@ _LIGATURES = (
     ".v-icon, .q-icon, [class*=icon i][aria-hidden=true])"
 )
 _ICONS = f"svg, ion-icon, iconify-icon, span[role=img], :is(i, span):empty, {_LIGATURES}"
+#: Quicker to look for than `_ICONS`.
+_ICON_CLUES = "svg, i, mat-icon, ion-icon, iconify-icon, span:empty, span[class*=material], span[role]"
 _NAME = re.compile(r"[a-z][a-z0-9_]+|[\ue000-\uf8ff]")
 _NAMING_ATTRIBUTES = ("class", "name", "icon", "data-icon", "data-lucide", "data-feather", "data-testid")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -83,9 +85,11 @@ def _drawing(icon: LexborNode) -> str:
 
 def name_icons(root: LexborNode) -> None:
     """For comparing versions. It runs on every page, so it looks only where the icons that matter are."""
-    for node in outermost(root.css("svg, i, table" if root.tag == "body" else "svg, i, tr, td")):
+    tables = "table" if root.tag == "body" else "tr, td"
+    for node in outermost(root.css(f"svg:not(a *, button *), i:not(a *, button *), {tables}")):
         if node.tag in ("table", "tr", "td"):
-            _simplify(node.css(_ICONS), drawings=True)
+            if node.css_first(_ICON_CLUES):
+                _simplify(node.css(_ICONS), drawings=True)
         elif node.tag == "svg" or (node.attributes and (node.first_child is None or node.css_matches(_LIGATURES))):
             _simplify([node], drawings=True)
 
