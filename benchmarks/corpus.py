@@ -43,10 +43,14 @@ QUERIES = {
 
 
 def capture(url: str, edition: int) -> Capture:
+    """Changed pages are HTML. The first edition is Markdown, which only makes the set-up quicker."""
     words = random.Random(f"{url} {edition}").choices(VOCABULARY, cum_weights=WEIGHTS, k=WORDS_A_PAGE)
     title = " ".join(words[:4])
-    body = f"<title>{title}</title><main><h1>{title}</h1><p>{' '.join(words[4:])}.</p></main>".encode()
-    facts = {"status": 200, "content_type": "text/html", "title": title, "raw_sha256": sha256(body).hexdigest()}
+    kind, text = "text/markdown", f"# {title}\n\n{' '.join(words[4:])}."
+    if edition:
+        kind, text = "text/html", f"<title>{title}</title><main><h1>{title}</h1><p>{' '.join(words[4:])}.</p></main>"
+    body = text.encode()
+    facts = {"status": 200, "content_type": kind, "title": title, "raw_sha256": sha256(body).hexdigest()}
     return Capture(Page(url=url, final_url=url, outcome="ok", **facts), body=body, encoding="utf-8")
 
 

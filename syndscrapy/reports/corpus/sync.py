@@ -13,7 +13,9 @@ from itertools import count
 from pathlib import Path
 
 from syndscrapy.errors import OptionError, OutputError
+from syndscrapy.policy.urls import digest
 from syndscrapy.records import Page, to_json
+from syndscrapy.reports.corpus.build_date import without_build_date
 from syndscrapy.reports.corpus.pages import current_capture, records_after, require_bodies
 from syndscrapy.reports.exports.corpus import (
     document_text,
@@ -74,6 +76,13 @@ def _read(path: Path) -> str:
         return path.read_text("utf-8", "replace")
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return ""
+
+
+def _meaning(page: Page, source: bytes, *, trusts_fingerprint: bool) -> str:
+    """Hashes of what a page says. Two versions that share one of them differ only in noise."""
+    contents = [without_build_date(page.markdown or "", source)]
+    contents += [page.semantic_sha256] if trusts_fingerprint and page.semantic_sha256 else []
+    return " ".join(digest(to_json([content, page.title, page.fields])).hex() for content in contents)
 
 
 @contextmanager
@@ -180,11 +189,9 @@ class _Sync:
             text, old_text = document_text(page), _read(self._folder / name) if name else ""
             if not name or (url_in(old_text) != url and os.path.lexists(self._folder / name)):
                 name, old_text = self._free_name(url), ""
-            fingerprint = page.semantic_sha256 if trusts_fingerprints else None
-            meaning = fingerprint and to_json([fingerprint, page.title, page.fields])
-            is_same = old_text and (
-                (meaning and meaning == old_meaning) or without_time(old_text) == without_time(text)
-            )
+            meaning = _meaning(page, capture.body or b"", trusts_fingerprint=trusts_fingerprints)
+            means_the_same = not set(meaning.split()).isdisjoint((old_meaning or "").split())
+            is_same = old_text and (means_the_same or without_time(old_text) == without_time(text))
             if not is_same:
                 news = "changed" if old_text and news != "added" else "added"
                 update = "UPDATE files SET name = ?, folded = ?, news = ?, meaning = NULL WHERE rowid = ?"

@@ -228,3 +228,16 @@ def test_the_example_embeds_only_what_changed(web, shell):
     assert stored == {row["id"]: row["text"] for row in map(json.loads, Path("all.jsonl").read_text().splitlines())}
     assert [hit.url for hit in asyncio.run(crawler.find("index", "copper"))] == [web / "edited"]
     assert len(asyncio.run(crawler.sync("index", FOLDER)).added) == 4
+
+
+def test_a_sites_build_date_is_no_change_but_another_date_is(site, crawl):
+    def edition(built, due):
+        footer = f"Last updated on {built}."
+        return {"/a": article("a", f"Date: {built}", footer), "/b": article("b", f"Due: {due}", footer)}
+
+    web = site({"/": linking("home", "/a", "/b"), **edition("May 12, 2026", "June 1, 2026")})
+    crawl(web / "")
+    sync()
+    web.pages.update(edition("October 07, 2026", "October 07, 2026"))
+    asyncio.run(recrawl(open_catalog(), "t", {}, force=True))
+    assert sync() == [[], ["b"], []]
