@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import Stats, Status
 from syndscrapy.reports.fields import field_shortfalls
+from syndscrapy.reports.health import count_failing, health_lines, read_receivers, read_troubles
 from syndscrapy.reports.overview import read_overview
 from syndscrapy.reports.proxy_scores import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
@@ -122,7 +123,10 @@ async def _excuses(store: Store, manifest: Manifest) -> list[str]:
 
 async def read_status(store: Store) -> Status:
     manifest, stats = await store.manifest(), await store.stats()
+    troubles, receivers = await read_troubles(store, manifest.options), await read_receivers(store, manifest.options)
     return Status(
+        failing=count_failing(troubles),
+        receivers=receivers,
         crawl_id=manifest.crawl_id,
         state=manifest.state,
         running=await store.is_running(),
@@ -138,6 +142,7 @@ async def read_status(store: Store) -> Status:
             *await _obstacles(store, stats),
             *await problem_lines(store),
             *await rejections(store),
+            *health_lines(troubles, receivers, manifest.options, stats),
         ],
         **await read_overview(store, manifest),
     )
