@@ -311,6 +311,23 @@ class Status:
     #: None if no check is planned, as in a paused crawl.
     next_check_at: str | None = None
 
+    @classmethod
+    def from_dict(cls, status: dict[str, Any]) -> Self:
+        """From the JSON that this version gives."""
+        stats = status["stats"]
+        stats["fields"] = {name: FieldStats(**counts) for name, counts in stats["fields"].items()}
+        status["receivers"] = [ReceiverStatus(**each) for each in status["receivers"]]
+        status["stats"] = Stats(**stats)
+        return cls(**status)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrawlChange(ChangeGroup):
+    """A row of the changes of all crawls: a change, and the crawl that found it."""
+
+    crawl_id: str
+    crawl_title: str | None = None
+
 
 @dataclass(frozen=True)
 class Explanation:

@@ -17,6 +17,7 @@ from syndscrapy.version import __version__
 
 #: Each command's module, and its line in the help. A module is imported only when one of its commands is named.
 INDEX = {
+    "add": ("add", "Watch each of these pages."),
     "cancel": ("status", "Stop a crawl for good, and keep its results."),
     "changes": ("changes", "List the pages that are new, changed or gone."),
     "completion": ("completion", "Print the script that completes commands in a shell."),
@@ -25,6 +26,7 @@ INDEX = {
     "demo": ("crawl", "Take an offline tour, on a small bundled site."),
     "diff": ("changes", "Compare two stored versions of a page."),
     "doctor": ("doctor", "Check the browser, Redis, PostgreSQL and the state directory."),
+    "edit": ("add", "Change a crawl's stored options, and fetch nothing."),
     "explain": ("export", "Say why a URL was fetched, is queued, or was skipped."),
     "export": ("export", "Write out a crawl's results."),
     "find": ("find", "Search a crawl's stored pages and documents."),

@@ -58,3 +58,5 @@ def switch(name: str, help: str) -> Decorator:
 
 
 crawl_id_argument = click.argument("crawl_id", metavar="ID", shell_complete=_crawl_ids)
+optional_crawl_id = click.argument("crawl_id", metavar="[ID]", required=False, shell_complete=_crawl_ids)
+tag_option = option("--tag", metavar="WORD", help="Only the crawls with this tag.")

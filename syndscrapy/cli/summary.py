@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from syndscrapy.records import Status
 from syndscrapy.reports.fields import fill_rate_lines
+from syndscrapy.reports.overview import price_of
 from syndscrapy.reports.status import counted, list_counts
 
 
@@ -20,6 +21,20 @@ def shortfall_lines(shortfalls: Sequence[str]) -> list[str]:
 
 def suggestion(step: str, state_dir: str | None) -> str:
     return f"Next: syndscrapy {step}" + (f" --state-dir {shlex.quote(state_dir)}" if state_dir else "")
+
+
+def watch_lines(status: Status) -> Iterator[str]:
+    """Its title and price, and the times of its checks."""
+    tags = f" [{', '.join(status.tags)}]" if status.tags else ""
+    price = f": {price_of(status)}" if price_of(status) else ""
+    yield f"{status.title or ' '.join(status.seeds[:1]) or status.crawl_id}{tags}{price}"
+    times = {
+        "last check": status.last_check_at,
+        "last change": status.last_change_at,
+        "next check": status.next_check_at,
+    }
+    if any(times.values()):
+        yield "Times: " + ", ".join(f"{name} {moment}" for name, moment in times.items() if moment)
 
 
 def status_lines(status: Status) -> Iterator[str]:

@@ -4,7 +4,7 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -23,7 +23,7 @@ from syndscrapy.policy.seeds import Seeds
 from syndscrapy.policy.urls import digest, hostname_of, origin_of, url_key
 from syndscrapy.records import to_json
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Catalog, Note, Store, check_crawl_id
+from syndscrapy.store.base import Catalog, Manifest, Note, Store, check_crawl_id
 from syndscrapy.store.notes import LOGINS, ROOTS, NoteKind
 
 logger = logging.getLogger("syndscrapy")
@@ -84,6 +84,8 @@ class Crawl:
         self.fresh_after = 0.0
         #: If set, it is given the pages that sitemaps list, and neither those nor links are followed.
         self.on_listed: Callable[[list[Listed]], None] | None = None
+        #: When it can next send a request, while it has none in flight and must wait. Otherwise 0.
+        self.idle_until = 0.0
         self._revision = -1
         self._roots: set[str] = set()
 
@@ -224,6 +226,28 @@ async def _warn_of_older_records(store: Store, stored: CrawlConfig, config: Craw
         )
 
 
+async def revise_options(
+    store: Store, manifest: Manifest, plan: Plan, supplied: list[Note] | None = None, unset: Collection[str] = ()
+) -> CrawlConfig:
+    """Check the plan's options together with the stored ones, and store them. Those in `unset` are dropped."""
+    kept = {name: value for name, value in manifest.options.items() if name not in unset}
+    for name, rival in (("every", "schedule"), ("schedule", "every")):  # a new one takes the other's place
+        if plan.given.get(name):
+            kept.pop(rival, None)
+    stored = CrawlConfig(**manifest.options)
+    config = CrawlConfig(**{**plan.defaults, **kept, **plan.given})
+    if config.merge_trailing_slash != stored.merge_trailing_slash:
+        raise OptionError("merge_trailing_slash", "cannot change once a crawl has begun")
+    check_fields(config)
+    if supplied is None:  # a file is read again only if it is named again
+        supplied = read_supplied(config, manifest.options.keys() - plan.given.keys())
+    if supplied or config.given() != stored.given():
+        Scope(config, await store.seeds())
+        await store.put_notes(supplied)
+        await store.revise(config.given())
+    return config
+
+
 async def resume_crawl(
     store: Store, plan: Plan, *, retry_failed: bool = False, reopen: bool = True, supplied: list[Note] | None = None
 ) -> Crawl:
@@ -233,19 +257,9 @@ async def resume_crawl(
         manifest = await store.manifest()
         if manifest.state == "cancelled":
             raise StateError(f"crawl {store.crawl_id!r} was cancelled, which is final; its pages can still be exported")
-        stored = CrawlConfig(**manifest.options)
-        config = CrawlConfig(**{**plan.defaults, **manifest.options, **plan.given})
-        if config.merge_trailing_slash != stored.merge_trailing_slash:
-            raise OptionError("merge_trailing_slash", "cannot change once a crawl has begun")
-        check_fields(config)
-        if supplied is None:  # a file is read again only if it is named again
-            supplied = read_supplied(config, manifest.options.keys() - plan.given.keys())
-        if supplied or config.given() != stored.given():
-            Scope(config, await store.seeds())
-            await store.put_notes(supplied)
-            await store.revise(config.given())
+        config = await revise_options(store, manifest, plan, supplied)
         if reopen:
-            await _warn_of_older_records(store, stored, config)
+            await _warn_of_older_records(store, CrawlConfig(**manifest.options), config)
         await crawl.join()
     async with _closed_on_error(crawl):
         if retry_failed or manifest.state == "failed":

@@ -21,6 +21,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from syndscrapy.change.fingerprint import FINGERPRINT_VERSION
+from syndscrapy.change.schedule import fixed_time
 from syndscrapy.core.attempt import Attempt, Check
 from syndscrapy.core.failing_pages import failure_notes
 from syndscrapy.core.failures import as_fetch_error
@@ -33,6 +34,7 @@ from syndscrapy.errors import FetchError, StoreError
 from syndscrapy.extract.html.links import MAX_LINKS
 from syndscrapy.frontier.base import Lease, NoRecord, Observation, Postponement, Settlement
 from syndscrapy.records import DONE, Change, Page, PageError, Skip
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Capture
 
 
@@ -120,7 +122,7 @@ def record(services: Services, attempt: Attempt, page: Page) -> Capture:
     return capture
 
 
-def settle(attempt: Attempt, *, is_aborted: bool = False) -> Settlement:
+def settle(attempt: Attempt, config: CrawlConfig | None = None, *, is_aborted: bool = False) -> Settlement:
     """All that is to be committed. The errors of an aborted run are not their pages' fault."""
     if attempt.store_error:
         raise attempt.store_error
@@ -139,6 +141,9 @@ def settle(attempt: Attempt, *, is_aborted: bool = False) -> Settlement:
     else:
         fate = _capture(attempt) or skip_of(attempt) or _plain_capture(attempt)
     observation = check.observation if check else None
+    if config and observation and leased.resource and observation.resource.failing:  # the user's times hold even so
+        due = fixed_time(config, time.time(), leased.resource.next_at)
+        observation.resource = replace(observation.resource, next_at=due or observation.resource.next_at)
     notes = attempt.notes + failure_notes(attempt, check) if check else attempt.notes
     return Settlement(leased, fate, found, items, notes, attempt.trace.requested, observation)
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from syndscrapy.policy.urls import url_key
-from syndscrapy.records import NOTABLE, timestamp
+from syndscrapy.records import NOTABLE, Status, timestamp
 from syndscrapy.store.base import Manifest, Store
 from syndscrapy.store.notes import NoteKind
 
@@ -31,3 +31,12 @@ async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
         "last_change_at": changes[0].observed_at if changes else None,
         "next_check_at": None if next_at is None else timestamp(next_at),
     }
+
+
+def price_of(status: Status) -> str:
+    """Such as "49.00 GBP", or empty."""
+    if (price := status.fields.get("price")) is None:
+        return ""
+    amount = f"{price:,.2f}" if isinstance(price, int | float) and round(price, 2) == price else str(price)
+    stock = ", out of stock" if status.fields.get("in_stock") is False else ""
+    return f"{amount} {status.fields.get('currency') or ''}".strip() + stock

@@ -13,7 +13,7 @@ from syndscrapy.records import Status, to_json
 from syndscrapy.runtime.daemon.serving import REQUEST, ServingDaemon
 from syndscrapy.runtime.daemon.supervision import cancel_hard
 from syndscrapy.runtime.one_off_jobs import OneOffJobs
-from syndscrapy.runtime.operations import lifecycle
+from syndscrapy.runtime.operations import lifecycle, listing, watches
 from syndscrapy.runtime.operations.effective_options import effective_options
 from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
@@ -26,6 +26,8 @@ from syndscrapy.store import open_catalog
 from syndscrapy.store.base import Note
 
 READY_SECONDS = 5
+#: The most crawls, watches included, to which callers can add a watch.
+MAX_WATCHES = 50_000
 
 
 class Service:
@@ -66,8 +68,8 @@ class Service:
     async def status(self, crawl_id: str) -> Status:
         return self._explained(await lifecycle.status(self.catalog, crawl_id))
 
-    async def statuses(self, unreadable: Callable[[SyndscrapyError], object]) -> list[Status]:
-        return [self._explained(status) for status in await lifecycle.statuses(self.catalog, unreadable)]
+    async def statuses(self, unreadable: Callable[[SyndscrapyError], object], tag: str | None = None) -> list[Status]:
+        return [self._explained(status) for status in await listing.statuses(self.catalog, unreadable, tag)]
 
     def _explained(self, status: Status) -> Status:
         """A caller cannot read the log, and would wait for ever."""
@@ -106,6 +108,34 @@ class Service:
             job = await open_crawl(self.catalog, urls, options, crawl_id, adapter)
             return await self._hand_over(job, [REQUEST.note(*fact) for fact in facts.items()])
 
+    async def add_watch(
+        self, url: str, requested: Mapping[str, Any], crawl_id: str | None = None, front_end: str = "rest"
+    ) -> Status:
+        """It does not wait for the first check."""
+        options = self._ceiling.apply(requested)
+        crawl_id = watches.watch_id(url, requested) if crawl_id is None else crawl_id
+        try:
+            await self._check_stored(crawl_id, options)
+        except UnknownCrawlError:
+            if len(await self.catalog.ids()) >= MAX_WATCHES:
+                raise BusyError(f"a server keeps at most {MAX_WATCHES:,} watches; delete one first") from None
+        if not options.get("seeds_only", True):
+            raise OptionError("seeds_only", "cannot be off for a new watch; start a crawl to watch a whole site")
+        status = await watches.add_watch(self.catalog, url, options, crawl_id)
+        async with await self.catalog.open(crawl_id) as store:
+            await REQUEST.put(store, "from", front_end)
+        self._wake(crawl_id)
+        return status
+
+    async def edit(self, crawl_id: str, requested: Mapping[str, Any]) -> Status:
+        """An option that is None goes back to the operator's value, or else to its default."""
+        defaults, unset = self._ceiling.apply({}), [name for name, value in requested.items() if value is None]
+        options = self._revisions({name: value for name, value in requested.items() if name not in unset})
+        await self._check_stored(crawl_id, options)
+        status = await watches.edit(self.catalog, crawl_id, options | {name: defaults.get(name) for name in unset})
+        self._wake(crawl_id)
+        return status
+
     async def resume(self, crawl_id: str, requested: Mapping[str, Any], *, retry_failed: bool = False) -> Status:
         options = self._revisions(requested)
         await self.check()  # or a refused resume might still have stored its options
@@ -122,12 +152,20 @@ class Service:
         options = self._revisions(requested)
         stored = await self._check_stored(crawl_id, options)
         async with await open_rechecks(self.catalog, crawl_id, options, installed_only=True) as job:
-            await claim_rechecks(job, limit, force=await adopt_reading(job, stored) or force)
+            await claim_rechecks(
+                job, limit, force=await adopt_reading(job.crawl.store, job.crawl.config, stored) or force
+            )
         self._wake(crawl_id)
         return await lifecycle.status(self.catalog, crawl_id)
 
     async def cancel(self, crawl_id: str, *, hard: bool = False) -> Status:
         return await (cancel_hard if hard else lifecycle.cancel)(self.catalog, crawl_id)
+
+    async def delete(self, crawl_id: str, *, hard: bool = False) -> None:
+        if hard:
+            await cancel_hard(self.catalog, crawl_id)
+        await lifecycle.delete(self.catalog, crawl_id)
+        self._wake(crawl_id)
 
     def _revisions(self, requested: Mapping[str, Any]) -> dict[str, Any]:
         """The operator's defaults must not replace what a crawl has stored."""
@@ -157,16 +195,14 @@ class Service:
         async with await self.catalog.open(crawl_id) as store:
             adapter = await stored_adapter(store, installed_only=True)
             stored = (await store.manifest()).options
-            await effective_options(self._ceiling, adapter, store, {**stored, **options})
+            untimed = {"every": None, "schedule": None}  # a new one replaces the other, and neither is a privilege
+            await effective_options(self._ceiling, adapter, store, {**stored, **untimed, **options})
         return stored
 
     async def _check_room(self, crawl_id: str | None) -> None:
         if len(await self.catalog.ids()) < self._max_crawls:
             return
-        active = 0
-        async for other in lifecycle.each_id(self.catalog):
-            with suppress(SyndscrapyError):
-                async with await self.catalog.open(other) as store:
-                    active += other != crawl_id and (await store.manifest()).state == "active"
+        crawls = await listing.statuses(self.catalog, lambda _: None)
+        active = sum(each.state == "active" and each.crawl_id != crawl_id for each in crawls)
         if active >= self._max_crawls:
             raise BusyError(f"{active} crawls are active, and --max-crawls allows no more; wait, or pause one")

@@ -131,6 +131,8 @@ class LeaseManager:
         grant = await self._lease()
         for lease in grant.leases:
             self._accept(lease)
+        is_idle = grant.wait and not (self._attempts or self._ready or self._running)
+        self._crawl.idle_until = time.time() + (grant.wait or 0) if is_idle else 0
         await self._crawl.refresh(grant.revision)
         if grant.state in ("paused", "cancelled"):
             self._services.stop(grant.state)
@@ -199,7 +201,9 @@ class LeaseManager:
             finished.append(self.loose)
             self.loose = Output(key=b"")
         attempts = [output for output in finished if isinstance(output, Attempt)]
-        settlements = [page_lifecycle.settle(attempt, is_aborted=services.is_aborted) for attempt in attempts]
+        settlements = [
+            page_lifecycle.settle(attempt, self._crawl.config, is_aborted=services.is_aborted) for attempt in attempts
+        ]
         for output in finished:
             if not isinstance(output, Attempt):
                 await frontier.add(output.found, output.items, output.notes)

@@ -30,6 +30,7 @@ from syndscrapy.server.rest.find import find_routes
 from syndscrapy.server.rest.operations import operation_routes
 from syndscrapy.server.rest.responses import FAILURES
 from syndscrapy.server.rest.results import result_routes
+from syndscrapy.server.rest.watches import watch_routes
 from syndscrapy.version import __version__
 
 #: How long answers that are under way get when the server stops.
@@ -74,6 +75,7 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard enforces it
     for router in (
         crawl_routes(service),
+        watch_routes(service),
         result_routes(service),
         find_routes(service),
         event_routes(streams),

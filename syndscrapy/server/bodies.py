@@ -11,9 +11,10 @@ from syndscrapy.policy.urls import MAX_URL_LENGTH
 from syndscrapy.records import Change, Outcome
 from syndscrapy.reports.exports.formats import CHUNK_SIZE, Format
 from syndscrapy.reports.paging import read_change_batch, read_group_batch
+from syndscrapy.runtime.operations.all_changes import ChangeSearch
 from syndscrapy.sandbox.patterns import linear_pattern, program_size, unrolled_length
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY
-from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.config import CrawlConfig, check_name
 from syndscrapy.settings.groups import INCLUDE_OPTIONS, MAP_OPTIONS, SCRAPE_OPTIONS
 from syndscrapy.settings.schema import schema_of
 from syndscrapy.store.base import Store
@@ -110,6 +111,47 @@ class CrawlRequest(_Crawling):
     urls: list[Url] = Field([], max_length=MAX_SEEDS, description="Where to start. An adapter may bring its own.")
     crawl_id: str | None = Field(None, description="Name the crawl. If it exists with the same seeds, it is resumed.")
     spider: str | None = Field(None, max_length=200, description="The name of an installed site adapter.")
+
+
+class WatchRequest(_Crawling):
+    """One page to watch, and the watch's options."""
+
+    url: Url = Field(description="The page to watch.")
+    crawl_id: str | None = Field(None, description="Name the watch. By default, its page and options do.")
+
+
+class EditRequest(_Crawling):
+    """The options to change."""
+
+    unset: list[str] = Field([], max_length=200, description="Options that get their defaults again, as null does.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_nulls(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(unset := given.get("unset", []), list):
+            return given
+        nulls = [name for name, value in given.items() if value is None]
+        return {name: value for name, value in given.items() if name not in nulls} | {"unset": [*unset, *nulls]}
+
+    def revisions(self) -> dict[str, Any]:
+        for name in self.unset:
+            check_name(name)
+        return dict.fromkeys(self.unset) | self.options()
+
+
+class AllChangesQuery(Asked):
+    """Which changes of all crawls to give."""
+
+    limit: PageSize = 100
+    cursor: str | None = Field(None, max_length=200, description="The next_cursor of the answer before.")
+    order: Literal["oldest", "newest"] = Field("oldest", description="Which come first.")
+    tag: str | None = Field(None, max_length=100, description="Only those of crawls with this tag.")
+    all: bool = Field(False, description="Add failed checks, and changes to the markup alone.")
+    grouped: bool = Field(False, description="One row for each edit, with the other pages that show it.")
+
+    def search(self) -> ChangeSearch:
+        chosen = self.model_dump(include={"limit", "cursor", "tag", "grouped"})
+        return ChangeSearch(**chosen, everything=self.all, newest_first=self.order == "newest")
 
 
 class ResumeRequest(_Crawling):

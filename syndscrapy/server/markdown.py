@@ -5,6 +5,7 @@ from typing import Any
 
 from syndscrapy.records import Change, Explanation, SiteMap, Status, to_json
 from syndscrapy.reports.monitoring import group_remarks
+from syndscrapy.reports.overview import price_of
 
 _SHOWN_AS_JSON = ("fields", "structured", "headers")
 
@@ -73,6 +74,21 @@ def hit_text(number: int, hit: Mapping[str, Any]) -> str:
     if hit.get("page"):
         return f"{head}\n\n{page_text(hit['page'])}"
     return head + (f"\n(Not fetched: {hit['skipped']})" if hit.get("skipped") else "")
+
+
+def watch_line(status: Status) -> str:
+    facts = {
+        "state": status.state,
+        "tags": ", ".join(status.tags),
+        "price": price_of(status),
+        "last change": status.last_change_at,
+        "next check": status.next_check_at,
+        "incomplete": "; ".join(status.incomplete),
+    }
+    name = f"{status.title or ''} {' '.join(status.seeds[:1])}".strip()
+    return "- " + _line(
+        " | ".join([status.crawl_id, name, *(f"{what}: {fact}" for what, fact in facts.items() if fact)])
+    )
 
 
 def change_text(change: Change) -> str:

@@ -7,10 +7,11 @@ from collections.abc import Iterator
 import click
 
 from syndscrapy.cli.command import Call, command
-from syndscrapy.cli.options import crawl_id_argument, option, switch
-from syndscrapy.cli.terminal import emit, emit_json, printable, say
-from syndscrapy.errors import StateError
-from syndscrapy.records import Change, to_json
+from syndscrapy.cli.exits import Exit
+from syndscrapy.cli.options import crawl_id_argument, option, optional_crawl_id, switch, tag_option
+from syndscrapy.cli.terminal import complain, emit, emit_json, printable, say
+from syndscrapy.errors import StateError, SyndscrapyError, UsageError
+from syndscrapy.records import Change, CrawlChange, to_json
 from syndscrapy.reports.exports.output import Output
 from syndscrapy.reports.status import counted
 
@@ -36,6 +37,8 @@ def _show_lines(lines: Iterator[str]) -> None:
 def change_lines(change: Change, *, diff: bool) -> Iterator[str]:
     from syndscrapy.reports.monitoring import group_remarks, remarks_on
 
+    if isinstance(change, CrawlChange):
+        yield printable(f"{change.crawl_id}  {change.crawl_title or ''}".strip())
     yield f"{change.cursor}  {change.observed_at}  {click.style(change.change, bold=True)}  {printable(change.url)}"
     yield from (f"    {printable(remark)}" for remark in (*remarks_on(change), *group_remarks(change)))
     if diff and change.diff:
@@ -49,17 +52,43 @@ def show_change(call: Call, change: Change, *, diff: bool) -> None:
         _show_lines(change_lines(change, diff=diff))
 
 
+async def _show_all(call: Call, tag: str | None, *, diff: bool, everything: bool, grouped: bool) -> Exit:
+    from syndscrapy.runtime.operations.all_changes import ChangeSearch, all_changes
+
+    errors: list[SyndscrapyError] = []
+    rows, _ = await all_changes(
+        call.catalog, ChangeSearch(tag=tag, everything=everything, grouped=grouped), errors.append
+    )
+    for row in rows:
+        show_change(call, row, diff=diff)
+    if not (rows or call.quiet):
+        say("No changes.")
+    for error in errors:
+        complain(str(error))
+    return Exit.FAILED if errors else Exit.DONE
+
+
 @command("changes")
-@crawl_id_argument
+@optional_crawl_id
+@tag_option
 @option("--since", metavar="CURSOR", type=_CURSOR, default=0, help="Only the changes after this one.")
 @switch("diff", "Show what changed on each page.")
 @option("--all/--no-all", "everything", help="Also changes of form alone, and checks that failed.")
 @switch("grouped", "One row for each edit, with the other pages that show it.")
 @switch("atom", "Write the latest 200 as an Atom feed.")
 async def changes(
-    call: Call, crawl_id: str, since: int, diff: bool, everything: bool, grouped: bool, atom: bool
-) -> None:
+    call: Call,
+    crawl_id: str | None,
+    tag: str | None,
+    since: int,
+    diff: bool,
+    everything: bool,
+    grouped: bool,
+    atom: bool,
+) -> Exit:
     """List the pages that are new, changed or gone.
+
+    With no ID, those of every crawl.
 
     \b
     Examples:
@@ -71,12 +100,18 @@ async def changes(
     from syndscrapy.reports.groups import read_groups
     from syndscrapy.reports.history import read_changes
 
+    if crawl_id is None:
+        if since or atom:
+            raise UsageError("--since and --atom need an ID, as each crawl has its own cursors and feed")
+        return await _show_all(call, tag, diff=diff, everything=everything, grouped=grouped)
+    if tag:
+        raise UsageError("--tag chooses among all crawls, so it takes no ID")
     async with await call.catalog.open(crawl_id) as store:
         log, count = (read_groups if grouped else read_changes)(store, since, everything=everything), 0
         if atom:
             with Output(None).open() as stdout:
                 stdout.write(await atom_feed(await store.manifest(), log))
-            return
+            return Exit.DONE
         async for change in log:
             show_change(call, change, diff=diff)
             count += 1
@@ -87,6 +122,7 @@ async def changes(
                 if checked
                 else f"Nothing has been rechecked yet; try 'syndscrapy recrawl {crawl_id} --force'."
             )
+    return Exit.DONE
 
 
 @command("diff")

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 #: Each of scrape's other formats, and the part of a record that it prints.
 _PARTS = {"markdown": "markdown", "text": "text", "html": "content"}
 
-_seeds_file = option(
+seeds_file_option = option(
     "--seeds-file", metavar="FILE", help="More URLs: one a line, with # comments, or CSV. '-' reads standard input."
 )
 _output = option("-o", "--output", metavar="FILE", help="Write every record here; '-' streams to standard output.")
@@ -33,7 +33,7 @@ _arguments = option(
 _strict = switch("strict", "Exit with status 3 if any page failed.")
 
 
-def _seeds(urls: tuple[str, ...], seeds_file: str | None) -> list[str]:
+def read_seeds(urls: tuple[str, ...], seeds_file: str | None) -> list[str]:
     from syndscrapy.inputs.seed_file import MAX_SEED_FILE_BYTES, read_seed_file
 
     for url in urls:
@@ -62,7 +62,7 @@ def _adapter(spider: str | None, arguments: tuple[str, ...]) -> "Adapter | None"
 
 @command("crawl", ALL_OPTIONS)
 @click.argument("urls", nargs=-1)
-@_seeds_file
+@seeds_file_option
 @option("--crawl-id", metavar="ID", help="Name the crawl. If it exists with the same seeds, it is resumed.")
 @_spider
 @_arguments
@@ -96,7 +96,9 @@ async def crawl(
     with loading():
         from syndscrapy.cli.running import run_crawl
         from syndscrapy.runtime.operations.opening import open_crawl
-    job = await open_crawl(call.catalog, _seeds(urls, seeds_file), call.options, crawl_id, _adapter(spider, arguments))
+    job = await open_crawl(
+        call.catalog, read_seeds(urls, seeds_file), call.options, crawl_id, _adapter(spider, arguments)
+    )
     return await (submit(call, job) if detach else run_crawl(call, job, target, strict=strict))
 
 
@@ -139,7 +141,7 @@ async def resume(
 
 @command("scrape", SCRAPE_OPTIONS)
 @click.argument("urls", nargs=-1)
-@_seeds_file
+@seeds_file_option
 @_output
 @option("--format", type=click.Choice(["jsonl", *_PARTS]), help="Print only this form of each page.")
 @_strict
@@ -160,7 +162,7 @@ async def scrape(
     with loading():
         from syndscrapy.cli.running import run_scrape
         from syndscrapy.runtime.operations.scrape import open_scrape
-    job = await open_scrape(_seeds(urls, seeds_file), options)
+    job = await open_scrape(read_seeds(urls, seeds_file), options)
     return await run_scrape(call, job, target, strict=strict, part=part)
 
 

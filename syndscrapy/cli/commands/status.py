@@ -2,12 +2,13 @@
 
 from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.exits import Exit
-from syndscrapy.cli.options import crawl_id_argument
-from syndscrapy.cli.summary import next_command, state_of, status_lines
+from syndscrapy.cli.options import crawl_id_argument, tag_option
+from syndscrapy.cli.summary import next_command, state_of, status_lines, watch_lines
 from syndscrapy.cli.terminal import complain, emit, emit_json, emit_table, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
-from syndscrapy.runtime.operations import lifecycle
+from syndscrapy.reports.overview import price_of
+from syndscrapy.runtime.operations import lifecycle, listing
 
 
 def _seeds_of(status: Status) -> str:
@@ -19,7 +20,12 @@ def _show(call: Call, status: Status) -> None:
     if call.json:
         emit_json(to_json(status))
     else:
-        emit(*status_lines(status), f"Seeds: {_seeds_of(status)}", next_command(status, call.state_dir))
+        emit(
+            *status_lines(status),
+            *watch_lines(status),
+            f"Seeds: {_seeds_of(status)}",
+            next_command(status, call.state_dir),
+        )
 
 
 @command("status")
@@ -29,21 +35,30 @@ async def status(call: Call, crawl_id: str) -> None:
     _show(call, await lifecycle.status(call.catalog, crawl_id))
 
 
+_HEADINGS = ("ID", "STATE", "TITLE", "PRICE", "LAST CHANGE", "NEXT CHECK", "DONE", "FAILED", "QUEUED", "TAGS", "SEEDS")
+
+
+def _row(status: Status) -> tuple[str, ...]:
+    stats = status.stats
+    state = "failing" if status.failing and status.state == "completed" else state_of(status)
+    facts = (status.title or "")[:40], price_of(status), status.last_change_at
+    counts = (f"{count:,}" for count in (stats.done, stats.failed, stats.queued))
+    cells = *facts, status.next_check_at, *counts, ",".join(status.tags), _seeds_of(status)
+    return status.crawl_id, state, *(cell or "-" for cell in cells)
+
+
 @command("list")
-async def list_crawls(call: Call) -> Exit:
+@tag_option
+async def list_crawls(call: Call, tag: str | None) -> Exit:
     """List all crawls."""
     errors: list[SyndscrapyError] = []
-    found = await lifecycle.statuses(call.catalog, errors.append)
+    found = await listing.statuses(call.catalog, errors.append, tag)
     if call.json:
         emit_json(to_json(found))
     elif found:
-        rows = [("ID", "STATE", "DONE", "FAILED", "QUEUED", "STARTED", "SEEDS")]
-        for each in found:
-            done, failed, queued = (f"{count:,}" for count in (each.stats.done, each.stats.failed, each.stats.queued))
-            rows.append((each.crawl_id, state_of(each), done, failed, queued, each.created_at, _seeds_of(each)))
-        emit_table(*rows)
+        emit_table(_HEADINGS, *map(_row, found))
     elif not errors:
-        say("No crawls here. Start one with 'syndscrapy crawl URL'.")
+        say(f"No crawl has the tag {tag}." if tag else "No crawls here. Start one with 'syndscrapy crawl URL'.")
     for error in errors:
         complain(str(error))
     return Exit.FAILED if errors else Exit.DONE

@@ -9,7 +9,7 @@ import click
 from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.commands.changes import show_change
 from syndscrapy.cli.exits import Exit
-from syndscrapy.cli.options import crawl_id_argument, option, switch
+from syndscrapy.cli.options import crawl_id_argument, option, optional_crawl_id, switch
 from syndscrapy.cli.process import loading, stopped_by_signals
 from syndscrapy.cli.summary import shortfall_lines, suggestion
 from syndscrapy.cli.terminal import emit_json, say
@@ -87,13 +87,17 @@ async def recrawl(
 
 
 @command("watch", _OPTIONS)
-@crawl_id_argument
+@optional_crawl_id
 @_notify
-async def watch(call: Call, crawl_id: str, notify: tuple[str, ...]) -> Exit:
+@switch("once", "Leave when nothing is due, as for cron.")
+async def watch(call: Call, crawl_id: str | None, notify: tuple[str, ...], once: bool) -> Exit:
     """Keep checking each page when it is due, and print each change.
+
+    With no ID it keeps every crawl, also those that are added meanwhile.
 
     \b
     Examples:
+      syndscrapy watch
       syndscrapy watch docs
       syndscrapy watch shop --budget 2000 --webhook https://hooks.example/lamps
     """
@@ -108,10 +112,12 @@ async def watch(call: Call, crawl_id: str, notify: tuple[str, ...]) -> Exit:
 
     watching = Watch(call.catalog, crawl_id, show)
     due = await watching.configure(call.options, notify)
-    if not call.quiet:
+    if not (call.quiet or once):
         first = f" The first check is due at {timestamp(due)}." if due and due > time.time() + 1 else ""
-        say(f"Watching {crawl_id}; Ctrl-C stops.{first}")
+        say(f"Watching {crawl_id or 'every crawl'}; Ctrl-C stops.{first}")
     with stopped_by_signals(watching.stop, say):
-        await watching.run()
+        await watching.run(once=once)
+    if not watching.stopped:
+        return Exit.DONE
     say("Stopped. The next watch carries on.")
     return Exit.INTERRUPTED

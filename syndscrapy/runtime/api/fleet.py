@@ -1,15 +1,17 @@
 """A fleet, from Python."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from typing import Any, Self
 
 from syndscrapy.errors import UsageError
 from syndscrapy.records import Page, Status
 from syndscrapy.runtime.api.corpus import CorpusCalls
 from syndscrapy.runtime.api.results import pages_from
+from syndscrapy.runtime.api.watching import WatchMethods
 from syndscrapy.runtime.operations import lifecycle
 from syndscrapy.runtime.operations.opening import detach, open_crawl, open_resume
+from syndscrapy.runtime.operations.recheck import open_rechecks
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.extras import needing
 from syndscrapy.settings.fleet import required_fleet
@@ -24,12 +26,15 @@ with needing("server", "a fleet"):
 POLL_SECONDS = 0.25
 
 
-class ServerRuntime(CorpusCalls):
+class ServerRuntime(CorpusCalls, WatchMethods):
     """A client of a fleet, made by `from_urls`. As a context manager it closes itself."""
 
     def __init__(self, catalog: Catalog, config: CrawlConfig | None) -> None:
         self._catalog = catalog
-        self._options = config.given() if config else {}
+        self._given = config.given() if config else {}
+
+    def _options(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        return CrawlConfig(**{**self._given, **options}).given()
 
     @classmethod
     async def from_urls(
@@ -51,7 +56,7 @@ class ServerRuntime(CorpusCalls):
         """Leave a crawl for the workers. `spider` names an adapter that is installed on them."""
         seeds = [urls] if isinstance(urls, str) else urls
         adapter = load_adapter(spider) if spider else None
-        given = CrawlConfig(**self._options | options).given()
+        given = self._options(options)
         return await detach(await open_crawl(self._catalog, seeds, given, crawl_id, adapter))
 
     async def resume(self, crawl_id: str, *, retry_failed: bool = False, **options: Any) -> Status:
@@ -67,8 +72,11 @@ class ServerRuntime(CorpusCalls):
     async def cancel(self, crawl_id: str) -> Status:
         return await lifecycle.cancel(self._catalog, crawl_id)
 
-    async def delete(self, crawl_id: str) -> None:
-        await lifecycle.delete(self._catalog, crawl_id)
+    async def check_now(self, crawl_id: str) -> Status:
+        """Have the workers check every page, due or not."""
+        async with await open_rechecks(self._catalog, crawl_id, {}) as job:
+            await job.crawl.frontier.recheck(force=True)
+        return await self.status(crawl_id)
 
     async def wait(self, crawl_id: str) -> Status:
         """Until the crawl is no longer active."""
@@ -95,7 +103,7 @@ class ServerRuntime(CorpusCalls):
         """Be a worker, until cancelled. With `once`, until no crawl that it may serve has work."""
         if not 1 <= lease_seconds <= 3600:
             raise UsageError("lease_seconds must be from 1 to 3600")
-        given = from_environment() | self._options | options
+        given = from_environment() | self._given | options
         await Worker(self._catalog, given, lease_seconds).run(once=once)
 
     async def close(self) -> None:

@@ -21,10 +21,14 @@ from syndscrapy.alerts.notifications import Notifier
 from syndscrapy.core.capacity import Capacity
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
+from syndscrapy.reports.status import read_status
+from syndscrapy.runtime.daemon.lanes import Lane
 from syndscrapy.runtime.daemon.needs import Need, read_need
 from syndscrapy.runtime.operations.alerting import send_alerts
 from syndscrapy.runtime.operations.job import Job
+from syndscrapy.runtime.operations.listing import summary_of
 from syndscrapy.runtime.operations.recheck import STALL_SECONDS, check_due
+from syndscrapy.runtime.operations.watches import outlive_first_failure
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Catalog, Manifest, Store
@@ -33,11 +37,15 @@ logger = logging.getLogger("syndscrapy")
 
 #: How soon what another process has done is noticed. With many crawls it is later, so that polls take this share of
 #: the CPU.
-POLL_SECONDS, POLL_SHARE = 0.5, 0.01
+POLL_SECONDS, POLL_SHARE = 0.5, 0.008
 #: Reads between two looks at what is due, so that a start with thousands of crawls holds up nothing.
 READS_AT_ONCE = 20
 #: The most first passes at once, and the most rounds of rechecks. While others wait, each gives way after a turn.
 CRAWLS_AT_ONCE, TURN_SECONDS = 50, 20.0
+#: How many of the oldest runs give way at a time.
+TURNS_AT_ONCE = 8
+#: A run that must wait longer than this for its host may be ended, and started again when it can go on.
+IDLE_SECONDS = 2.0
 #: The least time between two runs of a crawl, so that one which finds nothing to do cannot spin.
 SHORTEST_REST = 0.2
 #: How long an outage is waited out when stopping, and when starting with `once`.
@@ -50,6 +58,8 @@ class TrackedCrawl:
 
     crawl_id: str
     stamp: str | None = None
+    #: The stamp at which its status was last cached for lists.
+    summarized: str | None = None
     need: Need = field(default_factory=Need)
     #: When to read it again, even if nothing has been written to it.
     alarm: float = math.inf
@@ -76,6 +86,8 @@ class Daemon(ABC):
     capacity: Capacity | None = None
     #: Whether it helps with a crawl that another process is running.
     joins_others = True
+    #: Whether other daemons are expected to wake for the same watches.
+    has_peers = False
     #: Whether a receiver that has failed is tried again at the start, before its time.
     retries_at_start = False
 
@@ -85,10 +97,12 @@ class Daemon(ABC):
         self._once = False
         self._crawls: dict[str, TrackedCrawl] = {}
         self._alarms: list[tuple[float, str]] = []
-        #: Dictionaries as ordered sets. Of each pair, the first is for first passes and the second for rechecks.
+        #: An ordered set.
         self._unread: dict[TrackedCrawl, None] = {}
-        self._waiting: tuple[dict[TrackedCrawl, None], ...] = ({}, {})
-        self._running: tuple[dict[TrackedCrawl, None], ...] = ({}, {})
+        self._origin_rests: dict[str, float] = {}
+        #: One for first passes and one for rechecks, so that neither can starve the other.
+        self._lanes = Lane[TrackedCrawl](self._origin_rests), Lane[TrackedCrawl](self._origin_rests)
+        self._summaries: dict[str, str] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
         self._poll_at = 0.0
@@ -132,12 +146,16 @@ class Daemon(ABC):
         """Why the crawl is not being run, if something is in the way."""
         return self._crawls[crawl_id].problem if crawl_id in self._crawls else None
 
+    def unread(self) -> list[str]:
+        """The crawls that have been written to since it last looked at them."""
+        return [crawl.crawl_id for crawl in self._unread]
+
     def stop(self) -> None:
         """Requests in flight finish and are stored; then `run` returns."""
         self.stopped = True
         self.catalog.limit_patience(SHORT_PATIENCE)
         self._woken.set()
-        for crawl in (*self._running[0], *self._running[1]):
+        for crawl in (*self._lanes[0].running, *self._lanes[1].running):
             if crawl.job:
                 crawl.job.stop()
 
@@ -165,7 +183,10 @@ class Daemon(ABC):
     # The loop.
 
     def _is_resting(self) -> bool:
-        return any(crawl.need.due <= time.time() and not crawl.problem for crawl in self._crawls.values())
+        """Whether a crawl that is due will be run soon."""
+        now, rests = time.time(), self._origin_rests
+        due = (crawl for crawl in self._crawls.values() if crawl.need.due <= now and not crawl.problem)
+        return any(rests.get(crawl.need.origin or "", 0) <= now + STALL_SECONDS for crawl in due)
 
     async def _sleep(self) -> None:
         seconds = min(self._poll_at - time.monotonic(), POLL_SECONDS)
@@ -197,26 +218,34 @@ class Daemon(ABC):
                 self._unread[crawl] = None
         for crawl_id in self._crawls.keys() - stamps.keys():
             self._unread[self._crawls[crawl_id]] = None
+        summaries, self._summaries = self._summaries, {}
         cost = min(time.thread_time() - started, len(stamps) * 2e-5)  # other tasks may have run meanwhile
         self._poll_at = time.monotonic() + max(POLL_SECONDS, cost / POLL_SHARE)
+        await self.catalog.keep_summaries({name: text for name, text in summaries.items() if name in stamps})
 
     async def _read_some(self) -> None:
         while self._alarms and self._alarms[0][0] <= time.time():
             moment, crawl_id = heapq.heappop(self._alarms)
             if (crawl := self._crawls.get(crawl_id)) and crawl.alarm == moment:
                 crawl.alarm = math.inf
-                self._unread[crawl] = None
+                if moment == crawl.need.due and not (crawl in self._unread or self._is_running(crawl)):
+                    self._plan(crawl, crawl.need)
+                else:
+                    self._unread[crawl] = None
         for crawl in list(islice(self._unread, READS_AT_ONCE)):
             del self._unread[crawl]
             async with self._isolated(crawl), await self.catalog.open(crawl.crawl_id) as store:
                 await self._read(crawl, store)
 
     def _is_running(self, crawl: TrackedCrawl) -> bool:
-        return any(crawl in running for running in self._running)
+        return any(crawl in lane.running for lane in self._lanes)
 
     async def _read(self, crawl: TrackedCrawl, store: Store) -> None:
         was_running, has_just_run, crawl.has_just_run = self._is_running(crawl), crawl.has_just_run, False
-        manifest = await store.manifest()
+        manifest = await outlive_first_failure(store, await store.manifest())
+        if crawl.stamp and crawl.stamp != crawl.summarized and not was_running:
+            crawl.summarized = crawl.stamp
+            self._summaries[crawl.crawl_id] = summary_of(await read_status(store), crawl.summarized)
         if manifest.revision != crawl.revision:
             crawl.revision, crawl.resting_until, crawl.problem = manifest.revision, 0, None
         if not await self.takes(store, manifest):
@@ -234,27 +263,39 @@ class Daemon(ABC):
                 crawl.resting_until = time.time() + 4 * POLL_SECONDS
             if need.due > time.time():
                 crawl.problem = None
+            if need.origin and need.origin_rests_until > time.time():
+                self._origin_rests[need.origin] = need.origin_rests_until
             self._plan(crawl, need)
 
     def _plan(self, crawl: TrackedCrawl, need: Need) -> None:
         """A crawl that is already waiting keeps its place."""
         crawl.need, due = need, max(need.due, crawl.resting_until)
-        self._waiting[not need.is_scheduled].pop(crawl, None)
+        self._lanes[not need.is_scheduled].discard(crawl)
         if due <= time.time():
-            self._waiting[need.is_scheduled][crawl] = None
+            self._lanes[need.is_scheduled].add(crawl, need.origin, need.origin_slots)
         else:
-            self._waiting[need.is_scheduled].pop(crawl, None)
+            self._lanes[need.is_scheduled].discard(crawl)
             self._set_alarm(crawl, due)
 
     def _start_runs(self) -> None:
-        for waiting, running in zip(self._waiting, self._running, strict=True):
-            for crawl in list(islice(waiting, 0 if self.stopped else CRAWLS_AT_ONCE - len(running))):
-                del waiting[crawl]
-                running[crawl], crawl.started_at = None, time.time()
-                self._spawn(self._run(crawl, running))
-            for crawl in islice(running, len(waiting)):
-                if crawl.job and time.time() - crawl.started_at > TURN_SECONDS:
-                    crawl.job.stop()
+        for lane in self._lanes:
+            for crawl in lane.start(0 if self.stopped else CRAWLS_AT_ONCE):
+                crawl.started_at = time.time()
+                self._spawn(self._run(crawl, lane))
+            self._make_room(lane)
+
+    def _make_room(self, lane: Lane[TrackedCrawl]) -> None:
+        """A run that only waits for a host gives up its place, and while others wait, so does the oldest."""
+        now, is_crowded = time.time(), len(lane.running) >= CRAWLS_AT_ONCE and lane.is_crowded()
+        for number, crawl in enumerate(lane.running):
+            if not (job := crawl.job) or job.stop_reason:
+                continue
+            is_lone, idle_until = crawl.need.origin is not None, job.crawl.idle_until
+            if idle_until > now + IDLE_SECONDS and (is_crowded or (is_lone and not self._once)):
+                crawl.resting_until = idle_until if is_lone else min(idle_until, now + TURN_SECONDS)
+                job.stop()
+            elif is_crowded and number < TURNS_AT_ONCE and now - crawl.started_at > TURN_SECONDS:
+                job.stop()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self._tasks.add(task := asyncio.create_task(work))
@@ -277,14 +318,15 @@ class Daemon(ABC):
                 crawl.problem = str(error)
                 await self.report(crawl, error)
 
-    async def _run(self, crawl: TrackedCrawl, running: dict[TrackedCrawl, None]) -> None:
+    async def _run(self, crawl: TrackedCrawl, lane: Lane[TrackedCrawl]) -> None:
+        is_exclusive = crawl.need.has_budget or (self.has_peers and crawl.need.origin)
         async with self._isolated(crawl), await self.catalog.open(crawl.crawl_id) as store:
-            async with store.lock("budget") if crawl.need.is_exclusive else nullcontext(True) as is_ours:
+            async with store.lock("run") if is_exclusive else nullcontext(True) as is_ours:
                 if is_ours:
                     await self._join(crawl, store)
-            crawl.resting_until = time.time() + (SHORTEST_REST if is_ours else POLL_SECONDS)
+            crawl.resting_until = max(crawl.resting_until, time.time() + (SHORTEST_REST if is_ours else POLL_SECONDS))
             crawl.problem = None
-        del running[crawl]
+        del lane.running[crawl]
         self._read_soon(crawl)
 
     async def _join(self, crawl: TrackedCrawl, store: Store) -> None:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from syndscrapy.policy.urls import origin_of
 from syndscrapy.runtime.operations.recheck import STALL_SECONDS, next_check
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Manifest, Store
@@ -19,7 +20,12 @@ class Need:
     #: It is a round of rechecks, and not the first pass.
     is_scheduled: bool = False
     #: More workers would only compete for its daily budget.
-    is_exclusive: bool = False
+    has_budget: bool = False
+    #: For a crawl of one page: its origin, and how many such crawls may ask that at once.
+    origin: str | None = None
+    origin_slots: int = 0
+    #: Its origin has asked to be left alone until then.
+    origin_rests_until: float = 0
     #: What was left to do when a run last ended with work undone, and when that was.
     left: Hashable = None
     stalled_at: float = 0
@@ -41,4 +47,8 @@ async def read_need(
         due = min(math.inf if check_at is None else check_at, retry_at if is_held else math.inf)
     else:
         due = retry_at if manifest.state == "active" or stats.rechecks_queued else math.inf
-    return Need(due, is_scheduled, is_scheduled and bool(config.budget), left, stalled_at)
+    is_lone = manifest.seed_count == 1 and (config.seeds_only or config.max_depth == 0 or config.max_pages == 1)
+    origin = origin_of(manifest.seeds[0]) if is_lone else None
+    rest = max((stall.until or 0 for stall in stalls if stall.origin == origin), default=0)
+    has_budget = is_scheduled and bool(config.budget)
+    return Need(due, is_scheduled, has_budget, origin, config.per_host_concurrency + 1, rest, left, stalled_at)

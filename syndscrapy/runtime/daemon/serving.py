@@ -59,7 +59,7 @@ class ServingDaemon(Daemon):
 class Worker(ServingDaemon):
     """One of a fleet's workers. `options` are the operator's: defaults for each crawl, and a ceiling."""
 
-    joins_others = True
+    joins_others = has_peers = True
 
     def __init__(self, catalog: Catalog, options: Mapping[str, Any], lease_seconds: float) -> None:
         super().__init__(catalog.for_worker(lease_seconds), Ceiling(options))

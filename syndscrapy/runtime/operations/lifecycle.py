@@ -2,9 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 
-from syndscrapy.errors import StateError, StoreError, SyndscrapyError, UnknownCrawlError, UnreachableError
+from syndscrapy.errors import StateError, StoreError, UnknownCrawlError
 from syndscrapy.records import Status
 from syndscrapy.reports.status import read_status
 from syndscrapy.store.base import Catalog, Store
@@ -24,21 +24,6 @@ async def each_id(catalog: Catalog) -> AsyncIterator[str]:
         yield crawl_id
         if not number % 20:
             await asyncio.sleep(0)
-
-
-async def statuses(catalog: Catalog, unreadable: Callable[[SyndscrapyError], object]) -> list[Status]:
-    """Oldest first. One damaged crawl hides no other, but an outage raises, as it would hide many."""
-    found = []
-    async for crawl_id in each_id(catalog):
-        try:
-            found.append(await status(catalog, crawl_id))
-        except UnknownCrawlError:
-            continue
-        except UnreachableError:
-            raise
-        except SyndscrapyError as error:
-            unreadable(error)
-    return sorted(found, key=lambda each: each.created_at)
 
 
 async def pause(catalog: Catalog, crawl_id: str) -> Status:

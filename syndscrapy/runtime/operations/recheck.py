@@ -15,6 +15,7 @@ from syndscrapy.monitoring.resources import reading_of
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import NOTABLE, Change, ChangeClass, Recrawl, timestamp
 from syndscrapy.reports.fields import field_shortfalls
+from syndscrapy.reports.overview import LAST_ROUND
 from syndscrapy.reports.status import counted, problem_lines, waiting_lines
 from syndscrapy.runtime.operations.job import Job, Runner
 from syndscrapy.runtime.operations.opening import open_resume
@@ -43,9 +44,9 @@ async def open_rechecks(
     return await open_resume(catalog, crawl_id, options, installed_only=installed_only, reopen=False)
 
 
-async def adopt_reading(job: Job, stored: Mapping[str, Any]) -> bool:
-    """Whether the job reads pages otherwise than the `stored` options did, which makes them all due."""
-    store, config, earlier = job.crawl.store, job.crawl.config, CrawlConfig(**stored)
+async def adopt_reading(store: Store, config: CrawlConfig, stored: Mapping[str, Any]) -> bool:
+    """Whether `config` reads pages otherwise than the `stored` options did, which makes them all due."""
+    earlier = CrawlConfig(**stored)
     if earlier.watch_selector != config.watch_selector:
         withdrawn = [name for name in await SHORTFALLS.all(store) if "the watch selector" in name]
         await store.put_notes([SHORTFALLS.note(name, False) for name in withdrawn])
@@ -60,6 +61,12 @@ async def claim_rechecks(job: Job, limit: int | None, *, force: bool) -> None:
         return
     while (room := limit - (await store.stats()).rechecks_queued) > 0 and await frontier.recheck(room, force=force):
         pass
+
+
+async def _note_round(store: Store) -> None:
+    stats = await store.stats()
+    if stats.done + stats.failed > 1 and stats.checks:  # a lone page has the time itself
+        await LAST_ROUND.put(store, "at", time.time())
 
 
 async def _believes_dates(store: Store) -> bool:
@@ -89,10 +96,11 @@ async def recrawl(
             store = job.crawl.store
             if is_first:
                 before = await store.stats()
-                force |= await adopt_reading(job, stored)
+                force |= await adopt_reading(store, job.crawl.config, stored)
             job.connect(note, signals.change_found)
             await claim_rechecks(job, limit, force=force and is_first)
             await run(job)
+            await _note_round(store)
             manifest, stats, outlook = await store.manifest(), await store.stats(), await store.outlook()
             stalls, problems = await store.stalls(PATIENCE), await problem_lines(store)
             if force or limit or job.stop_reason or not await _believes_dates(store):
@@ -154,3 +162,4 @@ async def check_due(job: Job, *, keep_claiming: bool = True, run: Runner = Job.r
     finally:
         claiming.cancel()
         await asyncio.wait([claiming])
+    await _note_round(crawl.store)

@@ -7,13 +7,14 @@ from collections.abc import AsyncIterator
 
 from pydantic import Field
 
-from syndscrapy.errors import FetchError, OptionError, OutputError
+from syndscrapy.errors import FetchError, OptionError, OutputError, SyndscrapyError
 from syndscrapy.records import DONE
 from syndscrapy.reports.corpus.find import find
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.paging import Selection, extras_for, read_record_batch
+from syndscrapy.runtime.operations.all_changes import all_changes
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies, markdown
 from syndscrapy.server.rest.find import FindQuery
@@ -92,6 +93,20 @@ class Cancel(OfCrawl):
     """The arguments of `cancel_crawl`."""
 
     hard: bool = Field(False, description="Drop the requests in flight, instead of finishing them.")
+
+
+class Edit(bodies.EditRequest, OfCrawl):
+    """The arguments of `edit_crawl`."""
+
+
+class Listing(Paged):
+    """The arguments of `list_crawls`."""
+
+    tag: str | None = Field(None, max_length=100, description="Only the crawls with this tag.")
+
+
+class AllChanges(Paged, bodies.AllChangesQuery):
+    """The arguments of `get_all_changes`."""
 
 
 async def _fitting(texts: AsyncIterator[str], most: int) -> list[str]:
@@ -212,6 +227,38 @@ class Tools:
                     raise OutputError(f"it is over {MAX_EXPORT_BYTES // 2**20} MiB; use find, or export it over REST")
         heading = f'Next time, give since="{exporter.next_cursor}".\n\n' if exporter.next_cursor else ""
         return heading + data.decode(errors="replace")
+
+    async def add_watch(self, asked: bodies.WatchRequest) -> str:
+        """Watch one page for changes, such as a product's price. Give `every` ("1h") or a cron `schedule`, and `when`
+        for conditions on alerts. It is checked while this server, or 'syndscrapy watch', runs."""
+        return markdown.status_text(await self._service.add_watch(asked.url, asked.options(), asked.crawl_id, "mcp"))
+
+    async def edit_crawl(self, asked: Edit) -> str:
+        """Change the stored options of a watch or crawl, such as `title`, `tags` or `every`. It fetches nothing."""
+        return markdown.watch_line(await self._service.edit(asked.crawl_id, asked.revisions()))
+
+    async def list_crawls(self, asked: Listing) -> str:
+        """All watches and crawls, each with its title, price, last change, next check and any failure."""
+        problems: list[SyndscrapyError] = []
+        lines = map(markdown.watch_line, await self._service.statuses(problems.append, asked.tag))
+        return "\n".join([*lines, *(f"- unreadable: {problem}" for problem in problems)]) or "There are none."
+
+    async def check_now(self, asked: OfCrawl) -> str:
+        """Have every page of a watch or crawl checked now, in the background. Then call get_changes."""
+        return markdown.watch_line(await self._service.recrawl(asked.crawl_id, {}, force=True))
+
+    async def get_all_changes(self, asked: AllChanges) -> str:
+        """What has changed in all watches and crawls. Use order="newest" for the latest."""
+        problems: list[SyndscrapyError] = []
+        rows, cursor = await all_changes(self._catalog, asked.search(), problems.append)
+        texts = [f"crawl_id: {row.crawl_id}\n{markdown.change_text(row)}" for row in rows] or ["No changes."]
+        more = [f'For more, call get_all_changes with cursor="{cursor}", and no start.'] if cursor else []
+        return _RULE.join([*texts, *(f"Unreadable: {problem}" for problem in problems), *more])
+
+    async def delete_crawl(self, asked: OfCrawl) -> str:
+        """Remove a watch or crawl and all that it stored, for good."""
+        await self._service.delete(asked.crawl_id)
+        return f"Deleted {asked.crawl_id}."
 
     async def explain_url(self, asked: Explain) -> str:
         """Why a crawl fetched, queued, skipped or never saw a URL. Use it when a page is missing from the results."""

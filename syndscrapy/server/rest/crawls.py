@@ -3,7 +3,7 @@
 import logging
 from typing import Annotated
 
-from fastapi import APIRouter, Header
+from fastapi import APIRouter, Header, Query
 from starlette.responses import Response
 
 from syndscrapy.records import Status
@@ -29,9 +29,9 @@ def crawl_routes(service: Service) -> APIRouter:
         return answer(status, 202, Location=f"/v1/crawls/{status.crawl_id}")
 
     @router.get("", response_model=list[Status])
-    async def list_crawls() -> Response:
+    async def list_crawls(tag: Annotated[str | None, Query(max_length=100)] = None) -> Response:
         """Oldest first."""
-        return answer(await service.statuses(lambda error: logger.info("Not listed: %s", error)))
+        return answer(await service.statuses(lambda error: logger.info("Not listed: %s", error), tag))
 
     @router.get("/{crawl_id}", response_model=Status)
     async def get_crawl(crawl_id: str) -> Response:
@@ -56,9 +56,15 @@ def crawl_routes(service: Service) -> APIRouter:
         body = body or bodies.RecrawlRequest.model_validate({})
         return answer(await service.recrawl(crawl_id, body.options(), force=force or body.force, limit=body.limit))
 
-    @router.delete("/{crawl_id}", response_model=Status)
-    async def cancel_crawl(crawl_id: str, hard: bool = False) -> Response:
-        """Final, but the results stay. Requests in flight are finished and stored, or with `hard` are dropped."""
+    @router.delete("/{crawl_id}", response_model=Status, responses={204: {"description": "It has been purged."}})
+    async def cancel_crawl(crawl_id: str, hard: bool = False, purge: bool = False) -> Response:
+        """Final, but the results stay. Requests in flight are finished and stored, or with `hard` are dropped.
+
+        With `purge`, the crawl and all that it stored are removed.
+        """
+        if purge:
+            await service.delete(crawl_id, hard=hard)
+            return Response(status_code=204)
         return answer(await service.cancel(crawl_id, hard=hard))
 
     return router
