@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from syndscrapy.extract.codings import zstd
 
+#: Of more matches than this, only so many are ranked, and as many again that have all the terms in their title.
+MAX_RANKED = 10_000
+
 
 class IndexEntry(NamedTuple):
     """A page to be indexed. Its terms are folded already, and hold no ASCII character but letters and digits."""

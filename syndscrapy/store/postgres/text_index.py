@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 
 from syndscrapy.store.postgres.batch import OURS, Columns, storable
-from syndscrapy.store.text_index import IndexEntry, IndexMatch, TextIndex, packed, unpacked
+from syndscrapy.store.text_index import MAX_RANKED, IndexEntry, IndexMatch, TextIndex, packed, unpacked
 
 #: A `tsvector` has under 1 MiB. More uses of a term would hardly move its rank.
 _MAX_BYTES, _MAX_USES = 1_000_000, 12
@@ -19,15 +19,21 @@ _SWEEP = f"""
         SELECT cursor FROM search_pages WHERE {OURS} EXCEPT SELECT cursor FROM pages WHERE {OURS}
     )"""
 # Ranked by the query for any term, which counts uses. The one for all terms would go by their distance.
+_RANKED = f"SELECT cursor, ts_rank(terms, %(any)s::tsquery, 1) AS score FROM search_pages WHERE {OURS} AND terms @@"
 _SEARCH = f"""
-    SELECT url, title, text, ts_rank(terms, %(any)s::tsquery, 1) AS score FROM search_pages
-    WHERE {OURS} AND terms @@ %(all)s::tsquery ORDER BY score DESC, cursor LIMIT %(limit)s OFFSET %(offset)s"""
+    SELECT url, title, text, score FROM (
+        ({_RANKED} %(all)s::tsquery LIMIT %(most)s) UNION ({_RANKED} %(in_title)s::tsquery LIMIT %(most)s)
+        ORDER BY score DESC, cursor LIMIT %(limit)s OFFSET %(offset)s
+    ) AS best JOIN search_pages USING (cursor) WHERE {OURS} ORDER BY score DESC, cursor"""
+#: A title's terms are kept a second time with this before them, as a GIN index does not hold weights.
+_IN_TITLE = "^"
 
 
 def _vector(entry: IndexEntry) -> str:
     """Each term with a made-up position for each use, those in the title marked with the weight A."""
     uses = defaultdict[str, list[str]](list)
-    for weight, terms in (("A", entry.title_terms), ("", entry.text_terms)):
+    marked = [_IN_TITLE + term for term in entry.title_terms]
+    for weight, terms in (("A", entry.title_terms), ("", marked), ("", entry.text_terms)):
         for term in terms:
             if len(places := uses[term]) < _MAX_USES:
                 places.append(f"{len(places) + 1}{weight}")
@@ -63,5 +69,8 @@ class PostgresTextIndex(TextIndex):
 
     async def search(self, terms: Sequence[str], limit: int, offset: int = 0) -> list[IndexMatch]:
         quoted = [f"'{term}'" for term in terms]
-        rows = await self._query(_SEARCH, all=" & ".join(quoted), any=" | ".join(quoted), limit=limit, offset=offset)
+        queries = {"all": " & ".join(quoted), "any": " | ".join(quoted)}
+        queries["in_title"] = " & ".join(f"'{_IN_TITLE}{term}'" for term in terms)
+        most = max(MAX_RANKED, offset + limit)
+        rows = await self._query(_SEARCH, **queries, most=most, limit=limit, offset=offset)
         return [IndexMatch(row["url"], row["title"] or None, unpacked(row["text"]), row["score"]) for row in rows]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syndscrapy.store.sqlite.file import SqliteFile
-from syndscrapy.store.text_index import IndexEntry, IndexMatch, TextIndex, packed, unpacked
+from syndscrapy.store.text_index import MAX_RANKED, IndexEntry, IndexMatch, TextIndex, packed, unpacked
 
 # The `ascii` tokenizer splits at our spaces, and leaves every other character as it is.
 _EMPTY = (
@@ -14,10 +14,16 @@ _EMPTY = (
     "DELETE FROM search_terms",
 )
 _STALE = "SELECT cursor FROM search_pages WHERE cursor NOT IN (SELECT cursor FROM pages)"
-_SEARCH = """
+_MATCHES = "SELECT rowid FROM search_terms WHERE search_terms MATCH"
+# The + keeps SQLite from running the query again for each row number.
+_SEARCH = f"""
     SELECT url, title, text, score FROM (
-        SELECT rowid AS cursor, -bm25(search_terms, 5, 1) AS score FROM search_terms WHERE search_terms MATCH ?
-        ORDER BY score DESC, rowid LIMIT ? OFFSET ?
+        SELECT rowid AS cursor, -bm25(search_terms, 5, 1) AS score FROM search_terms
+        WHERE search_terms MATCH :query AND (
+            coalesce(+rowid < ({_MATCHES} :query LIMIT 1 OFFSET :most), true)
+            OR +rowid IN ({_MATCHES} 'title: (' || :query || ')' LIMIT :most)
+        )
+        ORDER BY score DESC, rowid LIMIT :limit OFFSET :offset
     ) JOIN search_pages USING (cursor) ORDER BY score DESC, cursor"""
 
 
@@ -50,5 +56,6 @@ class SqliteTextIndex(TextIndex):
 
     async def search(self, terms: Sequence[str], limit: int, offset: int = 0) -> list[IndexMatch]:
         async with self._file.transaction():
-            rows = self._file.execute(_SEARCH, (" ".join(f'"{term}"' for term in terms), limit, offset))
+            query, most = " ".join(f'"{term}"' for term in terms), max(MAX_RANKED, offset + limit)
+            rows = self._file.execute(_SEARCH, {"query": query, "most": most, "limit": limit, "offset": offset})
             return [IndexMatch(url, title, unpacked(text), score) for url, title, text, score in rows]

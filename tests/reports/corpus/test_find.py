@@ -47,6 +47,10 @@ def test_pages_are_ranked_and_follow_rechecks(place, site, crawl, monkeypatch):
     web = site({"/": linking("home", *pages), **pages})
     crawl(web / "")
     assert paths("CHANDELIER") == ["title", "often", "once"] and paths("chandelier", limit=1, offset=1) == ["often"]
+    with monkeypatch.context() as patch:
+        for back_end in ("sqlite", "postgres"):
+            patch.setattr(f"syndscrapy.store.{back_end}.text_index.MAX_RANKED", 1)
+        assert paths("chandelier", limit=1) == ["title"]
     (hit,) = found("cafe chandelier")
     assert (hit.url, hit.title) == (web / "once", "One") and hit.snippet.endswith("A Café chandelier.")
     assert [paths(each) for each in ("ﾗﾝﾌﾟの修理", "東京", "台灯维修", "灯", "上海")] == [
