@@ -3,20 +3,21 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 from syndscrapy.frontier.base import ACTION, LINKED, NOFOLLOW, UNDONE_BY_A_LINK, Entry
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Page, Skip
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.counters import PAGE, SITEMAP
-from syndscrapy.store.tables import Tables, UrlRow
+from syndscrapy.store.tables import NewUrl, Tables, UrlRow
 
 REMEMBERED_KEYS = 50_000
 REACHED = "already_reached"
 
 #: By origin, those that one transaction has looked up.
 _Queues = dict[str, int | str]
+#: A URL's stage, queue, and any skip's reason and detail.
+_Placing = tuple[str, int | str | None, str | None, str | None]
 
 
 class Admission:
@@ -50,10 +51,15 @@ class Admission:
     def admit(self, entries: Iterable[Entry], depth: int, parent: UrlRow | None, *, wake: bool = False) -> int:
         """Return how many were new."""
         parent_id, late = (parent["id"], self._finds_late(parent)) if parent else (None, False)
-        added, entries, queues = 0, list(self.unseen(entries, depth)), _Queues()
+        if not (entries := list(self.unseen(entries, depth))):
+            return 0
+        added, queues, new = 0, _Queues(), list[NewUrl]()
         unknown = self.tables.unknown([entry.key for entry in entries])
         for entry in self.unseen(entries, depth):  # again, as some may repeat others
             key, priority, doubted = entry.key, entry.priority, entry.doubted
+            if new and key not in unknown:  # what follows reads the table
+                self.tables.insert(new)
+                new = []
             if key not in unknown and (row := self.tables.by_key(key)):
                 self._depths[key] = min(depth, row["depth"])
                 priority, doubted = self._promote(row, entry, wake)
@@ -62,35 +68,36 @@ class Admission:
                 added += 1
                 self._depths[key] = depth
                 owner = None if key in unknown or entry.skip else self.tables.claimant(key)
-                self._insert(entry, depth, parent_id, late, owner, queues)
+                new.append(self._new_url(entry, depth, parent_id, late, owner, queues))
                 unknown.discard(key)
             is_promotable = entry.request is None and (doubted or priority < LINKED)
             (self._promotable.add if is_promotable else self._promotable.discard)(key)
+        self.tables.insert(new)
         return added
 
     def _finds_late(self, row: UrlRow) -> bool:
         return bool(row["late"] or (row["role"] and self.tables.resource(row["id"])))
 
-    def _insert(
+    def _new_url(
         self, entry: Entry, depth: int, parent: int | None, late: bool, owner: UrlRow | None, queues: _Queues
-    ) -> None:
+    ) -> NewUrl:
         skip = entry.skip or (None if entry.sitemap_level else self._too_deep(depth))
         if owner and owner["stage"] == "done":
             skip = _reached_by(owner)
             self.shorten(owner, depth, parent)
-        self.tables.insert(
-            key=entry.key,
-            url=entry.url,
-            request=entry.request,
-            priority=entry.priority,
-            doubted=entry.doubted,
-            listing=entry.sitemap_level,
-            listed_date=entry.listed_date,
-            role=SITEMAP if entry.sitemap_level else PAGE,
-            late=late,
-            depth=depth,
-            parent=parent,
-            **self._placing(entry.url, skip, queues),
+        return NewUrl(
+            entry.key,
+            entry.url,
+            entry.request,
+            entry.priority,
+            entry.doubted,
+            entry.sitemap_level,
+            entry.listed_date,
+            SITEMAP if entry.sitemap_level else PAGE,
+            late,
+            depth,
+            parent,
+            *self._placing(entry.url, skip, queues),
         )
 
     def _promote(self, row: UrlRow, entry: Entry, wake: bool) -> tuple[int, bool]:
@@ -108,16 +115,17 @@ class Admission:
                 self.tables.wake(row["id"])
         return after[:2]
 
-    def _placing(self, url: str, skip: Skip | None, queues: _Queues) -> dict[str, Any]:
+    def _placing(self, url: str, skip: Skip | None, queues: _Queues) -> _Placing:
         if skip:
-            return {"stage": "skipped", "queue": None, "reason": skip.reason, "detail": skip.detail}
+            return "skipped", None, skip.reason, skip.detail
         if (origin := origin_of(url)) not in queues:
             queues[origin] = self.tables.queue_for(origin)
-        return {"stage": "queued", "queue": queues[origin], "reason": None, "detail": None}
+        return "queued", queues[origin], None, None
 
     def place(self, row: UrlRow, skip: Skip | None) -> None:
         """Skip a URL, or queue it as not yet begun."""
-        self.tables.update(row, charged=False, worker=None, **self._placing(row["url"], skip, {}))
+        stage, queue, reason, detail = self._placing(row["url"], skip, {})
+        self.tables.update(row, charged=False, worker=None, stage=stage, queue=queue, reason=reason, detail=detail)
 
     def mark_reached(self, row: UrlRow, owner: UrlRow) -> None:
         self.place(row, _reached_by(owner))

@@ -36,7 +36,8 @@ class Reserve:
 
     def share(self, free: int, per_host: int, now: float) -> Share:
         self._now, slots = now, free + len(self._held)
-        quick = set(self._quick)
+        if not (per_host and (quick := set(self._quick))):
+            return Share(free, [])
         reserved = min(len(quick) * per_host, max(slots // ONE_IN, slots > 1))
         unused = reserved - sum(origin in quick for origin, _ in self._held.values())
         return Share(max(free - unused, 0), sorted(quick)) if unused > 0 else Share(free, [])
@@ -46,11 +47,13 @@ class Reserve:
         self._held.update((lease.key, (origin_of(lease.target), self._now + lease.gap)) for lease in leases)
 
     def settled(self, settlements: Iterable[Settlement], now: float) -> None:
-        self._now = now
+        self._now, is_quick = now, dict[str, bool]()
         for settlement in settlements:
             if (held := self._held.pop(settlement.lease.key, None)) and settlement.requested:
                 origin, start = held
-                if now - start < QUICK_SECONDS:
-                    self._quick[origin] = None
-                else:
-                    self._quick.pop(origin, None)
+                is_quick[origin] = now - start < QUICK_SECONDS
+        for origin in is_quick:
+            if is_quick[origin]:
+                self._quick[origin] = None
+            else:
+                self._quick.pop(origin, None)

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from syndscrapy.records import Change
 from syndscrapy.store.base import Capture, Note, Resource
@@ -12,6 +12,26 @@ class UrlRow(Protocol):
     """A row of `urls`, as schema.sql describes it. It is a snapshot, which later updates leave as it is."""
 
     def __getitem__(self, column: str, /) -> Any: ...
+
+
+class NewUrl(NamedTuple):
+    """The columns with which a URL enters `urls`."""
+
+    key: bytes
+    url: str
+    request: str | None
+    priority: int
+    doubted: bool
+    listing: int
+    listed_date: str | None
+    role: str
+    late: bool
+    depth: int
+    parent: int | None
+    stage: str
+    queue: int | str | None
+    reason: str | None
+    detail: str | None
 
 
 class Tables(ABC):
@@ -62,7 +82,7 @@ class Tables(ABC):
     def queue_for(self, origin: str) -> int | str: ...
 
     @abstractmethod
-    def insert(self, **columns: Any) -> None: ...
+    def insert(self, urls: Sequence[NewUrl]) -> None: ...
 
     @abstractmethod
     def update(self, row: UrlRow, **columns: Any) -> None:

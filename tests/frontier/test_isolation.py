@@ -96,7 +96,7 @@ async def test_a_frozen_process_stops_counting_as_the_runner_and_loses_its_locks
     frontier = await open_frontier(frozen, CrawlConfig())
     async with frozen.lock("webhook"):
         assert await other.is_running()
-        for sign_of_life in tmp_path.glob("*+*"):
+        for sign_of_life in tmp_path.rglob("*+*"):
             os.utime(sign_of_life, (0, 0))
         async with other.lock("webhook") as is_ours:
             assert (is_ours, await other.is_running()) == (True, False)

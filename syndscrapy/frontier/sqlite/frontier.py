@@ -18,6 +18,8 @@ from syndscrapy.store.sqlite.store import SqliteStore
 
 LIVENESS_CHECK_SECONDS = 0.5
 
+_HEADER = "SELECT state, revision, leased_at, (SELECT max(id) FROM queues) FROM crawl"
+
 
 class SqliteFrontier(TabledFrontier):
     """The frontier of a local crawl."""
@@ -64,7 +66,7 @@ class SqliteFrontier(TabledFrontier):
     async def lease(self, limit: int) -> Grant:
         async with self._writing():
             now = self._store.clock()
-            state, revision, leased_at = self._file.execute("SELECT state, revision, leased_at FROM crawl").fetchone()
+            state, revision, leased_at, origins = self._file.execute(_HEADER).fetchone()
             if state not in ("active", "completed"):
                 return Grant(state, revision)
             if leased_at > now + CLOCK_TOLERANCE:
@@ -76,7 +78,8 @@ class SqliteFrontier(TabledFrontier):
             if any(turn.lease.crashes >= CRASHES_TO_RUN_ALONE for turn in self._held.values()):
                 limit = 0
             turns = Turns(self._file, Claims(self._urls, self.worker, now + self.lease_seconds), self.config, now)
-            share = self._reserve.share(limit, self.config.per_host_concurrency, now)
+            per_host = self.config.per_host_concurrency if origins != 1 else 0  # a lone host needs no reserve
+            share = self._reserve.share(limit, per_host, now)
             taken, wait = turns.take(limit, share, idle=not self._held)
             if taken and now > leased_at + 1:
                 self._file.execute("UPDATE crawl SET leased_at = ?", (now,))

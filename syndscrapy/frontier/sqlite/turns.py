@@ -56,6 +56,7 @@ class Turns:
         query = f"SELECT * FROM {among} AND next_at <= :now ORDER BY next_at LIMIT :limit"
         rows = self._file.execute(query, limits | {"limit": limit}).fetchall()
         queues, turns = deque((queue, queue["leased"]) for queue in rows), self._turns
+        timed: set[int] = set()
         while queues and len(turns) < limit and not self._is_closed:
             queue, leased = queues.popleft()
             row = self._file.execute(_NEXT, (queue["id"],)).fetchone()
@@ -68,11 +69,13 @@ class Turns:
             gap = max(self._config.delay, 0 if self._config.ignore_robots else queue["delay"], queue["pace"])
             if lease := self._claims.lease(row, gap):
                 turns.append(Turn(lease, row["stage"] == "queued", self._now, self._now + gap))
-                pace = queue["pace"] * RECOVERY if queue["pace"] > SHORTEST_PACE else 0
-                self._file.execute(
-                    "UPDATE queues SET next_at = ?, leased_at = ?, pace = ? WHERE id = ?",
-                    (self._now + gap, self._now, pace, queue["id"]),
-                )
+                if queue["id"] not in timed:  # its further leases of this round would write the same
+                    timed.add(queue["id"])
+                    pace = queue["pace"] * RECOVERY if queue["pace"] > SHORTEST_PACE else 0
+                    self._file.execute(
+                        "UPDATE queues SET next_at = ?, leased_at = ?, pace = ? WHERE id = ?",
+                        (self._now + gap, self._now, pace, queue["id"]),
+                    )
                 self._is_closed = alone
             if not lease or (not gap and leased + 1 < self._config.per_host_concurrency):
                 queues.append((queue, leased + bool(lease)))

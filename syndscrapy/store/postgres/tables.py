@@ -8,7 +8,7 @@ from syndscrapy.records import DONE
 from syndscrapy.store.counters import RECHECK, in_stage
 from syndscrapy.store.postgres.batch import IN_RANGE, OURS, PLACED, Batch, Columns
 from syndscrapy.store.postgres.records import PostgresRecords
-from syndscrapy.store.tables import UrlRow
+from syndscrapy.store.tables import NewUrl, UrlRow
 
 _NEW = {"charged": False, "fence": 0, "retries": 0, "crashes": 0} | dict.fromkeys(
     ("tick", "worker", "due", "waits_for", "target", "target_key", "redirects")
@@ -118,8 +118,9 @@ class PostgresTables(PostgresRecords):
     def queue_for(self, origin: str) -> str:
         return origin
 
-    def insert(self, **columns: Any) -> None:
-        self._put(self._keep(_NEW | columns | {"id": self.batch.location.low + self.batch.next("url")}), None)
+    def insert(self, urls: Sequence[NewUrl]) -> None:
+        for url in urls:
+            self._put(self._keep(_NEW | url._asdict() | {"id": self.batch.location.low + self.batch.next("url")}), None)
 
     def update(self, row: UrlRow, **columns: Any) -> None:
         old = self._urls[row["id"]]

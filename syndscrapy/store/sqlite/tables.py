@@ -8,12 +8,18 @@ from syndscrapy.records import DONE, NOTABLE, Change, to_json
 from syndscrapy.store.base import Capture, Note, Resource
 from syndscrapy.store.rows import EVIDENCE, capture_from, packed_body, page_columns, surplus
 from syndscrapy.store.sqlite.file import SqliteFile
-from syndscrapy.store.tables import Tables, UrlRow
+from syndscrapy.store.tables import NewUrl, Tables, UrlRow
 
 _UNUSED = (
     "NOT EXISTS (SELECT 1 FROM pages WHERE body = sha256) AND NOT EXISTS (SELECT 1 FROM versions WHERE body = sha256)"
 )
 _KEYS_AT_ONCE = 256
+#: What a bound 0 stands for, where it is not 0.
+_EMPTY = {"role": "''"} | dict.fromkeys(("request", "listed_date", "parent", "queue", "reason", "detail"), "NULL")
+_INSERT_URL = "INSERT INTO urls ({}) VALUES ({})".format(
+    ", ".join(NewUrl._fields),
+    ", ".join(f"coalesce(nullif(?, 0), {_EMPTY[name]})" if name in _EMPTY else "?" for name in NewUrl._fields),
+)
 
 
 @cache
@@ -107,10 +113,10 @@ class SqliteTables(Tables):
             queue = self._file.execute("INSERT INTO queues (origin) VALUES (?)", (origin,)).lastrowid
         return int(queue)
 
-    def insert(self, **columns: Any) -> None:
-        # These are the defaults, and sqlite3 binds them slowly, as it searches for an adapter each time.
-        columns = {name: value for name, value in columns.items() if value is not None and value is not False}
-        self._file.execute(_insertion("urls", *columns), (*columns.values(),))
+    def insert(self, urls: Sequence[NewUrl]) -> None:
+        if urls:
+            # sqlite3 binds None and booleans slowly, as it searches for an adapter each time.
+            self._file.executemany(_INSERT_URL, [[value or 0 for value in url] for url in urls])
 
     def update(self, row: UrlRow, **columns: Any) -> None:
         self._file.execute(_update(*columns), (*columns.values(), row["id"]))
