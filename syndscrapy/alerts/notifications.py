@@ -55,6 +55,8 @@ def _service(url: str, config: CrawlConfig) -> Any:
         import apprise
     except ImportError:
         raise OptionError("notify", f"needs Apprise: {how_to_install('notify')}") from None
+    if "://" not in url:
+        raise OptionError("notify", f"no receiver is named {url}; give its URL")
     _log()
     name = service_of(url)  # the rest is a secret
     if not (service := apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(http_redirects=False))):

@@ -86,7 +86,7 @@ class AlertRules:
         """A page of a site that never had what is selected has lost nothing. A seed should have it."""
         losses, changed = {}, change.fields if change else {}
         warning = attempt.analysis.warning if attempt.analysis else None
-        is_lone = self._services.config.max_depth == 0
+        is_lone = self._services.config.seeds_only
         if _is_about_selector(warning) and (
             is_lone or WATCH_SELECTOR in earlier or (change and change.note == warning)
         ):

@@ -110,7 +110,8 @@ def _by_identity(fields: Any, conditions: Sequence[Condition]) -> dict[str, Row]
     """A page's fields, or each item's of a listing. An item is known by its other text, wherever it has moved to."""
     if not isinstance(fields, list):
         return {"": fields} if fields else {}
-    tested, rows, seen = {condition.subject for condition in conditions}, {}, Counter[str]()
+    tested = {condition.subject for condition in conditions if condition.operator in ("changes", *MOVES)}
+    rows, seen = {}, Counter[str]()
     for row in fields:
         texts = to_json({name: value for name, value in row.items() if isinstance(value, str) and name not in tested})
         seen[texts] += 1

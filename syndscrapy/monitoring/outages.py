@@ -70,7 +70,7 @@ class Outages:
         html = attempt.analysis.html if attempt.analysis else None
         if not html or not may_be_notice(new := Outline(page.title, html.text_nodes, len(page.links))):
             return False
-        if self._services.config.max_depth != 0 and (await self._services.open_crawl.store.stats()).done > 1:
+        if not self._services.config.seeds_only and (await self._services.open_crawl.store.stats()).done > 1:
             return False
         document = parse_html(old.body, old.page.content_type, old.page.final_url, old.encoding)
         text = document.content.nodes if document else ""

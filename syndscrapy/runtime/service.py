@@ -19,6 +19,7 @@ from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.opening import adapter_defaults, detach, open_crawl, open_resume, stored_adapter
 from syndscrapy.runtime.operations.recheck import adopt_reading, claim_rechecks, open_rechecks
 from syndscrapy.sandbox.patterns import use_linear_patterns
+from syndscrapy.settings.receivers import receiver_name
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.settings.state import state_directory
 from syndscrapy.spiders.loading import load_adapter
@@ -37,13 +38,13 @@ class Service:
         self, options: Mapping[str, Any], state_dir: str | None, max_crawls: int, only_from: str | None = None
     ) -> None:
         use_linear_patterns()
-        self._ceiling = Ceiling(from_environment() | dict(options))
+        self.ceiling = Ceiling(from_environment() | dict(options))
         self._max_crawls = max_crawls
         self._admitting = asyncio.Lock()
         self.catalog = open_catalog(state_directory(state_dir).absolute())
-        self.one_off_jobs = OneOffJobs(self._ceiling)
+        self.one_off_jobs = OneOffJobs(self.ceiling)
         self.backend = self.catalog.label
-        self._daemon = None if self.catalog.has_workers else ServingDaemon(self.catalog, self._ceiling, only_from)
+        self._daemon = None if self.catalog.has_workers else ServingDaemon(self.catalog, self.ceiling, only_from)
 
     async def __aenter__(self) -> Self:
         self._running = self._daemon and asyncio.create_task(self._daemon.run())
@@ -91,8 +92,8 @@ class Service:
         """A `key` names the crawl unless `crawl_id` does, so a repeat finds it in the store, from any server."""
         adapter = load_adapter(spider or "site", installed_only=True)
         # The crawl stores its adapter's options too, and would never be run if those were beyond the ceiling.
-        options = self._ceiling.apply(requested)
-        self._ceiling.apply(adapter_defaults(adapter) | options)
+        options = self.ceiling.apply(requested)
+        self.ceiling.apply(adapter_defaults(adapter) | options)
         facts = {"from": front_end}
         if key is not None:
             asked = to_json([urls, sorted(requested.items()), spider])
@@ -103,7 +104,7 @@ class Service:
                 if crawl_id is not None:
                     if key is not None and await self._is_repeat(crawl_id, facts):
                         return await lifecycle.status(self.catalog, crawl_id)
-                    await self._check_stored(crawl_id, options)
+                    await self.check_stored(crawl_id, options)
             await self._check_room(crawl_id)
             job = await open_crawl(self.catalog, urls, options, crawl_id, adapter)
             return await self._hand_over(job, [REQUEST.note(*fact) for fact in facts.items()])
@@ -112,10 +113,10 @@ class Service:
         self, url: str, requested: Mapping[str, Any], crawl_id: str | None = None, front_end: str = "rest"
     ) -> Status:
         """It does not wait for the first check."""
-        options = self._ceiling.apply(requested)
+        options = self.ceiling.apply(requested)
         crawl_id = watches.watch_id(url, requested) if crawl_id is None else crawl_id
         try:
-            await self._check_stored(crawl_id, options)
+            await self.check_stored(crawl_id, options)
         except UnknownCrawlError:
             if len(await self.catalog.ids()) >= MAX_WATCHES:
                 raise BusyError(f"a server keeps at most {MAX_WATCHES:,} watches; delete one first") from None
@@ -129,18 +130,20 @@ class Service:
 
     async def edit(self, crawl_id: str, requested: Mapping[str, Any]) -> Status:
         """An option that is None goes back to the operator's value, or else to its default."""
-        defaults, unset = self._ceiling.apply({}), [name for name, value in requested.items() if value is None]
-        options = self._revisions({name: value for name, value in requested.items() if name not in unset})
-        await self._check_stored(crawl_id, options)
+        defaults, unset = self.ceiling.apply({}), [name for name, value in requested.items() if value is None]
+        options = await self.revisions(
+            crawl_id, {name: value for name, value in requested.items() if name not in unset}
+        )
+        await self.check_stored(crawl_id, options)
         status = await watches.edit(self.catalog, crawl_id, options | {name: defaults.get(name) for name in unset})
         self._wake(crawl_id)
         return status
 
     async def resume(self, crawl_id: str, requested: Mapping[str, Any], *, retry_failed: bool = False) -> Status:
-        options = self._revisions(requested)
+        options = await self.revisions(crawl_id, requested)
         await self.check()  # or a refused resume might still have stored its options
         async with self._admitting:
-            await self._check_stored(crawl_id, options)
+            await self.check_stored(crawl_id, options)
             await self._check_room(crawl_id)
             job = await open_resume(self.catalog, crawl_id, options, retry_failed=retry_failed, installed_only=True)
             return await self._hand_over(job)
@@ -149,8 +152,8 @@ class Service:
         self, crawl_id: str, requested: Mapping[str, Any], *, force: bool = False, limit: int | None = None
     ) -> Status:
         """Queues the checks, and does not wait for them."""
-        options = self._revisions(requested)
-        stored = await self._check_stored(crawl_id, options)
+        options = await self.revisions(crawl_id, requested)
+        stored = await self.check_stored(crawl_id, options)
         async with await open_rechecks(self.catalog, crawl_id, options, installed_only=True) as job:
             await claim_rechecks(
                 job, limit, force=await adopt_reading(job.crawl.store, job.crawl.config, stored) or force
@@ -167,9 +170,16 @@ class Service:
         await lifecycle.delete(self.catalog, crawl_id)
         self._wake(crawl_id)
 
-    def _revisions(self, requested: Mapping[str, Any]) -> dict[str, Any]:
-        """The operator's defaults must not replace what a crawl has stored."""
-        return {name: value for name, value in self._ceiling.apply(requested).items() if name in requested}
+    async def revisions(self, crawl_id: str, requested: Mapping[str, Any]) -> dict[str, Any]:
+        """The operator's defaults must not replace what a crawl has stored. It may keep its receivers, by name."""
+        kept: list[str] = []
+        if asked := requested.get("notify"):
+            async with await self.catalog.open(crawl_id) as store:
+                stored = {receiver_name(url): url for url in (await store.manifest()).options.get("notify", ())}
+            kept = [stored[name] for name in asked if name in stored]
+            requested = {**requested, "notify": [each for each in asked if each not in stored]}
+        options = {name: value for name, value in self.ceiling.apply(requested).items() if name in requested}
+        return options | {"notify": [*kept, *options["notify"]]} if kept else options
 
     def _wake(self, crawl_id: str) -> None:
         if self._daemon:
@@ -190,13 +200,13 @@ class Service:
             raise OptionError("Idempotency-Key", f"was used for a different request, which made crawl {crawl_id!r}")
         return earlier.get("key") == facts["key"]
 
-    async def _check_stored(self, crawl_id: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
+    async def check_stored(self, crawl_id: str, options: Mapping[str, Any]) -> Mapping[str, Any]:
         """Its options. A crawl that was started elsewhere may have privileges that callers here must not borrow."""
         async with await self.catalog.open(crawl_id) as store:
             adapter = await stored_adapter(store, installed_only=True)
             stored = (await store.manifest()).options
             untimed = {"every": None, "schedule": None}  # a new one replaces the other, and neither is a privilege
-            await effective_options(self._ceiling, adapter, store, {**stored, **untimed, **options})
+            await effective_options(self.ceiling, adapter, store, {**stored, **untimed, **options})
         return stored
 
     async def _check_room(self, crawl_id: str | None) -> None:

@@ -35,9 +35,8 @@ def receiver_host(url: str, *, port: bool = True) -> str | None:
 
 
 def checked_receiver(text: str) -> str:
-    if not _URL.fullmatch(text := text.strip()):  # the text may be a secret, so it is not repeated
-        if _NAME.fullmatch(text):
-            raise ValueError(f"no receiver is named {text}; give its URL")
+    """A name passes too, for `by_name` to replace."""
+    if not (_URL.fullmatch(text := text.strip()) or _NAME.fullmatch(text)):  # it may be a secret, so is not repeated
         raise ValueError("must be an Apprise URL, such as ntfy://TOPIC or tgram://TOKEN/CHAT")
     return text
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -10,6 +11,8 @@ from syndscrapy.extract.content.boxes import BLOCKS
 
 #: The most elements and texts that are looked at on one page.
 MOST_NODES = 30_000
+#: The most elements in another product's tile.
+LARGEST_CARD = 100
 
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "select", "dialog", "head", "textarea"})
 _BREAKS = frozenset({*BLOCKS, "br", "li", "dt", "dd", "tr", "button", "label"}) - {"td", "th"}
@@ -52,7 +55,9 @@ def _leads_away(link: LexborNode) -> bool:
 
 def _is_card(node: LexborNode) -> bool:
     """Another product's tile: little text, under a heading or a picture that links to that product."""
-    if node.tag not in ("li", "article", "div", "section", "tr") or node.css_first("a[href]") is None:
+    if node.tag not in ("li", "article", "div", "section", "tr"):
+        return False
+    if next(islice(node.traverse(), LARGEST_CARD, None), None) or node.css_first("a[href]") is None:
         return False
     if len("".join(node.text().split())) > 300:
         return False

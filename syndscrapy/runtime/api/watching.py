@@ -1,15 +1,18 @@
 """The methods for watches, which a local crawler and a fleet's client share."""
 
 import logging
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from syndscrapy.errors import SyndscrapyError
-from syndscrapy.records import CrawlChange, Status
+from syndscrapy.records import CrawlChange, ReceiverStatus, Status
 from syndscrapy.runtime.daemon.watching import Watch
 from syndscrapy.runtime.operations import lifecycle, listing, watches
+from syndscrapy.runtime.operations.alerting import send_test_alert
 from syndscrapy.runtime.operations.all_changes import ChangeSearch, all_changes
+from syndscrapy.runtime.operations.importing import ImportedWatch, import_watches
 from syndscrapy.settings.config import CrawlConfig, check_name
 from syndscrapy.store.base import Catalog
 
@@ -37,6 +40,14 @@ class WatchMethods(ABC):
             check_name(name)
         given = CrawlConfig(**{name: value for name, value in options.items() if name not in unset}).given()
         return await watches.edit(self._catalog, crawl_id, given | unset)
+
+    async def import_watches(self, file: str | os.PathLike[str] | bytes, **options: Any) -> list[ImportedWatch]:
+        """Add the watches in a changedetection.io backup or urlwatch's `urls.yaml`, without fetching."""
+        return await import_watches(self._catalog, file, self._options(options))
+
+    async def test_alert(self, crawl_id: str | None = None, **options: Any) -> list[ReceiverStatus]:
+        """Send a test to a crawl's receivers, or to those in `notify` and `webhook`. Each has `error`, or None."""
+        return await send_test_alert(self._catalog, crawl_id, self._options(options))
 
     async def options(self, crawl_id: str) -> dict[str, Any]:
         """A crawl's stored options, without those that may hold a secret."""

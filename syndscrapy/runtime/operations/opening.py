@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from syndscrapy.alerts.notifications import check_receivers
 from syndscrapy.core.crawl import Crawl, Plan, resume_crawl, start_crawl
 from syndscrapy.core.link_spider import ADAPTER
 from syndscrapy.core.options import from_settings
@@ -12,6 +13,7 @@ from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.records import Status
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.operations.job import Job
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.arguments import class_defaults
@@ -50,6 +52,8 @@ async def open_crawl(
     adapter = adapter or Adapter()
     seeds = parse_seeds(list(urls) or adapter.spider.own_seeds())
     plan = Plan(adapter.spider.name, seeds, crawl_id, {**from_environment(), **options}, adapter_defaults(adapter))
+    if plan.given.get("notify"):
+        check_receivers((config := CrawlConfig(**plan.given)).notify, config)
     return await _job(await start_crawl(catalog, plan), adapter)
 
 

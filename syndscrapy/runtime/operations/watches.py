@@ -5,6 +5,8 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from syndscrapy.alerts.notifications import check_receivers
+from syndscrapy.alerts.outbox import start_at_end
 from syndscrapy.change.schedule import Limits, fixed_time
 from syndscrapy.core.crawl import Plan, revise_options, start_crawl
 from syndscrapy.errors import StateError
@@ -15,6 +17,7 @@ from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.operations.recheck import adopt_reading
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import SCHEDULE_OPTIONS
+from syndscrapy.settings.receivers import by_name
 from syndscrapy.settings.sources import from_environment
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.store.base import Catalog, Manifest, Store
@@ -39,10 +42,18 @@ def watch_defaults(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 async def add_watch(
-    catalog: Catalog, url: str, options: Mapping[str, Any], crawl_id: str | None = None, *, paused: bool = False
+    catalog: Catalog,
+    url: str,
+    options: Mapping[str, Any],
+    crawl_id: str | None = None,
+    *,
+    paused: bool = False,
+    checks_receivers: bool = True,
 ) -> Status:
     """A `crawl_id` that exists with the same URL gets the options."""
     given = {**from_environment(), **options}
+    if checks_receivers and given.get("notify"):
+        check_receivers((config := CrawlConfig(**given)).notify, config)
     name = watch_id(url, options) if crawl_id is None else crawl_id
     crawl = await start_crawl(catalog, Plan(SiteSpider.name, parse_seeds([url]), name, given, watch_defaults(given)))
     try:
@@ -70,6 +81,11 @@ async def edit(catalog: Catalog, crawl_id: str, options: Mapping[str, Any]) -> S
         if manifest.state == "cancelled":
             raise StateError(f"crawl {crawl_id!r} was cancelled, which is final")
         earlier = CrawlConfig(**manifest.options)
+        if "notify" in given:
+            given["notify"] = by_name(given["notify"], earlier.notify)
+            wanted = CrawlConfig(**from_environment() | manifest.options | given)
+            check_receivers(added := [url for url in wanted.notify if url not in earlier.notify], wanted)
+            await start_at_end(store, added)
         config = await revise_options(store, manifest, Plan(manifest.spider, given=given), unset=options.keys() - given)
         if await adopt_reading(store, config, manifest.options):
             await store.reschedule(time.time())
