@@ -122,10 +122,12 @@ class Admission:
             queues[origin] = self.tables.queue_for(origin)
         return "queued", queues[origin], None, None
 
-    def place(self, row: UrlRow, skip: Skip | None) -> None:
+    def place(self, row: UrlRow, skip: Skip | None, **more: object) -> None:
         """Skip a URL, or queue it as not yet begun."""
         stage, queue, reason, detail = self._placing(row["url"], skip, {})
-        self.tables.update(row, charged=False, worker=None, stage=stage, queue=queue, reason=reason, detail=detail)
+        self.tables.update(
+            row, charged=False, worker=None, stage=stage, queue=queue, reason=reason, detail=detail, **more
+        )
 
     def mark_reached(self, row: UrlRow, owner: UrlRow) -> None:
         self.place(row, _reached_by(owner))

@@ -244,6 +244,13 @@ class Frontier(ABC):
         """Decide afresh, after a change of scope or limits, which URLs not yet begun are skipped."""
 
     @abstractmethod
+    async def forget(self, judge: Callable[[str], Skip | None]) -> int:
+        """Skip the links for which `judge` gives a reason, drop all that is stored of them, and count their records.
+
+        They give their units of the budget back. A lease on one of them becomes stale.
+        """
+
+    @abstractmethod
     async def retry_failed(self) -> int:
         """Queue again every URL whose record is a failure, at no cost to the budget, and return their number.
 

@@ -1,14 +1,19 @@
 """Ending a lease. The caller holds the transaction."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from syndscrapy.frontier.admission import REACHED, Admission
 from syndscrapy.frontier.base import TRAP, Lease, NoRecord, Observation, Postponement, Settlement
+from syndscrapy.frontier.copies import Copies, content_number
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import NOTABLE, Page, Skip, to_json
 from syndscrapy.store.base import Capture
 from syndscrapy.store.counters import PAGE, RECHECK
+from syndscrapy.store.notes import FORGOTTEN
 from syndscrapy.store.tables import UrlRow
+
+_NO_REDIRECTS = dict.fromkeys(("target", "target_key", "redirects"))
 
 
 class Settling:
@@ -18,6 +23,7 @@ class Settling:
         self._urls = urls
         self._tables = urls.tables
         self._worker = worker
+        self._copies = Copies(urls.tables)
 
     def leased(self, lease: Lease) -> UrlRow | None:
         """None for a stale token."""
@@ -50,18 +56,43 @@ class Settling:
             tables.add_to_counter(f"check:{seen.verdict}", seen.verdict is not None)
         tables.insert_items(settlement.items, row["id"])
         tables.insert_notes(settlement.notes)
-        for waiting in tables.waiting_for(row["id"]):
-            tables.update(waiting, stage="ready" if waiting["charged"] else "queued")
+        self._wake_waiting(row)
         return page
+
+    def _wake_waiting(self, row: UrlRow) -> None:
+        for waiting in self._tables.waiting_for(row["id"]):
+            self._tables.update(waiting, stage="ready" if waiting["charged"] else "queued")
+
+    def forget(self, judge: Callable[[str], Skip | None], after: int, limit: int) -> tuple[int | None, int]:
+        """Forget within one batch of URLs. Gives the ID to go on after, if any, and the number of records removed."""
+        tables, rows = self._tables, self._tables.all_urls(after, limit)
+        links = (row for row in rows if row["depth"] and not row["listing"] and row["reason"] != "out_of_scope")
+        doomed = [(row, skip) for row in links if (skip := judge(row["url"]))]
+        recorded = [row for row, _ in doomed if row["stage"] == "done" or row["role"] == RECHECK]
+        numbers = [tables.content_of(row["id"]) for row in recorded]
+        if recorded:
+            tables.erase([row["id"] for row in recorded])
+            tables.insert_notes([FORGOTTEN.note(row["url"], tables.now()) for row in recorded])
+        for row, _ in doomed:
+            self._give_up_claims(row, None)
+            self._wake_waiting(row)
+        for row, skip in doomed:
+            self._urls.place(tables.by_id(row["id"]), skip, role=PAGE, retries=0, crashes=0, **_NO_REDIRECTS)
+        for number in numbers:
+            self._copies.succeed(number)
+        return rows[-1]["id"] if rows else None, len(recorded)
 
     def _record(self, row: UrlRow, capture: Capture, seen: Observation | None) -> Page:
         tables = self._tables
         if capture.page.depth != row["depth"]:  # a shorter path turned up while it was in flight
             page = replace(capture.page, depth=row["depth"], parent_url=tables.url_of(row["parent"]))
             capture = replace(capture, page=page)
+        earlier = tables.content_of(row["id"]) if row["role"] == RECHECK else None
+        capture = self._copies.marked(row["id"], capture, content_number(capture.page, self._urls.config()))
         if row["role"] == RECHECK:
             keep = bool(seen and seen.change and seen.change.change in NOTABLE)
             tables.replace_page(row["id"], capture, keep_old=keep)
+            self._copies.succeed(earlier)
             self._give_up_claims(row, row["target_key"] if capture.page.outcome == "ok" else None)
         else:
             tables.insert_page(row["id"], capture)

@@ -79,6 +79,14 @@ class TabledFrontier(Frontier):
         while after is not None:
             after = await self._write(partial(self._urls.reconsider, judge, after, ROWS_AT_ONCE))
 
+    async def forget(self, judge: Callable[[str], Skip | None]) -> int:
+        after: int | None = 0
+        total = 0
+        while after is not None:
+            after, count = await self._write(partial(self._settling.forget, judge, after, ROWS_AT_ONCE))
+            total += count
+        return total
+
     async def retry_failed(self) -> int:
         damaged = await self._damaged_pages()
 

@@ -12,7 +12,7 @@ from syndscrapy.core.services import Services
 from syndscrapy.errors import FetchError
 from syndscrapy.frontier.base import NOFOLLOW_VIEW, VIEW, Entry, Lease
 from syndscrapy.hosts.traps import TrapError
-from syndscrapy.policy.traps.seen_text import Shown
+from syndscrapy.policy.traps.seen_text import MEDIA, Shown
 from syndscrapy.policy.traps.views import Sample, Views
 from syndscrapy.records import DONE, Page
 from syndscrapy.store.notes import CUT_VIEWS, NoteKind
@@ -68,7 +68,8 @@ class ViewRecord:
             if lease.doubted and lease.parent_url:
                 await self._recall(views, lease.parent_url)
             hints = analysis.hints if analysis else None
-            fresh = (each for each in attempt.found if each.is_link and not each.doubted and each.key != lease.key)
+            links = (each for each in attempt.found if each.is_link and each.key != lease.key)
+            fresh = (each for each in links if not (each.doubted or MEDIA.search(each.url)))
             sample = Sample(
                 page.url,
                 lease.parent_url,

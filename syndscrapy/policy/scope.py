@@ -31,6 +31,10 @@ def _folder(path: str) -> str:
     return path.removesuffix("/") + "/"
 
 
+def forgotten_skip(pattern: str) -> Skip:
+    return Skip("forgotten", f"it matches --forgotten {pattern}, which 'forget' has set")
+
+
 class Scope:
     """The rule for which URLs belong to a crawl. `roots` are the seeds, and the places to which seeds redirected."""
 
@@ -78,7 +82,7 @@ class Scope:
                 return Skip("excluded", f"it matches --exclude {pattern.pattern}")
         for pattern in self._forgotten:
             if pattern.search(url):
-                return Skip("forgotten", f"it matches --forgotten {pattern.pattern}, which 'forget' has set")
+                return forgotten_skip(pattern.pattern)
         if self._include and not any(pattern.search(url) for pattern in self._include):
             return Skip("excluded", "it matches no --include")
         if self._keywords and self._keywords.isdisjoint(_words(unquote(split(url)[2]))):

@@ -7,8 +7,9 @@ from collections.abc import AsyncIterator, Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from syndscrapy.records import DONE, NOTABLE, Change, Outcome
+from syndscrapy.records import DONE, NOTABLE, Change, Outcome, Page
 from syndscrapy.reports.exports.exporter import Exporter
+from syndscrapy.reports.exports.selection import PageFilter
 from syndscrapy.reports.groups import read_groups
 from syndscrapy.store.base import Row, Store
 
@@ -36,12 +37,15 @@ class Selection:
     outcomes: Collection[Outcome] = ()
     #: Looked for in the URL and the title, in any letter case.
     text: str = ""
+    only: PageFilter | None = None
 
     def __bool__(self) -> bool:
-        return bool(self.outcomes or self.text)
+        return bool(self.outcomes or self.text or self.only)
 
     def takes(self, row: Row) -> bool:
         if self.outcomes and outcome_of(row) not in self.outcomes:
+            return False
+        if self.only and not self.only.keeps(Page.from_json(row.json)):
             return False
         if not self.text:
             return True

@@ -28,6 +28,7 @@ from syndscrapy.server.rest.events import Streams, event_routes
 from syndscrapy.server.rest.fetching import fetching_routes
 from syndscrapy.server.rest.find import find_routes
 from syndscrapy.server.rest.operations import operation_routes
+from syndscrapy.server.rest.patterns import pattern_routes
 from syndscrapy.server.rest.responses import FAILURES
 from syndscrapy.server.rest.results import result_routes
 from syndscrapy.server.rest.watches import watch_routes
@@ -78,6 +79,7 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
         watch_routes(service),
         result_routes(service),
         find_routes(service),
+        pattern_routes(service),
         event_routes(streams),
         fetching_routes(service),
     ):

@@ -10,6 +10,7 @@ from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.urls import MAX_URL_LENGTH
 from syndscrapy.records import Change, Outcome
 from syndscrapy.reports.exports.formats import CHUNK_SIZE, Format
+from syndscrapy.reports.exports.selection import PageFilter
 from syndscrapy.reports.paging import read_change_batch, read_group_batch
 from syndscrapy.runtime.operations.all_changes import ChangeSearch
 from syndscrapy.sandbox.patterns import linear_pattern, program_size, unrolled_length
@@ -191,7 +192,15 @@ class SearchRequest(_Scraping):
     scrape: bool = Field(False, description="Fetch each hit too.")
 
 
-class ResultsQuery(_Including):
+class _Choosing(_Including):
+    distinct: bool = Field(False, description="Leave out copies of other pages, and soft 404s.")
+    match: str | None = Field(None, description="Only pages in whose URL this regular expression is found.")
+
+    def only(self) -> PageFilter:
+        return PageFilter(self.distinct, self.match)
+
+
+class ResultsQuery(_Choosing):
     """Which page records to give, and with which extras."""
 
     limit: PageSize = 100
@@ -217,7 +226,7 @@ class ChangesQuery(Asked):
         return await read_change_batch(store, self.limit, max(self.since, self.cursor), everything=self.all)
 
 
-class ExportQuery(_Including):
+class ExportQuery(_Choosing):
     """The format and content of an export."""
 
     format: Format = "jsonl"

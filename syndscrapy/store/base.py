@@ -55,6 +55,8 @@ class Capture:
     fingerprint_version: int | None = None
     #: The response's body was not read, as its type was not wanted.
     headers_only: bool = False
+    #: Settling fills it in: the number of the page's content, negative for a copy.
+    content_number: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +143,17 @@ class KnownUrl:
     resource: Resource | None = None
     #: How many earlier versions are kept.
     versions: int = 0
+
+
+@dataclass(frozen=True)
+class PendingUrl:
+    """A URL that has not been fetched. Without a `reason` for skipping it, it is queued."""
+
+    cursor: int
+    url: str
+    reason: str | None
+    detail: str | None
+    parent_url: str | None
 
 
 @dataclass(frozen=True)
@@ -232,6 +245,12 @@ class Store(ABC):
     @abstractmethod
     async def sitemap_problems(self, limit: int) -> dict[str, str]:
         """What is wrong with each sitemap or feed that was not read whole, by URL, oldest first."""
+
+    @abstractmethod
+    async def pending(
+        self, after: int = 0, limit: int = BATCH, *, reason: str | None = None, only_skipped: bool = False
+    ) -> list[PendingUrl]:
+        """Pages that are skipped or not yet begun, in the order in which they were found."""
 
     @abstractmethod
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:

@@ -80,6 +80,8 @@ LOGINS = NoteKind[str]("login")
 TRAPS = NoteKind[bool]("trap")
 #: By pattern: the kinds of view that were cut, and after how many samples.
 CUT_VIEWS = NoteKind[int]("cut_view")
+#: By URL: when `forget` removed its record, in seconds since the epoch.
+FORGOTTEN = NoteKind[float]("forgotten")
 #: What the user's files held, under the names `proxies`, `cookies` and `cookie_mark`.
 SUPPLIED_PROXIES = NoteKind[list[str]]("supplied")
 SUPPLIED_COOKIES = NoteKind[list[dict[str, Any]]]("supplied")

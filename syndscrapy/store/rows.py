@@ -24,6 +24,15 @@ KNOWN_URL = """
     FROM urls LEFT JOIN urls AS parents ON parents.id = urls.parent
     LEFT JOIN pages ON pages.url_id = urls.id LEFT JOIN resources ON resources.url_id = urls.id WHERE """
 
+#: To be followed by a condition. The columns are those of `PendingUrl`.
+PENDING_URL = """
+    SELECT id, url, reason, detail, (SELECT url FROM urls AS parents WHERE id = urls.parent) AS parent_url
+    FROM urls WHERE listing = 0 AND """
+
+
+def pending_stages(*, only_skipped: bool) -> str:
+    return "stage = 'skipped'" if only_skipped else "stage IN ('queued', 'skipped')"
+
 
 def page_columns(url_id: int, capture: Capture) -> dict[str, Any]:
     page = capture.page
@@ -36,6 +45,7 @@ def page_columns(url_id: int, capture: Capture) -> dict[str, Any]:
         "fingerprint_version": capture.fingerprint_version,
         "headers": to_json(capture.headers),
         "record": page.to_json(),
+        "content": capture.content_number,
     }
 
 

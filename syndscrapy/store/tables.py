@@ -109,6 +109,24 @@ class Tables(ABC):
     def rewrite_record(self, url_id: int, record: str) -> None: ...
 
     @abstractmethod
+    def with_content(self, number: int) -> list[tuple[int, str]]:
+        """The ID and record of each page that is stored under this content number."""
+
+    @abstractmethod
+    def content_of(self, url_id: int) -> int | None: ...
+
+    @abstractmethod
+    def rewrite_copy(self, url_id: int, record: str, number: int) -> None: ...
+
+    @abstractmethod
+    def all_urls(self, after: int, limit: int) -> Sequence[UrlRow]:
+        """In order of ID."""
+
+    @abstractmethod
+    def erase(self, url_ids: Sequence[int]) -> None:
+        """Drop all but the rows of these URLs: records, bodies, versions, items, resources and log entries."""
+
+    @abstractmethod
     def insert_page(self, url_id: int, capture: Capture) -> None: ...
 
     @abstractmethod

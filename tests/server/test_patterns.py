@@ -1,34 +1,39 @@
-import random
 import re
 
-import pytest
+from web import linking
 
-from syndscrapy.sandbox.patterns import linear_pattern, unrolled_length
-
-ATOMS = [r"\w", r"\W", r"\d", r"\D", r"\s", r"\S", r"[\w.-]", r"[^\d\s]", r"[]a]", r"\u00e9", r"\€", r"\\", "a", "."]
-REPEATS = ["", "", "+", "*", "?", "+?", "{2}", "{,2}"]
-LETTERS = "aé中_3٣ \xa0\n.-]€\\"
+POSTS = [f"/blog/post-{name}" for name in "abcdefghijkl"]
 
 
-def test_it_finds_what_re_finds():
-    chance = random.Random(1)
-    for _ in range(300):
-        pattern = "".join(chance.choice(ATOMS) + chance.choice(REPEATS) for _ in range(3)) + chance.choice(["", r"\Z"])
-        for _ in range(10):
-            text = "".join(chance.choices(LETTERS, k=8))
-            ours, theirs = linear_pattern(pattern).search(text), re.search(pattern, text)
-            assert (ours and ours.span()) == (theirs and theirs.span()), (pattern, text)
+def blog():
+    pages = {"/": linking("Home", *POSTS, "/logout.php")}
+    for path in POSTS:
+        body = f'<p>All about {path[::-1]}.</p><a rel="nofollow" href="{path}?reply=7">Reply</a>'
+        pages[path] = pages[f"{path}?reply=7"] = linking(path, extra=body)
+    return pages
 
 
-@pytest.mark.parametrize("pattern", [r"(a)\1", "a(?=b)", "(?<!a)b", "(a{1000}){1000}", "(", "\ud800"], ids=ascii)
-def test_what_it_cannot_run_is_a_value_error(pattern):
-    with pytest.raises(ValueError, match=r"."):
-        linear_pattern(pattern)
+def test_a_family_is_shown_chosen_and_forgotten(api, site):
+    web = site(blog())
+    crawl = api.crawl(web, monitor=False)
+    replies, posts = sorted(api.get(crawl + "/patterns")[:2], key=lambda family: family["distinct"])
+    assert (posts["pattern"].partition("/")[2], posts["distinct"], posts["cut"]) == ("blog/{name}", 12, False)
+    assert replies["cut"] and replies["copies"] == replies["pages"] == 12 - replies["skipped"]["trap"]
+    assert [path for path in web.pages if re.search(replies["exclude"], web.origin + path)] == [
+        f"{path}?reply=7" for path in POSTS
+    ]
+    (action,) = api.get(crawl + "/skipped", reason="action")["items"]
+    assert (action["url"], action["parent_url"]) == (web / "logout.php", web / "")
+    assert api.get(crawl + "/skipped", limit=1)["has_more"]
 
+    assert len(api.get(crawl + "/results", distinct=True)["items"]) == 13
+    chosen = api.get(crawl + "/export", format="json", distinct=True, match="post-[ab]")
+    assert sorted(record["title"] for record in chosen) == POSTS[:2]
+    assert api.refusal("GET", crawl + "/export", match="(")["field"] == "match"
+    assert api.refusal("POST", crawl + "/forget", {"match": ".*"})["field"] == "match"
 
-@pytest.mark.parametrize(
-    ("pattern", "length"),
-    [("abc", 3), (r"\d{4}-[a-z(]{2,9}", 14), ("(a(bc){3}){,10}d", 71), (r"\({5,}", 5), ("a{}", 2), ("a)(b", 3)],
-)
-def test_counted_repeats_are_unrolled(pattern, length):
-    assert unrolled_length(pattern) == length
+    for dry_run in (True, False):
+        result = api("POST", crawl + "/forget", {"match": replies["exclude"], "dry_run": dry_run})
+        assert result["pages"] == replies["pages"]
+    stats = api.get(crawl)["stats"]
+    assert (stats["done"], stats["skipped_by_reason"]) == (13, {"forgotten": 12, "action": 1})

@@ -46,6 +46,8 @@ def _tell_of_sync(call: Call, report: "SyncReport") -> None:
 @option("-o", "--output", metavar="FILE", help="Write here instead of to standard output. .gz compresses.")
 @option("--format", type=click.Choice(get_args(Format)), help="By default, from the file's suffix; else jsonl.")
 @switch("items", "Export the items that the spider yielded, instead of page records.")
+@switch("distinct", "Leave out copies of other pages, and soft 404s.")
+@option("--match", metavar="REGEX", help="Only the pages in whose URL this is found.")
 @switch("sync", "Keep the folder -o in step: write and remove only what changed.")
 @option("--since", metavar="CURSOR", help="Only what is new, changed or gone after this cursor; at first, 'start'.")
 @option("--chunk-size", type=int, default=CHUNK_SIZE, metavar="N", help=f"Characters a chunk.  [default: {CHUNK_SIZE}]")
@@ -55,6 +57,8 @@ async def export_crawl(
     output: str | None,
     format: Format | None,
     items: bool,
+    distinct: bool,
+    match: str | None,
     sync: bool,
     since: str | None,
     chunk_size: int,
@@ -74,13 +78,16 @@ async def export_crawl(
     """
     if sync and (output in (None, "-") or format not in (None, "markdown") or items or since is not None):
         raise OptionError("sync", "keeps a folder of Markdown in step: give -o DIR/, and no --since, --items or format")
+    from syndscrapy.reports.exports.selection import PageFilter
+
+    only = PageFilter(distinct, match)
     target = None if sync else Output.to(output, format)
     async with await call.catalog.open(crawl_id) as store:
         if target:
             from syndscrapy.reports.exports.exporter import Exporter
 
             exporter = await Exporter.of(
-                store, target.format, call.options, items=items, since=since, chunk_size=chunk_size
+                store, target.format, call.options, items=items, since=since, chunk_size=chunk_size, only=only
             )
             try:
                 await exporter.save(target)
@@ -90,7 +97,7 @@ async def export_crawl(
         else:
             from syndscrapy.reports.corpus.sync import sync_folder
 
-            _tell_of_sync(call, await sync_folder(store, Path(str(output))))
+            _tell_of_sync(call, await sync_folder(store, Path(str(output)), only.keeps, only.label))
         left = (await store.stats()).queued
     if left:
         say(f"Incomplete: {counted(left, 'URL')} not fetched; see 'syndscrapy status {crawl_id}'.")

@@ -11,6 +11,7 @@ from typing import Self
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, Entry, Grant, HostOrder, Item, Lease, Settlement
 from syndscrapy.frontier.claims import Claims, budget_left, has_work
+from syndscrapy.frontier.copies import content_number
 from syndscrapy.frontier.redis.claims import OfferReview
 from syndscrapy.frontier.redis.origins import lift_holds, store_orders
 from syndscrapy.frontier.redis.queues import Offer
@@ -18,7 +19,7 @@ from syndscrapy.frontier.redis.session import Session
 from syndscrapy.frontier.tabled import ROWS_AT_ONCE, Result, TabledFrontier
 from syndscrapy.records import Page, State
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Note
+from syndscrapy.store.base import Capture, Note
 from syndscrapy.store.counters import in_stage
 from syndscrapy.store.postgres.batch import NOW, OURS
 from syndscrapy.store.postgres.store import PostgresStore
@@ -160,6 +161,10 @@ class RedisFrontier(TabledFrontier):
         pages: list[Page | None] = []
         with self._session.transaction() as update:
             self._tables.preload([*keys, *(lease.key for lease in leases)])
+            numbers = (
+                content_number(each.fate.page, self.config) for each in settlements if isinstance(each.fate, Capture)
+            )
+            self._tables.preload_contents(list(filter(None, numbers)))
             for settlement, lease in zip(settlements, leases, strict=True):
                 page = None
                 if held := self._session.held.get((lease.key, lease.fence)):

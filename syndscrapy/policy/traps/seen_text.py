@@ -14,7 +14,7 @@ MOST_UNREAD = 4_000_000
 MOST_MARKS = 200_000
 
 _PRICE = re.compile(r"[$€£¥₹₽]\s?\d|\d\s?(?:[$€£¥₹₽]|[A-Z]{3}\b)")
-_MEDIA = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|mp[34]|webm)(?:$|[?&])", re.I)
+MEDIA = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|mp[34]|webm)(?:$|[?&])", re.I)
 _DIGIT = re.compile(r"\d")
 _SENTENCE_ENDS = ("\n", ". ")
 _TRIMMED = " \t\r\xa0.,:;|*-–·()"
@@ -87,7 +87,7 @@ class SeenText:
         return (
             self._unseen(sentences_of(page.nodes) | {page.title}, ""),
             self._unseen(WORD.findall(page.title.lower()), "title"),
-            self._unseen((str(image_mark(target)) for target in page.targets if _MEDIA.search(target)), "media"),
+            self._unseen((str(image_mark(target)) for target in page.targets if MEDIA.search(target)), "media"),
         )
 
     def _unseen(self, texts: Iterable[str], kind: str) -> list[str]:

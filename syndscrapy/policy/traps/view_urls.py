@@ -10,8 +10,8 @@ from syndscrapy.policy.actions.words import words_of
 from syndscrapy.policy.traps.shape import ID_NAME, PAGE_NAME, TOKEN
 from syndscrapy.policy.urls import query_pairs, split
 
-#: Stands for a number in a pattern. Braces cannot be part of a path.
-NUMBER_MARK = "{n}"
+#: Stand for a number and for a path's last segment in a pattern. Braces cannot be part of a path.
+NUMBER_MARK, NAME_MARK = "{n}", "{name}"
 MOST_PARAMETERS = 20
 
 #: Views whose text may be new, and yet only derives from a page: its past, its source, other formats.
@@ -20,6 +20,8 @@ _DERIVED = frozenset(
     export version versions verlauf versionen vergleich bearbeiten drucken historique imprimer historial imprimir
     cronologia stampa""".split()  # noqa: SIM905
 )
+#: Those of them that name nothing else, as the history of a town or the version of a product might.
+_SURELY_DERIVED = frozenset({"diff", "diffs", "blame", "annotate", "oldid", "revision", "revisions", "edit"})
 #: Tools that a path may name.
 _TOOLS = _DERIVED | frozenset(
     """add new create reply quote share report login signin register signup backlink backlinks whatlinkshere log commits
@@ -44,9 +46,9 @@ class Parameter(NamedTuple):
 
     name: str
     value: str
-    #: It names a tool or a setting; one whose text derives from a page; which thing is shown.
+    #: It names a tool or a setting; how surely one whose text derives from a page, from 0 to 2; which thing is shown.
     is_tool: bool
-    is_derived: bool
+    derivation: int
     is_identity: bool
 
     @property
@@ -88,9 +90,13 @@ def _turns_pages(name: str, value: str) -> bool:
 def _parameter(name: str, value: str) -> Parameter:
     words = set(words_of(unquote_plus(name)))
     is_tool = not words.isdisjoint(_SETTINGS)
-    is_derived = not (words | set(words_of(value) if is_tool else ())).isdisjoint(_DERIVED)
+    derivation = _derivation({*words, *(words_of(value) if is_tool else ())})
     is_identity = not is_tool and bool(ID_NAME.fullmatch(name) or _SUBJECT_NAME.fullmatch(name))
-    return Parameter(name, value, is_tool, is_derived, is_identity)
+    return Parameter(name, value, is_tool, derivation, is_identity)
+
+
+def _derivation(words: set[str]) -> int:
+    return bool(words & _DERIVED) + bool(words & _SURELY_DERIVED)
 
 
 def without_numbers(path: str) -> str:
@@ -109,8 +115,8 @@ def _tool_word(segment: str) -> str:
     return segment.rpartition(":")[2].lower()
 
 
-def tool_in_path(address: Address, learned: Collection[str] = ()) -> tuple[str, bool] | None:
-    """The pattern of a path that names a tool, as `/wiki/*/history` and `/repo/blame/*` do, and whether it derives.
+def tool_in_path(address: Address, learned: Collection[str] = ()) -> tuple[str, int] | None:
+    """The pattern of a path that names a tool, as `/wiki/*/history` and `/repo/blame/*` do, and its derivation.
 
     `learned` holds more such segments. A file's name, like `history.html`, is none.
     """
@@ -118,14 +124,14 @@ def tool_in_path(address: Address, learned: Collection[str] = ()) -> tuple[str, 
     found = [n for n, part in enumerate(parts) if part in learned or _tool_word(part) in _TOOLS]
     if not found or _STATIC.search(address.path):
         return None
-    first, is_derived = found[0], any(_tool_word(parts[n]) in _DERIVED for n in found)
+    first, derivation = found[0], _derivation({_tool_word(parts[n]) for n in found})
     if any(part and not part.isdigit() for part in parts[found[-1] + 1 :]):
         parts[found[-1] + 1 :] = ["*"]
     elif first:
         # The page that the tool is for comes before it, and has the likeliest name: the longest, or one with a number.
         subject = max(range(first), key=lambda n: (bool(_DIGITS.search(parts[n])) and n >= first - 2, n))
         parts[subject] = "*"
-    return address.host + without_numbers("/" + "/".join(parts)), is_derived
+    return address.host + without_numbers("/" + "/".join(parts)), derivation
 
 
 @lru_cache(maxsize=32_768)
@@ -155,9 +161,10 @@ def exclusion(pattern: str) -> str:
     """A regular expression for `--exclude` that matches the URLs of a pattern."""
     place, _, query = pattern.partition("?")
     path = re.escape(place).replace(re.escape(NUMBER_MARK), r"\d+").replace(r"\-", "-")
+    path = path.replace(re.escape(NAME_MARK), "[^/?]+/?")
     path = re.sub(r"\\\*$", "[^?]*", path).replace(r"\*", "[^/?]+")
     if not query:
-        return rf"//{path}(\?|$)"
+        return f"//{path}$" if place.endswith(NAME_MARK) or place.count("/") == 1 else rf"//{path}(\?|$)"
     name, _, value = query.partition("=")
     ending = "(=|&|$)" if value == "*" else f"={re.escape(value)}(&|$)" if value else "=?(&|$)"
     return rf"//{path}\?(.*&)?{re.escape(name)}{ending}"

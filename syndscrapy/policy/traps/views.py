@@ -199,18 +199,21 @@ class Views:
             return False
         if is_new and len(extras) == len(link.parameters):
             self._count_subjects(link)
-        # News is put down to the traits that are still open, if there are any.
+        # News is put down to the traits that are on their first trial, or else to those that are still open.
+        untried = [patterns for patterns in traits if not self._was_tried(patterns)]
         open_traits = [patterns for patterns in traits if not any(each.is_spent for each in self._known(patterns))]
-        reopened = [self._count_fruitful(pattern) for patterns in open_traits or traits for pattern in patterns]
+        reopened = [
+            self._count_fruitful(pattern) for patterns in untried or open_traits or traits for pattern in patterns
+        ]
         return any(reopened)
 
     def _weigh(
-        self, sample: Sample, link: Address, page: Address | None, tool: tuple[str, bool] | None
+        self, sample: Sample, link: Address, page: Address | None, tool: tuple[str, int] | None
     ) -> tuple[bool, int]:
         """Whether the page has content of its own, and the number of signs that it is a view."""
         extras = self._extras(link)
         noindex = sample.noindex and self._has_indexable_page
-        is_derived = any(each.is_derived for each in extras) or bool(tool and tool[1])
+        derivation = max([tool[1] if tool else 0, *(each.derivation for each in extras)])
         canonical = address_of(sample.canonical_url or sample.url)
         hints = sample.nofollow + noindex + sample.is_form + (len(canonical.parameters) < len(link.parameters))
         # Folders of static sites nest too, so a path counts as a variation only beside a hint.
@@ -222,7 +225,7 @@ class Views:
             self._text.add(sample.shown)
             return True, 0
         novelty = self._text.novelty(sample.shown) if sample.shown else Novelty(text=True)
-        if is_variation and sample.nofollow + noindex + is_derived >= 2:
+        if is_variation and sample.nofollow + noindex + derivation >= 2:
             return novelty.title_word, signs
         if any(each.is_identity for each in extras) and not is_variation and signs < 3:
             return novelty.anything, signs

@@ -10,7 +10,9 @@ from syndscrapy.errors import OptionError
 from syndscrapy.policy.urls import url_key
 from syndscrapy.records import NOTABLE, ChangeClass, Page
 from syndscrapy.reports.corpus.pages import records_after
+from syndscrapy.reports.exports.selection import PageFilter
 from syndscrapy.store.base import Store
+from syndscrapy.store.notes import FORGOTTEN
 
 #: A running crawl may commit a page this long after it first saw it.
 _COMMIT_SECONDS = 300
@@ -57,9 +59,10 @@ class Updates:
         self._since = since
         self._logged = logged
         self.next_cursor = next_cursor
+        self._only = PageFilter()
 
     @classmethod
-    async def after(cls, store: Store, cursor: str) -> Self:
+    async def after(cls, store: Store, cursor: str, only: PageFilter | None = None) -> Self:
         """The pages' cursor is read before the log's, so what is committed meanwhile may come twice but is not lost."""
         since = UpdateCursor.parse(cursor)
         now = time.time() - (_COMMIT_SECONDS if await store.is_running() else 0)
@@ -73,14 +76,21 @@ class Updates:
                 was_new = change.url in logged and logged[change.url][0] != "semantic_changed"
                 logged[change.url] = "new" if was_new else change.change, change.cursor
             last_change = changes[-1].cursor
-        return cls(store, since, UpdateCursor(last_change, last_page, int(now * 1000)), logged)
+        updates = cls(store, since, UpdateCursor(last_change, last_page, int(now * 1000)), logged)
+        updates._only = only or updates._only
+        return updates
 
     async def __aiter__(self) -> AsyncIterator[Update]:
         since, logged = self._since, self._logged
         merge = bool((await self._store.manifest()).options.get("merge_trailing_slash"))
+        for url, moment in (await FORGOTTEN.all(self._store)).items() if since.time else ():
+            if moment * 1000 >= (since.time or 0) and self._only.matches(url):
+                yield Update(url, "gone", since.change, None)
         async for cursor, page in records_after(self._store, since.page):
+            if not self._only.matches(page.url):
+                continue
             change, logged_at = logged.get(page.url, (None, since.change))
-            if page.outcome != "ok":
+            if (page.soft_404 and change == "gone") or not self._only.keeps(page) or page.outcome != "ok":
                 if change and since.time != 0:
                     yield Update(page.url, "gone", logged_at, None)
             elif await self._is_first_seen_since(page, merge):

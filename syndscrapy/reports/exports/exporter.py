@@ -20,6 +20,7 @@ from syndscrapy.reports.exports.formats import (
 )
 from syndscrapy.reports.exports.output import Output
 from syndscrapy.reports.exports.records import lines_of
+from syndscrapy.reports.exports.selection import PageFilter
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Store
@@ -61,6 +62,7 @@ class Exporter:
         items: bool = False,
         since: str | None = None,
         chunk_size: int = CHUNK_SIZE,
+        only: PageFilter | None = None,
     ) -> Self:
         """What cannot be exported is refused here, before the first byte. `options` are the `include_*` ones."""
         stored = (await store.manifest()).options
@@ -72,14 +74,16 @@ class Exporter:
             raise StateError(f"crawl {store.crawl_id!r} has --no-store-bodies, and this export is made from the bodies")
         if not MIN_CHUNK_SIZE <= chunk_size <= MAX_CHUNK_SIZE:
             raise OptionError("chunk_size", f"must be from {MIN_CHUNK_SIZE} to {MAX_CHUNK_SIZE:,} characters")
-        exporter = cls(store, format, extras, items)
+        if items and only:
+            raise OptionError("items", "--distinct and --match choose among pages, and not among items")
+        exporter = cls(only.applied_to(store) if only else store, format, extras, items)
         exporter._chunk_size = chunk_size
         if since is not None:
             from syndscrapy.reports.corpus.updates import Updates
 
             if items or format not in WITH_MARKERS:
                 raise OptionError("since", "gives pages as jsonl, json or chunks; --sync keeps a folder in step")
-            exporter._updates = await Updates.after(store, since)
+            exporter._updates = await Updates.after(store, since, only or PageFilter())
         return exporter
 
     @property

@@ -9,6 +9,7 @@ from syndscrapy.reports.corpus.sync import SyncReport, sync_folder
 from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.formats import CHUNK_SIZE, Format
 from syndscrapy.reports.exports.output import Output
+from syndscrapy.reports.exports.selection import PageFilter
 from syndscrapy.store.base import Catalog
 
 
@@ -31,18 +32,29 @@ class CorpusCalls:
         since: str | int | None = None,
         chunk_size: int = CHUNK_SIZE,
         items: bool = False,
+        distinct: bool = False,
+        match: str | None = None,
         **options: Any,
     ) -> str | None:
         """Write a file or a folder. With `since`, returns the cursor to give next time."""
         target, cursor = Output.to(output, format), None if since is None else str(since)
         async with await self._catalog.open(crawl_id) as store:
             exporter = await Exporter.of(
-                store, target.format, options, items=items, since=cursor, chunk_size=chunk_size
+                store,
+                target.format,
+                options,
+                items=items,
+                since=cursor,
+                chunk_size=chunk_size,
+                only=PageFilter(distinct, match),
             )
             await exporter.save(target)
             return exporter.next_cursor
 
-    async def sync(self, crawl_id: str, folder: str | os.PathLike[str]) -> SyncReport:
+    async def sync(
+        self, crawl_id: str, folder: str | os.PathLike[str], *, distinct: bool = False, match: str | None = None
+    ) -> SyncReport:
         """Keep a folder of Markdown files in step, writing and removing only what changed."""
         async with await self._catalog.open(crawl_id) as store:
-            return await sync_folder(store, Path(folder))
+            only = PageFilter(distinct, match)
+            return await sync_folder(store, Path(folder), only.keeps, only.label)

@@ -10,6 +10,7 @@ from typing import Any
 from syndscrapy.errors import FetchError, OptionError, UsageError
 from syndscrapy.records import Page, Recrawl, SiteMap
 from syndscrapy.runtime.api.corpus import CorpusCalls
+from syndscrapy.runtime.api.mending import MendingCalls
 from syndscrapy.runtime.api.results import Run, pages_from
 from syndscrapy.runtime.api.watching import WatchMethods
 from syndscrapy.runtime.operations.alerting import send_changes
@@ -97,7 +98,7 @@ class LocalCrawler(_Crawler):
         return await map_site(url, self._options(options), limit)
 
 
-class ResumableCrawler(_Crawler, CorpusCalls, WatchMethods):
+class ResumableCrawler(_Crawler, CorpusCalls, MendingCalls, WatchMethods):
     """Crawls sites into `state_dir`. A crawl that is cancelled, or whose process dies, can be resumed."""
 
     def __init__(self, config: CrawlConfig | None = None, *, state_dir: str | os.PathLike[str] | None = None) -> None:

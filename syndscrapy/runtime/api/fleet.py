@@ -7,6 +7,7 @@ from typing import Any, Self
 from syndscrapy.errors import UsageError
 from syndscrapy.records import Page, Status
 from syndscrapy.runtime.api.corpus import CorpusCalls
+from syndscrapy.runtime.api.mending import MendingCalls
 from syndscrapy.runtime.api.results import pages_from
 from syndscrapy.runtime.api.watching import WatchMethods
 from syndscrapy.runtime.operations import lifecycle
@@ -26,7 +27,7 @@ with needing("server", "a fleet"):
 POLL_SECONDS = 0.25
 
 
-class ServerRuntime(CorpusCalls, WatchMethods):
+class ServerRuntime(CorpusCalls, MendingCalls, WatchMethods):
     """A client of a fleet, made by `from_urls`. As a context manager it closes itself."""
 
     def __init__(self, catalog: Catalog, config: CrawlConfig | None) -> None:

@@ -27,7 +27,7 @@ _INSTRUCTIONS = (
 )
 #: These are the operator's business, so a model's context is not spent on them.
 _UNLISTED = {*in_groups("Network"), "cookies_file", "browser_path", "browser_no_sandbox", "screenshot"}
-_WRITING = ("create_crawl", "cancel_crawl", "add_watch", "edit_crawl", "check_now", "delete_crawl")
+_WRITING = ("create_crawl", "cancel_crawl", "add_watch", "edit_crawl", "check_now", "delete_crawl", "forget")
 _ONLINE = ("scrape", "map", "search", "create_crawl", "add_watch", "check_now")
 _ARGUMENTS: dict[str, type[Asked]] = {
     name: get_type_hints(method)["asked"] for name, method in vars(Tools).items() if not name.startswith("_")
@@ -50,7 +50,7 @@ def _describe(name: str) -> types.Tool:
         input_schema=schema | {"required": required, "additionalProperties": False},
         annotations=types.ToolAnnotations(
             read_only_hint=name not in _WRITING,
-            destructive_hint=name in ("cancel_crawl", "delete_crawl"),
+            destructive_hint=name in ("cancel_crawl", "delete_crawl", "forget"),
             open_world_hint=name in _ONLINE,
         ),
     )

@@ -8,16 +8,19 @@ from collections.abc import AsyncIterator
 from pydantic import Field
 
 from syndscrapy.errors import FetchError, OptionError, OutputError, SyndscrapyError
-from syndscrapy.records import DONE
+from syndscrapy.records import DONE, to_json
 from syndscrapy.reports.corpus.find import find
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.exports.exporter import Exporter
 from syndscrapy.reports.exports.records import lines_of
 from syndscrapy.reports.paging import Selection, extras_for, read_record_batch
+from syndscrapy.reports.patterns import read_patterns
 from syndscrapy.runtime.operations.all_changes import all_changes
+from syndscrapy.runtime.operations.forgetting import forget
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies, markdown
 from syndscrapy.server.rest.find import FindQuery
+from syndscrapy.server.rest.patterns import ForgetRequest, SkippedQuery
 from syndscrapy.version import __version__
 
 POLL_SECONDS = 0.25
@@ -81,6 +84,18 @@ class Find(Paged, FindQuery, OfCrawl):
 
 class Export(Paged, bodies.ExportQuery, OfCrawl):
     """The arguments of `export`."""
+
+
+class Patterns(Paged, OfCrawl):
+    """The arguments of `get_patterns`."""
+
+
+class Skipped(Paged, SkippedQuery, OfCrawl):
+    """The arguments of `get_skipped`."""
+
+
+class Forget(ForgetRequest, OfCrawl):
+    """The arguments of `forget`."""
 
 
 class Explain(Paged, OfCrawl):
@@ -171,7 +186,7 @@ class Tools:
         async with await self._catalog.open(asked.crawl_id) as store:
             manifest = await store.manifest()
             options = {"include_markdown": manifest.options.get("store_bodies", True), **asked.options()}
-            extras, selection = await extras_for(store, options), Selection(asked.outcome, asked.q)
+            extras, selection = await extras_for(store, options), Selection(asked.outcome, asked.q, asked.only())
             rows, total, has_more = await read_record_batch(store, asked.limit, asked.cursor, asked.offset, selection)
             pages = (markdown.page_text(json.loads(line)) async for line in lines_of(store, rows, extras))
             texts = await _fitting(pages, asked.max_chars)
@@ -219,7 +234,13 @@ class Tools:
         data = bytearray()
         async with await self._catalog.open(asked.crawl_id) as store:
             exporter = await Exporter.of(
-                store, asked.format, asked.options(), items=asked.items, since=asked.since, chunk_size=asked.chunk_size
+                store,
+                asked.format,
+                asked.options(),
+                items=asked.items,
+                since=asked.since,
+                chunk_size=asked.chunk_size,
+                only=asked.only(),
             )
             async for chunk in exporter.chunks():
                 data += chunk
@@ -259,6 +280,25 @@ class Tools:
         """Remove a watch or crawl and all that it stored, for good."""
         await self._service.delete(asked.crawl_id)
         return f"Deleted {asked.crawl_id}."
+
+    async def get_patterns(self, asked: Patterns) -> str:
+        """A crawl's families of URLs, one JSON object a line: what each yielded, whether it was cut short, and the
+        `exclude` that leaves it out. Use it when a crawl has too many pages, or the wrong ones."""
+        async with await self._catalog.open(asked.crawl_id) as store:
+            return "\n".join(map(to_json, await read_patterns(store))) or "The crawl has no URL yet."
+
+    async def get_skipped(self, asked: Skipped) -> str:
+        """The URLs that a crawl did not fetch, each with the reason."""
+        async with await self._catalog.open(asked.crawl_id) as store:
+            found = await asked.read(store)
+        more = [f"For more, call get_skipped with cursor={found.next_cursor}, and no start."] if found.has_more else []
+        return "\n".join([*(f"- {each.url} ({each.reason}): {each.detail}" for each in found.items), *more]) or "None."
+
+    async def forget(self, asked: Forget) -> str:
+        """Remove the pages whose URL matches from a crawl, with their history, and keep them from coming back.
+        Try dry_run=true first."""
+        result = await forget(self._catalog, asked.crawl_id, asked.match, dry_run=asked.dry_run)
+        return f"Pages {'that would be ' * asked.dry_run}removed: {result.pages}. Seeds kept: {result.seeds_kept}."
 
     async def explain_url(self, asked: Explain) -> str:
         """Why a crawl fetched, queued, skipped or never saw a URL. Use it when a page is missing from the results."""

@@ -38,7 +38,10 @@ def result_routes(service: Service) -> APIRouter:
     async def get_results(crawl_id: str, query: Annotated[bodies.ResultsQuery, Query()], request: Request) -> Response:
         """Page records, in the order in which they were stored. The crawl may still be running."""
         async with await catalog.open(crawl_id) as store:
-            extras, selection = await extras_for(store, _included(query, request)), Selection(query.outcome, query.q)
+            extras, selection = (
+                await extras_for(store, _included(query, request)),
+                Selection(query.outcome, query.q, query.only()),
+            )
             rows, total, has_more = await read_record_batch(store, query.limit, query.cursor, query.offset, selection)
             lines, size = [], 0
             async for line in lines_of(store, rows, extras):
@@ -77,6 +80,7 @@ def result_routes(service: Service) -> APIRouter:
                     items=query.items,
                     since=query.since,
                     chunk_size=query.chunk_size,
+                    only=query.only(),
                 )
                 if exporter.next_cursor:
                     headers["X-Next-Cursor"] = exporter.next_cursor

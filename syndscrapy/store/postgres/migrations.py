@@ -40,6 +40,9 @@ def _to_format_2(connection: Connection) -> None:
         );
         ALTER TABLE search_pages ALTER terms SET STORAGE MAIN, ALTER text SET STORAGE EXTERNAL;
         CREATE INDEX search_terms ON search_pages USING gin (terms)""")
+    # A number for the page's content, by which its copies are found.
+    connection.execute("ALTER TABLE pages ADD content bigint")
+    connection.execute("CREATE INDEX pages_by_content ON pages (content, crawl) WHERE content IS NOT NULL")
 
 
 #: A format's number is its place here. Never edit a step that a release has shipped.

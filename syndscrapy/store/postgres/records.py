@@ -23,6 +23,8 @@ class PostgresRecords(Tables):
     def begin(self, batch: Batch) -> None:
         self.batch = batch
         self._resources: dict[int, str | None] = {}
+        #: Content numbers that no page has, which spares most new pages a query.
+        self._unused_contents: set[int] = set()
 
     def now(self) -> float:
         return self.batch.now
@@ -40,7 +42,37 @@ class PostgresRecords(Tables):
     def rewrite_record(self, url_id: int, record: str) -> None:
         self.batch.query("UPDATE pages SET record = %(record)s WHERE url_id = %(id)s", id=url_id, record=record)
 
+    def preload_contents(self, numbers: Sequence[int]) -> None:
+        """To be called before any page is stored."""
+        if numbers:
+            query = f"SELECT content FROM pages WHERE content = ANY(%(numbers)s::bigint[]) AND {OURS}"
+            self._unused_contents = {*numbers} - {row["content"] for row in self.batch.peek(query, numbers=numbers)}
+
+    def with_content(self, number: int) -> list[tuple[int, str]]:
+        if number in self._unused_contents:
+            return []
+        rows = self.batch.query(f"SELECT url_id, record FROM pages WHERE content = %(n)s AND {OURS}", n=number)
+        return [(row["url_id"], row["record"]) for row in rows]
+
+    def content_of(self, url_id: int) -> int | None:
+        rows = self.batch.query("SELECT content FROM pages WHERE url_id = %(id)s", id=url_id)
+        return rows[0]["content"] if rows else None
+
+    def rewrite_copy(self, url_id: int, record: str, number: int) -> None:
+        self._unused_contents.discard(number)
+        update = "UPDATE pages SET record = %(record)s, content = %(n)s WHERE url_id = %(id)s"
+        self.batch.query(update, id=url_id, record=record, n=number)
+
+    def erase(self, url_ids: Sequence[int]) -> None:
+        theirs, ids = "url_id = ANY(%(ids)s)", list(url_ids)
+        versions = self.batch.query(f"DELETE FROM versions WHERE {theirs} RETURNING body", ids=ids)
+        bodies = [*self._drop_pages(ids), *(row["body"] for row in versions if row["body"])]
+        self.batch.query(f"DELETE FROM resources WHERE {theirs}", ids=ids)
+        self.batch.query(f"DELETE FROM changes WHERE {OURS} AND {theirs}", ids=ids)
+        self.batch.query(f"DELETE FROM bodies WHERE {OURS} AND sha256 = ANY(%(old)b) AND {_UNUSED}", old=bodies)
+
     def insert_page(self, url_id: int, capture: Capture) -> None:
+        self._unused_contents.discard(capture.content_number or 0)
         columns = page_columns(url_id, capture)
         self.batch.counters.update(json.loads(columns["counts_as"]))
         self.batch.put("pages", url_id, columns | {"cursor": self.batch.next("page")})

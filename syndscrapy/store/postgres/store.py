@@ -11,14 +11,35 @@ from redis.lock import Lock
 
 from syndscrapy.errors import StoreError
 from syndscrapy.records import Change, ChangeClass, State, Stats, to_json
-from syndscrapy.store.base import BATCH, SHOWN_SEEDS, Capture, KnownUrl, Manifest, Note, Outlook, Row, Stall, Store
+from syndscrapy.store.base import (
+    BATCH,
+    SHOWN_SEEDS,
+    Capture,
+    KnownUrl,
+    Manifest,
+    Note,
+    Outlook,
+    PendingUrl,
+    Row,
+    Stall,
+    Store,
+)
 from syndscrapy.store.counters import stats_from
 from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
-from syndscrapy.store.postgres.batch import IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
+from syndscrapy.store.postgres.batch import ID_BITS, IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
 from syndscrapy.store.postgres.text_index import PostgresTextIndex
-from syndscrapy.store.rows import EVIDENCE, KNOWN_URL, capture_from, is_damaged, known_url_from, no_page
+from syndscrapy.store.rows import (
+    EVIDENCE,
+    KNOWN_URL,
+    PENDING_URL,
+    capture_from,
+    is_damaged,
+    known_url_from,
+    no_page,
+    pending_stages,
+)
 
 _ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW}"
 _OF_KEY = f"url_id = (SELECT id FROM urls WHERE {OURS} AND key = %(key)s)"
@@ -182,6 +203,14 @@ class PostgresStore(Store):
         faulty = f"id {IN_RANGE} AND listing > 0 AND detail IS NOT NULL AND stage = 'done'"
         rows = await self._query(f"SELECT url, detail FROM urls WHERE {faulty} ORDER BY id LIMIT %(n)s", n=limit)
         return {row["url"]: row["detail"] for row in rows}
+
+    async def pending(
+        self, after: int = 0, limit: int = BATCH, *, reason: str | None = None, only_skipped: bool = False
+    ) -> list[PendingUrl]:
+        wanted = f"{pending_stages(only_skipped=only_skipped)} AND (%(reason)s::text IS NULL OR reason = %(reason)s)"
+        query = f"{PENDING_URL} id > %(low)s + %(after)s AND id <= %(high)s AND {wanted} ORDER BY id LIMIT %(n)s"
+        rows = await self._query(query, after=min(after, 2**ID_BITS), reason=storable(reason), n=limit)
+        return [PendingUrl(row.pop("id") % 2**ID_BITS, **row) for row in rows]
 
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
         conditions = [

@@ -92,6 +92,10 @@ class PostgresTables(PostgresRecords):
         condition = "id > %(after)s AND id <= %(high)s AND stage IN ('queued', 'skipped') ORDER BY id LIMIT %(limit)s"
         return self._select(condition, after=max(after, self.batch.location.low), limit=limit)
 
+    def all_urls(self, after: int, limit: int) -> Sequence[UrlRow]:
+        condition = "id > %(after)s AND id <= %(high)s ORDER BY id LIMIT %(limit)s"
+        return self._select(condition, after=max(after, self.batch.location.low), limit=limit)
+
     def due(self, moment: float, limit: int) -> Sequence[UrlRow]:
         query = f"""
             WITH due AS (

@@ -28,6 +28,9 @@ def _to_format_2(connection: sqlite3.Connection) -> None:
     # About when the last lease was given, which shows a clock that has gone back since.
     connection.execute("ALTER TABLE crawl ADD leased_at REAL NOT NULL DEFAULT 0")
     connection.execute("UPDATE crawl SET leased_at = (SELECT coalesce(max(leased_at), 0) FROM queues)")
+    # A number for the page's content, by which its copies are found.
+    connection.execute("ALTER TABLE pages ADD content INTEGER")
+    connection.execute("CREATE INDEX pages_by_content ON pages (content) WHERE content IS NOT NULL")
 
 
 #: A format's number is its place here. Never edit a step that a release has shipped.

@@ -15,13 +15,14 @@ from syndscrapy.store.base import (
     Manifest,
     Note,
     Outlook,
+    PendingUrl,
     Row,
     Stall,
     Store,
 )
 from syndscrapy.store.counters import PENDING, RECHECK, stats_from
 from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
-from syndscrapy.store.rows import KNOWN_URL, is_damaged, known_url_from, no_page
+from syndscrapy.store.rows import KNOWN_URL, PENDING_URL, is_damaged, known_url_from, no_page, pending_stages
 from syndscrapy.store.sqlite.file import SqliteFile
 from syndscrapy.store.sqlite.tables import SqliteTables
 from syndscrapy.store.sqlite.text_index import SqliteTextIndex
@@ -175,6 +176,14 @@ class SqliteStore(Store):
         )
         async with self.file.transaction():
             return dict(self.file.execute(query, (limit,)))
+
+    async def pending(
+        self, after: int = 0, limit: int = BATCH, *, reason: str | None = None, only_skipped: bool = False
+    ) -> list[PendingUrl]:
+        wanted = f"{pending_stages(only_skipped=only_skipped)} AND (?2 IS NULL OR reason = ?2)"
+        async with self.file.transaction():
+            rows = self.file.execute(f"{PENDING_URL} id > ?1 AND {wanted} ORDER BY id LIMIT ?3", (after, reason, limit))
+            return [PendingUrl(*row) for row in rows]
 
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
         async with self.file.transaction():

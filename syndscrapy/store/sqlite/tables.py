@@ -147,6 +147,27 @@ class SqliteTables(Tables):
         row = self._file.execute(query, parameters).fetchone()
         return capture_from(row) if row else None
 
+    def with_content(self, number: int) -> list[tuple[int, str]]:
+        return [*map(tuple, self._file.execute("SELECT url_id, record FROM pages WHERE content = ?", (number,)))]
+
+    def content_of(self, url_id: int) -> int | None:
+        number: int | None = self._file.value("SELECT content FROM pages WHERE url_id = ?", url_id)
+        return number
+
+    def rewrite_copy(self, url_id: int, record: str, number: int) -> None:
+        self._file.execute("UPDATE pages SET record = ?, content = ? WHERE url_id = ?", (record, number, url_id))
+
+    def all_urls(self, after: int, limit: int) -> Sequence[UrlRow]:
+        return self._urls("id > ? ORDER BY id LIMIT ?", after, limit)
+
+    def erase(self, url_ids: Sequence[int]) -> None:
+        theirs, ids = "url_id IN (SELECT value FROM json_each(?1))", (to_json(url_ids),)
+        used = f"SELECT body FROM pages WHERE {theirs} UNION SELECT body FROM versions WHERE {theirs}"
+        bodies = [(body,) for (body,) in self._file.execute(used, ids)]
+        for table in ("items", "pages", "versions", "resources", "changes"):
+            self._file.execute(f"DELETE FROM {table} WHERE {theirs}", ids)
+        self._file.executemany(f"DELETE FROM bodies WHERE sha256 = ? AND {_UNUSED}", bodies)
+
     def insert_page(self, url_id: int, capture: Capture) -> None:
         columns = page_columns(url_id, capture)
         if (sha256 := columns["body"]) and not self._file.value("SELECT 1 FROM bodies WHERE sha256 = ?", sha256):
