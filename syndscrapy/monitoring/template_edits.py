@@ -4,7 +4,7 @@ from cachetools import LRUCache
 from scrapy.http import Response
 
 from syndscrapy.change.compare import boilerplate_edits
-from syndscrapy.change.parts.markup import shown_difference
+from syndscrapy.change.parts.markup import shown_differences
 from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.policy.media import HTML
@@ -12,26 +12,45 @@ from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Page
 from syndscrapy.store.base import Capture
 
-_REMEMBERED = 1000
+_REMEMBERED = 5000
+#: A place in the markup is passed over once this many pages in a row have each had a difference of their own there.
+_OWN_DIFFERENCES = 20
 
 
 class TemplateEdits:
-    """Describes edits to the boilerplate. Pages whose bytes differ in the same way are parsed for it only once."""
+    """Describes edits to the boilerplate. Pages whose bytes differ in the same way share one reading of them."""
 
     def __init__(self, services: Services, meanings: Meanings) -> None:
         self._services = services
         self._meanings = meanings
-        self._known: LRUCache[int, list[str]] = LRUCache(_REMEMBERED)
+        #: By differences: the edits that all the pages read for them had, and how many those were.
+        self._known: LRUCache[int, tuple[list[str], int]] = LRUCache(_REMEMBERED)
+        #: By origin and place: the differences seen there since one last came up twice.
+        self._seen: LRUCache[tuple[str, bytes], set[int]] = LRUCache(_REMEMBERED)
 
     def between(self, old: Capture, page: Page, response: Response) -> list[str]:
         if old.body is None or page.content_type not in HTML:
             return []
-        lost, gained = shown_difference(old.body, response.body)
-        if lost == gained:
+        origin, config = origin_of(page.url), self._services.config
+        differences = shown_differences(old.body, response.body)
+        shared = [item for item in differences.items() if not self._is_each_pages_own(origin, *item)]
+        if not shared:
             return []
-        config = self._services.config
-        key = hash((origin_of(page.url), lost, gained, *config.ignore_text, *config.ignore_selector))
-        if key not in self._known:
-            before = self._meanings.stored(old)
-            self._known[key] = boilerplate_edits(before, self._meanings.of(page, response)) if before else []
-        return self._known[key]
+        key = hash((origin, *shared, *config.ignore_text, *config.ignore_selector))
+        edits, readings = self._known.get(key, ([], 0))
+        # If a place was passed over, it takes two pages to tell the shared edits from those at that place.
+        if readings < (1 if len(shared) == len(differences) else 2) and (before := self._meanings.stored(old)):
+            own = boilerplate_edits(before, self._meanings.of(page, response))
+            self._known[key] = [edit for edit in own if edit in edits or not readings], readings + 1
+            return own
+        return edits
+
+    def _is_each_pages_own(self, origin: str, place: bytes, difference: object) -> bool:
+        """Such as a request's number or a visitor's trail, which is no edit to a template."""
+        seen = self._seen.setdefault((origin, place), set())
+        if len(seen) >= _OWN_DIFFERENCES:
+            return True
+        if hash(difference) in seen:
+            seen.clear()
+        seen.add(hash(difference))
+        return False

@@ -9,39 +9,17 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from rechecks import counts, log, recheck, stored
 from web import FORBIDDEN, HANG_UP, answer, linking, moved, robots, sequence, until
 
 from syndscrapy import signals
 from syndscrapy.errors import StateError
-from syndscrapy.reports.history import read_changes, read_difference
+from syndscrapy.reports.history import read_difference
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.runtime.daemon.watching import Watch
 from syndscrapy.runtime.operations import recheck as monitoring
 from syndscrapy.runtime.operations.alerting import send_changes
 from syndscrapy.store import open_catalog
-
-
-def recheck(force=True, limit=None, **options):
-    return asyncio.run(monitoring.recrawl(open_catalog(), "t", options, force=force, limit=limit))
-
-
-def counts(**options):
-    return {name: count for name, count in recheck(**options).counts.items() if count}
-
-
-def stored(read):
-    async def run():
-        async with await open_catalog().open("t") as store:
-            return await read(store)
-
-    return asyncio.run(run())
-
-
-def log(everything=False):
-    async def read(store):
-        return [change async for change in read_changes(store, everything=everything)]
-
-    return stored(read)
 
 
 def logged(everything=False):

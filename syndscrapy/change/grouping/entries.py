@@ -121,3 +121,9 @@ def phrases_of(words: Iterable[str]) -> set[tuple[str, ...]]:
     """Each run of three words."""
     listed = list(words)
     return set(zip(listed, listed[1:], listed[2:], strict=False))
+
+
+def nearest(entries: Iterable[Entry], entry: Entry) -> Entry | None:
+    """Of one page's entries, the one that is closest in the log."""
+    others = (other for other in entries if other.url != entry.url)
+    return min(others, key=lambda other: abs(other.cursor - entry.cursor), default=None)

@@ -4,7 +4,7 @@ It decides no class. It lets pages whose bytes differ in the same way share one 
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from itertools import compress
 from operator import ne
 
@@ -14,6 +14,7 @@ from syndscrapy.change.targets import steady_url
 _TAG = re.compile(rb"!--.*?-->|(/?[\w-]*)([^>]*)>?", re.DOTALL)
 _REFERENCE = re.compile(rb"""\s(?:href|src|data-src|alt|value)=(?:"([^"]*)|'([^']*)|(\S*))""")
 _UNSEEN, _NEVER_SHOWN = (b"script", b"style"), (b"meta", b"link", b"form")
+_CLASS = re.compile(rb"""\sclass=["']?([\w-]+)""")
 _HIDDEN = re.compile(rb"""type=["']?hidden""")
 
 
@@ -30,14 +31,27 @@ def _shown(piece: bytes) -> str:
     return " ".join([*targets, steady(piece[tag.end() :].decode(errors="replace"))])
 
 
-def shown_difference(old: bytes, new: bytes) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The pieces that only one body has, or has in another place. Both sides are equal if nothing visible differs."""
+def _place(piece: bytes) -> bytes:
+    tag = piece.partition(b">")[0]
+    return b" ".join([*tag.split()[:1], *_CLASS.findall(tag)])
+
+
+def shown_differences(old: bytes, new: bytes) -> dict[bytes, tuple[tuple[str, str], ...]]:
+    """What was shown and is shown now, wherever that differs, by the name and class of the tag that it follows."""
     before, after = old.split(b"<"), new.split(b"<")
+    found: defaultdict[bytes, list[tuple[str, str]]] = defaultdict(list)
     if len(before) == len(after):
-        differing = list(map(ne, before, after))
-        pairs = zip(map(_shown, compress(before, differing)), map(_shown, compress(after, differing)), strict=True)
-        changed = [pair for pair in pairs if pair[0] != pair[1]]
-        return tuple(pair[0] for pair in changed), tuple(pair[1] for pair in changed)
-    had, has = Counter(before), Counter(after)
-    lost, gained = (Counter(filter(None, map(_shown, side.elements()))) for side in (had - has, has - had))
-    return tuple((lost - gained).elements()), tuple((gained - lost).elements())
+        for was, now in compress(zip(before, after, strict=True), map(ne, before, after)):
+            if (pair := (_shown(was), _shown(now)))[0] != pair[1]:
+                found[_place(now)].append(pair)
+    else:
+        had, has = Counter(before), Counter(after)
+        lost, gained = (
+            Counter((_place(piece), text) for piece in side.elements() if (text := _shown(piece)))
+            for side in (had - has, has - had)
+        )
+        for place, text in lost - gained:
+            found[place].append((text, ""))
+        for place, text in gained - lost:
+            found[place].append(("", text))
+    return {place: tuple(pairs) for place, pairs in found.items()}
