@@ -33,6 +33,7 @@ INDEX = {
     "skipped": ("patterns", "List the URLs that a crawl skipped, with the reasons."),
     "forget": ("patterns", "Remove pages from a crawl, and keep them from coming back."),
     "find": ("find", "Search a crawl's stored pages and documents."),
+    "import": ("importing", "Add the watches in a changedetection.io backup or urlwatch's urls.yaml."),
     "links": ("links", "List a crawl's links and their problems."),
     "list": ("status", "List all crawls."),
     "map": ("map", "List a site's URLs."),
@@ -47,6 +48,7 @@ INDEX = {
     "search": ("search", "Search the web."),
     "serve": ("serve", "Serve the REST API, the dashboard and MCP."),
     "status": ("status", "Show where a crawl stands, and what is incomplete."),
+    "test-alert": ("alerts", "Send a test alert to a crawl's receivers, or to those given."),
     "watch": ("watch", "Keep checking each page when it is due, and print each change."),
     "worker": ("worker", "Serve the fleet's crawls, rechecks and webhooks."),
 }

@@ -23,6 +23,7 @@ from syndscrapy.server.firecrawl.routes import firecrawl_routes
 from syndscrapy.server.guard import Guard
 from syndscrapy.server.mcp.protocol import mcp_server
 from syndscrapy.server.problems import Problem, classify, failure, first_mistake, for_path
+from syndscrapy.server.rest.alerts import alert_routes
 from syndscrapy.server.rest.crawls import crawl_routes
 from syndscrapy.server.rest.events import Streams, event_routes
 from syndscrapy.server.rest.fetching import fetching_routes
@@ -76,6 +77,7 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
     documented = [Depends(HTTPBearer(auto_error=False))]  # the guard enforces it
     for router in (
         crawl_routes(service),
+        alert_routes(service),
         watch_routes(service),
         result_routes(service),
         find_routes(service),

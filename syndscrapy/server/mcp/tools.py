@@ -18,7 +18,7 @@ from syndscrapy.reports.patterns import read_patterns
 from syndscrapy.runtime.operations.all_changes import all_changes
 from syndscrapy.runtime.operations.forgetting import forget
 from syndscrapy.runtime.service import Service
-from syndscrapy.server import bodies, markdown
+from syndscrapy.server import alerts, bodies, markdown
 from syndscrapy.server.rest.find import FindQuery
 from syndscrapy.server.rest.patterns import ForgetRequest, SkippedQuery
 from syndscrapy.version import __version__
@@ -308,6 +308,18 @@ class Tools:
     async def cancel_crawl(self, asked: Cancel) -> str:
         """Stop a crawl and its monitoring for good. The pages that it has stay readable."""
         return markdown.status_text(await self._service.cancel(asked.crawl_id, hard=asked.hard))
+
+    async def test_alert(self, asked: alerts.TrialArguments) -> str:
+        """Send a test alert to a crawl's receivers, or to those given, and say for each whether it arrived."""
+        return to_json(await alerts.try_receivers(self._service, asked.crawl_id, asked))
+
+    async def list_receivers(self, asked: bodies.Asked) -> str:
+        """The receivers, by name, and the services that this server allows as `notify`."""
+        return to_json(alerts.allowed_receivers(self._service))
+
+    async def import_watches(self, asked: alerts.ImportArguments) -> str:
+        """Add the watches in urlwatch's urls.yaml or a changedetection.io backup. It names each setting that is lost."""
+        return to_json(await alerts.import_file(self._service, asked.content()))
 
     async def health(self, asked: bodies.Asked) -> str:
         """Whether this server and its storage work."""
