@@ -318,7 +318,7 @@ class Tools:
         return to_json(alerts.allowed_receivers(self._service))
 
     async def import_watches(self, asked: alerts.ImportArguments) -> str:
-        """Add the watches in urlwatch's urls.yaml or a changedetection.io backup. It names each setting that is lost."""
+        """Add the watches in urlwatch's urls.yaml or a changedetection.io backup, and name each lost setting."""
         return to_json(await alerts.import_file(self._service, asked.content()))
 
     async def health(self, asked: bodies.Asked) -> str:
