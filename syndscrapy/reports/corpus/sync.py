@@ -9,6 +9,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -35,6 +36,8 @@ from syndscrapy.version import __version__
 
 #: Holds the manifest and the file that is being written. Git is told to ignore it.
 STATE_FOLDER = ".syndscrapy-sync"
+#: In a larger folder a sync notices files that are missing, but not those that somebody has edited.
+MAX_INSPECTED = 25_000
 
 _SCHEMA = """
     PRAGMA locking_mode = EXCLUSIVE;
@@ -50,7 +53,10 @@ _SCHEMA = """
         meaning TEXT,          -- what it says, apart from noise
         entry TEXT,            -- its line in llms.txt
         news TEXT              -- added, changed or removed, until that has been reported
-    );"""
+    );
+    CREATE INDEX IF NOT EXISTS files_gone ON files (url) WHERE cursor IS NULL;
+    CREATE INDEX IF NOT EXISTS files_due ON files (cursor) WHERE stamp IS NULL;
+    CREATE INDEX IF NOT EXISTS files_with_news ON files (name) WHERE news IS NOT NULL;"""
 
 
 @dataclass(frozen=True)
@@ -69,6 +75,13 @@ def _stamp(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return "missing"
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _names_in(folder: str) -> set[str]:
+    try:
+        return set(os.listdir(folder))  # noqa: PTH208
+    except (FileNotFoundError, NotADirectoryError):
+        return set()
 
 
 def _read(path: Path) -> str:
@@ -138,11 +151,15 @@ class _Sync:
     async def plan(self, wanted: Callable[[Page], bool]) -> None:
         """Mark the files whose record is new or gone, and those that were edited or deleted here."""
         live, root = set(await self._store.page_cursors()), f"{self._folder}{os.sep}"
+        names_in, is_large = cache(_names_in), len(live) > MAX_INSPECTED
         gone, touched = [], []
         for number, name, cursor, stamp in self._execute("SELECT rowid, name, cursor, stamp FROM files"):
             if cursor not in live:
                 gone.append((number,))
-            if stamp and stamp != _stamp(root + name):
+            if not stamp:
+                continue
+            parent, _, leaf = name.rpartition("/")
+            if not (is_large and leaf in names_in(root + parent)) and stamp != _stamp(root + name):
                 touched.append((number,))
         self._manifest.executemany("UPDATE files SET cursor = NULL WHERE rowid = ?", gone)
         self._manifest.executemany("UPDATE files SET stamp = NULL, meaning = NULL WHERE rowid = ?", touched)
@@ -181,8 +198,8 @@ class _Sync:
         """In the order in which a plain export gives out names that collide."""
         due = "SELECT rowid FROM files WHERE stamp IS NULL AND cursor IS NOT NULL ORDER BY length(url), url DESC"
         for (number,) in self._execute(due).fetchall():
-            query = "SELECT url, name, cursor, meaning, news FROM files WHERE rowid = ?"
-            url, name, cursor, old_meaning, news = self._execute(query, (number,)).fetchone()
+            query = "SELECT url, name, cursor, meaning, entry, news FROM files WHERE rowid = ?"
+            url, name, cursor, old_meaning, old_entry, news = self._execute(query, (number,)).fetchone()
             if not (capture := await current_capture(self._store, cursor)):
                 continue
             page = with_extras(capture, ("markdown",))
@@ -198,7 +215,9 @@ class _Sync:
                 self._execute(update, (name, folded_name(name), news, number))
                 self._manifest.commit()
                 self._replace(name, text)
-            facts = _stamp(str(self._folder / name)), meaning, index_entry(name, page), number
+            if (entry := index_entry(name, page)) != old_entry:
+                self._note(index=None)
+            facts = _stamp(str(self._folder / name)), meaning, entry, number
             update = (
                 "UPDATE files SET stamp = ?, meaning = ?, entry = ?, news = nullif(news, 'removed') WHERE rowid = ?"
             )
@@ -212,7 +231,7 @@ class _Sync:
         self._execute("DELETE FROM files WHERE cursor IS NULL")
         self._execute("UPDATE files SET news = NULL WHERE news IS NOT NULL")
         index = self._folder / FOLDER_INDEX
-        is_due = any(news.values()) or _stamp(str(index)) != self._facts.get("index")
+        is_due = news["removed"] or _stamp(str(index)) != self._facts.get("index")
         if is_due and (is_our_index(self._folder) or not os.path.lexists(index)):
             entries = self._execute("SELECT url, entry FROM files WHERE entry IS NOT NULL ORDER BY folded")
             if (text := "".join(index_lines(self._store.crawl_id, entries))) != _read(index):

@@ -95,6 +95,14 @@ def test_a_sync_touches_only_its_own_files_that_changed(web, crawl):
     assert sync() == [[], [], []]
 
 
+def test_a_large_folder_gets_a_deleted_file_back(web, crawl, monkeypatch):
+    monkeypatch.setattr(syncing, "MAX_INSPECTED", 1)
+    crawl(web / "")
+    sync()
+    next(FOLDER.glob("*/same.md")).unlink()
+    assert sync() == [["same"], [], []]
+
+
 def test_a_sync_takes_over_a_plain_export(web, crawl):
     crawl(web / "")
 
@@ -241,3 +249,14 @@ def test_a_sites_build_date_is_no_change_but_another_date_is(site, crawl):
     web.pages.update(edition("October 07, 2026", "October 07, 2026"))
     asyncio.run(recrawl(open_catalog(), "t", {}, force=True))
     assert sync() == [[], ["b"], []]
+
+
+def test_a_forgotten_page_leaves_the_folder_the_updates_and_the_index(web, crawl):
+    crawl(web / "")
+    crawler, (_, cursor) = ResumableCrawler(), rows("jsonl", since="start")
+    assert sync() and asyncio.run(crawler.find("t", "edited workshop"))
+    asyncio.run(crawler.forget("t", "/edited"))
+    found, cursor = rows("jsonl", since=cursor)
+    assert [(row["url"], row["change"]) for row in found] == [(web / "edited", "gone")]
+    assert rows("jsonl", since=cursor)[0] == [] and sync() == [[], [], ["edited"]]
+    assert asyncio.run(crawler.find("t", "edited workshop")) == []
