@@ -11,7 +11,7 @@ from syndscrapy.alerts.messages import Entry, change_entry
 from syndscrapy.change.grouping.moves import new_address
 from syndscrapy.errors import FetchError
 from syndscrapy.records import NOTABLE, Change, ChangeClass
-from syndscrapy.reports.groups import BATCH_CHARACTERS, BATCH_ENTRIES, group_entries
+from syndscrapy.reports.groups import BATCH_CHARACTERS, BATCH_ENTRIES, group_entries, recent_entries
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.receivers import receiver_name
 from syndscrapy.store.alert_notes import OUTBOXES, WEBHOOK, Outbox
@@ -77,7 +77,8 @@ async def read_news(store: Store, config: CrawlConfig, cursor: int) -> tuple[lis
 
 
 async def entries_of(store: Store, config: CrawlConfig, news: Sequence[Change]) -> list[Entry]:
-    """One for each edit."""
+    """One for each edit. Pages are checked at different times, so some only show an edit that has been told."""
     seeds = (await store.manifest()).seeds
-    rows = await group_entries(store, news)
+    recent = await recent_entries(store, news[0]) if news and not config.digest else []
+    rows = await group_entries(store, news, told=list(filter(is_alert, recent)))
     return [change_entry(row, config.title if [row.url] == seeds else None) for row in rows]

@@ -20,6 +20,7 @@ from syndscrapy.store.base import Store
 BATCH_ENTRIES, BATCH_CHARACTERS, BATCH_TIME = 5000, 20_000_000, timedelta(days=2)
 #: For one batch, the text of at most this many pages is read.
 MOST_TEXTS = 300
+RECENT_ENTRIES = 100
 _VERSIONS_BACK = 3
 
 
@@ -69,12 +70,16 @@ def _texts_wanted(entries: list[Entry]) -> list[str]:
     return list({steady_url(url): url for url in urls}.values())
 
 
-async def group_entries(store: Store, changes: Sequence[Change]) -> list[ChangeGroup]:
-    """Fold entries of the store's log into one row for each edit. Entries that are not `NOTABLE` stay as they are."""
-    entries = list(map(entry_of, changes))
+async def group_entries(store: Store, changes: Sequence[Change], told: Sequence[Change] = ()) -> list[ChangeGroup]:
+    """Fold entries of the store's log into one row for each edit. Entries that are not `NOTABLE` stay as they are.
+
+    `told` are earlier entries that the reader has had. A page that only shows one of their edits gets no row.
+    """
+    entries = list(map(entry_of, (*told, *changes)))
+    told_cursor = max((change.cursor for change in told), default=0)
     notable = [entry for entry in entries if entry.change.change in NOTABLE or new_address(entry.change)]
-    if len(notable) < 2:
-        return group(entries, {})
+    if len({entry.url for entry in notable}) < 2:
+        return group(entries, {}, told_cursor)
     reader, texts = _PageReader(store, CrawlConfig(**(await store.manifest()).options)), 0
     for url in {entry.change.url for entry in notable}:
         await reader.read_record(url)
@@ -83,7 +88,13 @@ async def group_entries(store: Store, changes: Sequence[Change]) -> list[ChangeG
         await asyncio.sleep(0)
         if (texts := texts + (steady_url(url) in reader.pages)) == MOST_TEXTS:
             break
-    return group(entries, reader.pages)
+    return group(entries, reader.pages, told_cursor)
+
+
+async def recent_entries(store: Store, before: Change) -> list[Change]:
+    """The notable entries shortly before that one, whose edits other pages may come to show when they are checked."""
+    latest = await store.latest_changes(RECENT_ENTRIES, NOTABLE, before.cursor)
+    return [change for change in reversed(latest) if not _are_apart(change, before)]
 
 
 async def _batches(store: Store, since: int, everything: bool) -> AsyncGenerator[list[Change], None]:

@@ -6,6 +6,7 @@ import pytest
 from rechecks import groups, log, recheck, stored
 from web import answer, linking, moved
 
+from syndscrapy.reports.groups import group_entries
 from syndscrapy.reports.html.changes import latest_changes
 from syndscrapy.reports.paging import read_group_batch
 
@@ -102,3 +103,14 @@ def test_rows_can_be_paged_and_followed_by_their_cursors(rows, shell):
     ]
     count, html = stored(lambda store: latest_changes(store, ""))
     assert (count, html.count("Also on")) == (3, 3)
+
+
+def test_a_list_that_is_checked_later_does_not_tell_the_edit_again(rows):
+    def untold():
+        *told, last = log()
+        return [row.url.rpartition("/")[2] for row in stored(lambda store: group_entries(store, [last], told))]
+
+    before, after = shop(PRODUCTS), shop(PRODUCTS, prices={"Awl": 25, "Vice": 25})
+    for paths, wanted in (["/awl"], ["awl"]), (["/awl", "/all"], []), (["/awl", "/all", "/vice"], ["vice"]):
+        rows(before | {path: after[path] for path in paths})
+        assert untold() == wanted

@@ -45,8 +45,8 @@ def _opposite(line: Line) -> str:
 class Causes:
     """Sets `leads` and `causes` on each of a batch of entries."""
 
-    def __init__(self, entries: list[Entry], pages: Pages) -> None:
-        self._entries, self._pages = entries, pages
+    def __init__(self, entries: list[Entry], pages: Pages, told: int = 0) -> None:
+        self._entries, self._pages, self._told = entries, pages, told
         self._views = Views(entries, pages)
         self._words = {url: frozenset(page.words) for url, page in pages.items()}
         self._by_url: dict[str, list[Entry]] = defaultdict(list)
@@ -174,13 +174,15 @@ class Causes:
                 and not self._views.is_part_of(other, entry)
             ):
                 return other
-        first, *rest = self._with_line[line.sign, line.text][:_MOST_SHARERS]
+        sharers = self._with_line[line.sign, line.text][:_MOST_SHARERS]
+        first = min(sharers, key=lambda other: other.cursor > self._told)
         if first.url == entry.url:
             return None
         if page.fingerprint and page.fingerprint == self._facts(first).fingerprint:
             return first
-        is_site_wide = len({other.url for other in (first, *rest)}) >= _SITE_WIDE_PAGES
-        return first if (is_site_wide or len(line.words) >= _TELLING_WORDS) and not is_bare_trade(line.text) else None
+        is_site_wide = len({other.url for other in sharers}) >= _SITE_WIDE_PAGES
+        is_telling = len(line.words) >= _TELLING_WORDS and first.cursor > self._told  # or this page would go untold
+        return first if (is_site_wide or is_telling) and not is_bare_trade(line.text) else None
 
     def _is_alone(self, line: Line) -> bool:
         """The edit is not one that a whole site has, in which case a link would mean nothing."""

@@ -30,14 +30,15 @@ def _row(leader: Entry, others: Iterable[Entry], cursor: int) -> ChangeGroup:
     return ChangeGroup(**fields, also=also, moved_from=leader.moved_from)
 
 
-def group(entries: list[Entry], pages: Pages) -> list[ChangeGroup]:
+def group(entries: list[Entry], pages: Pages, told: int = 0) -> list[ChangeGroup]:
     """Every entry leads a row, or is in the `also` of each row whose edit it shows.
 
-    Rows rise by cursor, no two have the same, and the last one has the highest of all the entries.
+    Rows rise by cursor, no two have the same, and the last one has the highest of all the entries. Entries up to the
+    cursor `told` lead no row, and the edits that they stand for are left out.
     """
     entries = join_moves(entries, pages)
     notable = [entry for entry in entries if entry.moved_from or entry.change.change in NOTABLE]
-    causes = Causes(notable, pages)
+    causes = Causes(notable, pages, told)
     causes.find()
     for entry in sorted(notable, key=causes.rank):
         entry.leads = entry.leads or not _leaders(entry)  # pages that only point at each other
@@ -49,4 +50,5 @@ def group(entries: list[Entry], pages: Pages) -> list[ChangeGroup]:
             followers[leader].append(entry)
         if not entry.leads:
             cursors[leaders[0]] = max(cursors[leaders[0]], entry.cursor)
-    return [_row(leader, followers[leader], cursors[leader]) for leader in sorted(followers, key=cursors.__getitem__)]
+    untold = sorted((leader for leader in followers if leader.cursor > told or not told), key=cursors.__getitem__)
+    return [_row(leader, followers[leader], cursors[leader]) for leader in untold]
