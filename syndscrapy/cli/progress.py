@@ -4,7 +4,7 @@ import asyncio
 import os
 import sys
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -19,7 +19,14 @@ PLAIN_SECONDS = 5.0
 RATE_WINDOW_SECONDS = 10.0
 
 
-def _line(stats: Stats, rate: float) -> str:
+def _line(stats: Stats, rate: float, start: Stats) -> str:
+    if start.rechecks_queued or stats.checks != start.checks:
+        since = Counter(stats.checks) - Counter(start.checks)
+        return (
+            f"{counted(since.total(), 'page')} checked, {rate:.1f}/s, {stats.rechecks_queued + stats.queued:,} queued, "
+            f"{since['semantic_changed']:,} changed, {since['new']:,} new, {since['gone']:,} gone, "
+            f"{since['failed']:,} failed"
+        )
     return (
         f"{counted(stats.done, 'page')}, {rate:.1f}/s, {stats.queued:,} queued, {stats.in_flight:,} in flight, "
         f"{stats.failed:,} failed, {stats.skipped:,} skipped"
@@ -46,12 +53,14 @@ def _live_line() -> Iterator[Callable[[str], None]]:
 async def _report(store: Store, show: Callable[[str], None], every: float) -> None:
     samples: deque[tuple[float, int]] = deque(maxlen=max(int(RATE_WINDOW_SECONDS / every), 2))
     with suppress(StoreError):  # the crawl itself reports that
+        start = await store.stats()
         while True:
             stats = await store.stats()
-            samples.append((time.monotonic(), stats.done + stats.failed))
+            finished = stats.done + stats.failed + sum(stats.checks.values()) - stats.checks.get("new", 0)
+            samples.append((time.monotonic(), finished))
             (then, before), (now, after) = samples[0], samples[-1]
             if now > then:
-                show(_line(stats, (after - before) / (now - then)))
+                show(_line(stats, (after - before) / (now - then), start))
             await asyncio.sleep(every)
 
 

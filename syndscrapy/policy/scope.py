@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
+from fnmatch import translate
 from urllib.parse import unquote
 
 from syndscrapy.errors import OptionError
@@ -35,6 +36,14 @@ def forgotten_skip(pattern: str) -> Skip:
     return Skip("forgotten", f"it matches --forgotten {pattern}, which 'forget' has set")
 
 
+def trimmer(names: Sequence[str]) -> Callable[[str], str]:
+    """A function that takes the query parameters with these names out of a URL. `*` is a wildcard."""
+    if not names:
+        return str
+    dropped = re.compile("|".join(translate(name.replace("[", "[[]")) for name in names), re.IGNORECASE)
+    return lambda url: without_params(url, lambda name: dropped.match(unquote(name)))
+
+
 class Scope:
     """The rule for which URLs belong to a crawl. `roots` are the seeds, and the places to which seeds redirected."""
 
@@ -43,7 +52,8 @@ class Scope:
         self._include = [compile_pattern(pattern) for pattern in config.include]
         self._exclude = [compile_pattern(pattern) for pattern in config.exclude]
         self._forgotten = [compile_pattern(pattern) for pattern in config.forgotten]
-        self._dropped = re.compile("|".join(re.escape(name).replace(r"\*", ".*") for name in config.drop_params), re.I)
+        #: Takes the parameters of `drop_params` out of a URL.
+        self.trimmed = trimmer(config.drop_params)
         self._automatic = "auto" in config.keywords
         self._keywords = _words(" ".join(word for word in config.keywords if word != "auto"))
         self._folders: defaultdict[str, set[str]] = defaultdict(set)
@@ -65,12 +75,6 @@ class Scope:
         if self._kind == "subdomains":  # www.gov.uk must not bring in all of gov.uk
             self._domains.add(host_of(root) if is_public_suffix(_site(root)) else _site(root))
         return before != (len(folders), len(self._keywords))
-
-    def trimmed(self, url: str) -> str:
-        """The URL without the parameters of `drop_params`."""
-        if not self._dropped.pattern:
-            return url
-        return without_params(url, lambda name: self._dropped.fullmatch(unquote(name)[:200]))
 
     def refusal(self, url: str) -> Skip | None:
         if len(url) > MAX_URL_LENGTH:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.policy.robots import RobotsRules
-from syndscrapy.policy.scope import Scope
+from syndscrapy.policy.scope import Scope, trimmer
 from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import origin_of, url_key
 from syndscrapy.records import Explanation, Page
@@ -25,7 +25,7 @@ async def explain(store: Store, text: str) -> Explanation:
     (url,) = parse_seeds([await url_meant(store, text)]).urls
     manifest = await store.manifest()
     config = CrawlConfig(**manifest.options)
-    known = await store.lookup(url_key(url, config.merge_trailing_slash), url)
+    known = await store.lookup(url_key(trimmer(config.drop_params)(url), config.merge_trailing_slash), url)
     if not known:
         reasons = ["no seed, and no link on a page that the crawl has read, leads to it"]
         roots = [*await store.seeds(), *await ROOTS.all(store)]
@@ -95,6 +95,10 @@ def _outcome(page: Page) -> Iterator[str]:
         yield " -> ".join([*(f"{hop.url} ({hop.status})" for hop in page.redirects), page.final_url])
     if page.outcome == "duplicate":
         yield f"{page.final_url} has its own record"
+    if page.duplicate_of:
+        yield f"it is a copy of {page.duplicate_of}"
+    if page.soft_404:
+        yield "it says that it does not exist (a soft 404)"
     route = "directly" if page.route == "direct" else f"through the proxy {page.route}"
     yield f"route: requested {route}, {'by plain HTTP' if page.engine == 'http' else 'and rendered in a browser'}"
 

@@ -17,7 +17,7 @@ from syndscrapy.frontier.base import LISTED, SITEMAPS, Entry
 from syndscrapy.monitoring.sitemaps import SitemapMonitor
 from syndscrapy.policy import discovery
 from syndscrapy.policy.urls import origin_of, split
-from syndscrapy.store.notes import NoteKind
+from syndscrapy.store.notes import LISTED_BYTES, SITEMAP_ENTRIES, NoteKind
 
 STORED_AT_ONCE = 2000
 
@@ -63,12 +63,12 @@ class SitemapReader:
                 report_bound(self._services, f"{origin} advertises over {discovery.MAX_FEEDS_PER_ORIGIN} feeds")
 
     async def read(self, attempt: Attempt, response: Response) -> None:
-        problem = None
+        problem, listed = None, bytearray()
         if await self._monitor.is_as_before(attempt, response):
             return
         if 200 <= response.status < 300:
             try:
-                await self._store(attempt, read_sitemap(response.body, response.url))
+                await self._store(attempt, read_sitemap(response.body, response.url), listed)
             except NotASitemapError as error:
                 problem = _challenge(response) or (None if await self._is_guess(attempt) else str(error))
             except SitemapError as error:
@@ -76,6 +76,9 @@ class SitemapReader:
         else:
             is_expected = response.status != 429 and response.status < 500 and await self._is_guess(attempt)
             problem = _challenge(response) or (None if is_expected else f"it answers HTTP {response.status}")
+        if (not problem or response.status in (404, 410)) and (listed or attempt.lease.resource):
+            for url in {attempt.lease.url, response.url}:
+                attempt.notes.append(SITEMAP_ENTRIES.note(url, bytes(listed)))
         await self._monitor.finish(attempt, response, problem)
 
     async def fail(self, attempt: Attempt, error: BaseException) -> None:
@@ -88,7 +91,7 @@ class SitemapReader:
         is_usual = attempt.lease.sitemap_level == 1 and split(url)[2] == discovery.USUAL_SITEMAP
         return is_usual and not await self._services.recall(NAMED_SITEMAPS, url)
 
-    async def _store(self, attempt: Attempt, listed: Iterator[Listed]) -> None:
+    async def _store(self, attempt: Attempt, listed: Iterator[Listed], marks: bytearray) -> None:
         """In batches, so that memory stays flat and other requests go on. What precedes an error is kept."""
         members: list[Listed] = []
         wake = await self._monitor.is_trusted(attempt)
@@ -100,23 +103,26 @@ class SitemapReader:
                 finally:
                     room = discovery.MAX_INDEX_ENTRIES + 1 - len(members)
                     members += islice((each for each in batch if each.is_sitemap), room)
-                    await self._store_pages(attempt, [each for each in batch if not each.is_sitemap], wake)
+                    marks += await self._store_pages(attempt, [each for each in batch if not each.is_sitemap], wake)
                 if len(batch) < STORED_AT_ONCE:
                     return
         finally:
             await self._store_members(attempt, members)
 
-    async def _store_pages(self, attempt: Attempt, pages: list[Listed], wake: bool) -> None:
-        crawl = self._crawl
+    async def _store_pages(self, attempt: Attempt, pages: list[Listed], wake: bool) -> bytes:
+        """Gives the marks by which the link audit tells what is still listed."""
+        crawl, entries = self._crawl, []
         self._services.count("discovery/listed", len(pages))
         if crawl.on_listed:
             crawl.on_listed(pages)
         elif pages:
+            trimmed = ((crawl.scope.trimmed(url), date) for url, date, _ in pages)
             entries = [
-                Entry(crawl.key(url), url, crawl.scope.refusal(url), LISTED, listed_date=date) for url, date, _ in pages
+                Entry(crawl.key(url), url, crawl.scope.refusal(url), LISTED, listed_date=date) for url, date in trimmed
             ]
             await crawl.frontier.add_listed(attempt.lease, entries, wake=wake)
         await asyncio.sleep(0)
+        return b"".join([entry.key[:LISTED_BYTES] for entry in entries])
 
     async def _store_members(self, attempt: Attempt, members: list[Listed]) -> None:
         lease = attempt.lease

@@ -154,6 +154,8 @@ class PendingUrl:
     reason: str | None
     detail: str | None
     parent_url: str | None
+    #: A recheck has found it, and it is no likely view or trap.
+    is_new: bool
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ The kinds here are written by one component and read by reports. A kind that onl
 A kind's name and the JSON of its values are part of the storage formats.
 """
 
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -82,6 +83,9 @@ TRAPS = NoteKind[bool]("trap")
 CUT_VIEWS = NoteKind[int]("cut_view")
 #: By URL: when `forget` removed its record, in seconds since the epoch.
 FORGOTTEN = NoteKind[float]("forgotten")
+#: By sitemap or feed: the first `LISTED_BYTES` of the key of each page that it listed when it was last read, joined.
+SITEMAP_ENTRIES = NoteKind[bytes]("listed", b64decode, lambda marks: b64encode(marks).decode())
+LISTED_BYTES = 6
 #: What the user's files held, under the names `proxies`, `cookies` and `cookie_mark`.
 SUPPLIED_PROXIES = NoteKind[list[str]]("supplied")
 SUPPLIED_COOKIES = NoteKind[list[dict[str, Any]]]("supplied")

@@ -26,7 +26,8 @@ KNOWN_URL = """
 
 #: To be followed by a condition. The columns are those of `PendingUrl`.
 PENDING_URL = """
-    SELECT id, url, reason, detail, (SELECT url FROM urls AS parents WHERE id = urls.parent) AS parent_url
+    SELECT id, url, reason, detail, (SELECT url FROM urls AS parents WHERE id = urls.parent) AS parent_url,
+        late AND NOT doubted AS is_new
     FROM urls WHERE listing = 0 AND """
 
 

@@ -164,3 +164,31 @@ def test_the_crawls_cookies_serve_its_images_after_their_file_is_gone(crawl, sit
     crawl(web / "", cookies_file="cookies.txt")
     (tmp_path / "cookies.txt").unlink()
     assert audit(web, external=True, problems_only=False)["/a.png"].status == 200
+
+
+def test_a_sitemap_is_the_source_only_of_what_it_still_lists(crawl, shell, site):
+    def sitemap(*paths):
+        return answer(
+            f"<urlset>{''.join(f'<url><loc>{web / path}</loc></url>' for path in paths)}</urlset>", kind="text/xml"
+        )
+
+    web = site({"/": linking("home", "/", "/unlinked")})
+    web.pages["/sitemap.xml"] = sitemap("dropped", "kept")
+    crawl(web / "")
+    web.pages |= {"/sitemap.xml": sitemap("kept"), "/": linking("home", "/")}
+    shell("recrawl", "t", "--force")
+    assert {url: link.found_on for url, link in audit(web).items()} == {"/kept": [web / "sitemap.xml"]}
+
+
+def test_anchors_of_pages_with_scripts_are_checked_or_said_not_to_be(crawl, shell, site):
+    web = site(
+        {
+            "/": linking("home", "/short#here", "/short#nowhere", "/app#part"),
+            "/short": answer('<h1 id="here">Opening hours</h1><script>count()</script>'),
+            "/app": answer('<div id="root"></div><script>go()</script>'),
+        }
+    )
+    crawl(web / "")
+    links = audit(web, problems_only=False)
+    assert problems(audit(web)) == {"/short#nowhere": "missing_anchor"} and not links["/app#part"].checked
+    assert "1 anchor could not be checked, on pages that need JavaScript" in shell("links", "t", "--problems").stderr

@@ -8,10 +8,13 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import get_args
+from typing import Any, get_args
 
 from cachetools import FIFOCache
 
+from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.render import is_blank
+from syndscrapy.policy.scope import trimmer
 from syndscrapy.records import DONE, Page, Redirect, to_json
 from syndscrapy.reports.links.fates import Fate, Problem, look_up
 from syndscrapy.reports.links.references import (
@@ -23,14 +26,23 @@ from syndscrapy.reports.links.references import (
     links_in,
     resources_in,
 )
+from syndscrapy.reports.links.sources import other_sources
 from syndscrapy.reports.status import counted, list_counts
 from syndscrapy.reports.walk import pages_of, scratch
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Capture, Store
 
 REMEMBERED_TARGETS = 50_000
 
+#: What it means that an anchor is not in a page's HTML, by how much of the page scripts may draw.
+_MISSING_ANCHOR: dict[str, dict[str, Any]] = {
+    "no": {"problem": "missing_anchor", "detail": "the page has no element with this id"},
+    "some": {"problem": "missing_anchor", "detail": "the page has no element with this id, unless a script adds it"},
+    "all": {"problem": None, "checked": False, "detail": "the page needs JavaScript to show its anchors"},
+}
+
 _SCHEMA = """
-    CREATE TABLE pages (id INTEGER PRIMARY KEY, url, anchors);
+    CREATE TABLE pages (id INTEGER PRIMARY KEY, url, anchors, scripts);
     CREATE INDEX pages_by_url ON pages (url);
     CREATE TABLE targets (id INTEGER PRIMARY KEY, url UNIQUE, kind, is_fine, outside, fate);
     CREATE TABLE uses (target, page, fragment, text);
@@ -58,10 +70,11 @@ class Link:
 class LinkAudit:
     """The results of a crawl's link audit. Made by `audit_links`."""
 
-    def __init__(self, store: Store, database: sqlite3.Connection, merge: bool, problems_only: bool) -> None:
+    def __init__(self, store: Store, database: sqlite3.Connection, config: CrawlConfig, problems_only: bool) -> None:
         self._store = store
         self._database = database
-        self._merge = merge
+        self._merge = config.merge_trailing_slash
+        self._trimmed = trimmer(config.drop_params)
         self._problems_only = problems_only
         self._targets = FIFOCache[str, tuple[int, bool]](REMEMBERED_TARGETS)
         self._unread = 0
@@ -70,23 +83,26 @@ class LinkAudit:
 
     async def read(self) -> None:
         async for cursor, page in pages_of(self._store):
-            if page.outcome == "ok":
+            if page.outcome == "ok" and not page.soft_404:
                 await self._read_page(await self._store.capture(cursor))
-            elif page.outcome not in DONE and page.parent_url:
+            if (page.outcome not in DONE or page.soft_404) and page.parent_url:
                 self._database.execute("INSERT INTO failures VALUES (?, ?)", (page.url, page.parent_url))
         # A sitemap, a feed or a spider led to these, and has no links on record.
-        for url, parent in self._database.execute("SELECT * FROM failures WHERE url NOT IN (SELECT url FROM targets)"):
-            source = self._database.execute("INSERT INTO pages (url) VALUES (?)", (parent,)).lastrowid
+        unlinked = dict(self._database.execute("SELECT * FROM failures WHERE url NOT IN (SELECT url FROM targets)"))
+        for url, parents in (await other_sources(self._store, unlinked, self._merge)).items():
             target, _ = await self._target(url, "link")
-            self._database.execute("INSERT INTO uses VALUES (?, ?, '', '')", (target, source))
+            for parent in parents:
+                source = self._database.execute("INSERT INTO pages (url) VALUES (?)", (parent,)).lastrowid
+                self._database.execute("INSERT INTO uses VALUES (?, ?, '', '')", (target, source))
 
     async def _read_page(self, capture: Capture) -> None:
         page, document = capture.page, document_of(capture)
         references = [*links_in(document), *resources_in(document)] if document else []
         self._unread += bool(page.links and not document)
-        anchors = anchors_in(document) if document and _shows_its_anchors(page) else None
+        anchors = anchors_in(document) if document else None
         listed = None if anchors is None else to_json(list(anchors))
-        source = self._database.execute("INSERT INTO pages VALUES (NULL, ?, ?)", (page.final_url, listed)).lastrowid
+        facts = page.final_url, listed, _part_of_scripts(page, document)
+        source = self._database.execute("INSERT INTO pages VALUES (NULL, ?, ?, ?)", facts).lastrowid
         parsed = {reference.url for reference in references}
         references += [Reference(url, "", "link", None) for url in page.links if url not in parsed]  # frames, refreshes
         uses: dict[tuple[int, str], str] = {}
@@ -103,7 +119,7 @@ class LinkAudit:
     async def _target(self, url: str, kind: Kind) -> tuple[int, bool]:
         """Its number, and whether it is known to have no problem."""
         if not (row := self._database.execute("SELECT id, is_fine FROM targets WHERE url = ?", (url,)).fetchone()):
-            fate = await look_up(self._store, url, self._merge)
+            fate = await look_up(self._store, self._trimmed(url), self._merge)
             is_fine = fate.checked and not fate.problem
             values = (url, kind, is_fine, fate.outside, to_json(fate))
             row = self._database.execute("INSERT INTO targets VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid, is_fine
@@ -143,12 +159,15 @@ class LinkAudit:
     def _missing_anchors(self, url: str, fate: Fate, uses: list[tuple[str, str, str]]) -> Iterator[Link]:
         if not (uses := sorted((use for use in uses if use[1]), key=lambda use: use[1])):
             return
-        query = "SELECT anchors FROM pages WHERE url = ? AND anchors IS NOT NULL"
+        query = "SELECT anchors, scripts FROM pages WHERE url = ? AND anchors IS NOT NULL"
         if row := self._database.execute(query, (fate.final_url,)).fetchone():
             anchors = set(json.loads(row[0]))
             for fragment, group in groupby(uses, lambda use: use[1]):
-                if not has_anchor(anchors, fragment):
-                    missing = replace(fate, problem="missing_anchor", detail="the page has no element with this id")
+                if has_anchor(anchors, fragment):
+                    continue
+                self.counts[f"anchors with {row[1]} scripts"] += 1
+                missing = replace(fate, **_MISSING_ANCHOR[row[1]])
+                if missing.problem or not self._problems_only:
                     yield _link(f"{url}#{fragment}", "link", missing, list(group))
 
     @property
@@ -166,12 +185,19 @@ class LinkAudit:
             yield f"{counted(count, 'URL')} left out: only --check-external checks outside links, images and scripts"
         if count := self.counts["unchecked"]:
             yield f"{counted(count, 'URL')} could not be checked; without --problems, 'links' says why"
+        if count := self.counts["anchors with all scripts"]:
+            yield f"{counted(count, 'anchor')} could not be checked, on pages that need JavaScript (see --browser)"
+        if count := self.counts["anchors with some scripts"]:
+            yield f"{counted(count, 'anchor')} missing on short pages whose JavaScript may add them (see --browser)"
         if self._unread:
             yield f"{counted(self._unread, 'page')} had no stored body, so anchors, images and link texts are unknown"
 
 
-def _shows_its_anchors(page: Page) -> bool:
-    return page.engine != "http" or not page.render.needed
+def _part_of_scripts(page: Page, document: Document | None) -> str:
+    """A key of `_MISSING_ANCHOR`. A short page with a script is often taken for a shell, and is whole."""
+    if page.engine != "http" or not page.render.needed or not document:
+        return "no"
+    return "all" if is_blank(document) or document.content.empty_roots else "some"
 
 
 def _link(url: str, kind: Kind, fate: Fate, uses: list[tuple[str, str, str]]) -> Link:
@@ -185,8 +211,8 @@ def _link(url: str, kind: Kind, fate: Fate, uses: list[tuple[str, str, str]]) ->
 @asynccontextmanager
 async def audit_links(store: Store, *, problems_only: bool = False) -> AsyncIterator[LinkAudit]:
     """Makes no request."""
-    merge = bool((await store.manifest()).options.get("merge_trailing_slash"))
+    config = CrawlConfig(**(await store.manifest()).options)
     with scratch(_SCHEMA) as database:
-        audit = LinkAudit(store, database, merge, problems_only)
+        audit = LinkAudit(store, database, config, problems_only)
         await audit.read()
         yield audit

@@ -10,7 +10,16 @@ from syndscrapy.store.base import Store
 Problem = Literal["broken", "chain", "loop", "missing_anchor"]
 
 #: Errors that say nothing of the link itself, and those that come from a page that did answer.
-_UNDECIDED = ("out_of_scope", "robots_denied", "egress_denied", "worker_killed", "dropped", "internal_error")
+_UNDECIDED = (
+    "action",
+    "sign_in_required",
+    "out_of_scope",
+    "robots_denied",
+    "egress_denied",
+    "worker_killed",
+    "dropped",
+    "internal_error",
+)
 _ANSWERED = ("too_large", "too_deep", "too_costly")
 #: How other people's sites turn away a program, but not a visitor.
 _TURNED_AWAY = (401, 403, 429, 999)
@@ -46,6 +55,8 @@ def fate_of(page: Page, skipped_hops: int = 0, *, foreign: bool = False) -> Fate
         fate = replace(fate, checked=False, detail=detail, outside=code == "out_of_scope")
     elif page.outcome == "http_error" or (page.outcome == "failed" and code not in _ANSWERED):
         fate = replace(fate, problem="loop" if code == "redirect_loop" else "broken", detail=detail)
+    elif page.soft_404:
+        fate = replace(fate, problem="broken", detail=f"HTTP {page.status}, but the page says that it does not exist")
     elif (page.status or 0) >= 400:
         fate = replace(fate, problem="broken", detail=f"HTTP {page.status}")
     return _with_hops(fate, page.redirects[skipped_hops:])

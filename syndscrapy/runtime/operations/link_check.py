@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from syndscrapy.core.supplied import read_supplied
+from syndscrapy.hosts.actions import action_skip
+from syndscrapy.policy.actions import Control, action_of
 from syndscrapy.policy.seeds import Seeds
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Page
@@ -53,12 +55,17 @@ async def check_external(
         False: (at_home, await LOGINS.all(store), supplied),
         True: (abroad, {}, [note for note in supplied if note.name == "proxies"]),
     }
+    follows_actions, signed_in = stored.get("follow_actions"), CrawlConfig(**at_home).has_credentials
     for urls in audit.outside(BATCH):
         announce(len(urls))
         wanted: dict[bool, list[str]] = {False: [], True: []}
         for url in urls:
             if pattern := next((pattern for pattern in excluded if pattern.search(url)), None):
                 audit.settle(url, Fate(detail=f"it matches --exclude {pattern.pattern}"))
+            elif not follows_actions and (
+                signs := action_of(Control(url), signed_in=signed_in and origin_of(url) in own)
+            ):
+                audit.settle(url, Fate(detail=action_skip(signs).detail))
             else:
                 wanted[origin_of(url) not in own].append(url)
         for foreign, (given, logins, notes) in plans.items():

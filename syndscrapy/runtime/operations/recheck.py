@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, get_args
 
 from syndscrapy import signals
@@ -13,14 +14,15 @@ from syndscrapy.monitoring.meter import stored_budget
 from syndscrapy.monitoring.monitor import Monitoring
 from syndscrapy.monitoring.resources import reading_of
 from syndscrapy.policy.retry import PATIENCE
-from syndscrapy.records import NOTABLE, Change, ChangeClass, Recrawl, timestamp
+from syndscrapy.records import NOTABLE, Change, ChangeClass, Recrawl, Stats, timestamp
 from syndscrapy.reports.fields import field_shortfalls
 from syndscrapy.reports.overview import LAST_ROUND
-from syndscrapy.reports.status import counted, problem_lines, waiting_lines
+from syndscrapy.reports.patterns import pending_urls
+from syndscrapy.reports.status import counted, is_budget_spent, problem_lines, waiting_lines
 from syndscrapy.runtime.operations.job import Job, Runner
 from syndscrapy.runtime.operations.opening import open_resume
 from syndscrapy.settings.config import CrawlConfig
-from syndscrapy.store.base import Catalog, Store
+from syndscrapy.store.base import Catalog, Manifest, Store
 from syndscrapy.store.notes import SHORTFALLS, TRUST
 
 #: How many rechecks a schedule keeps queued, so that what falls due later does not wait behind a long backlog.
@@ -69,6 +71,19 @@ async def _note_round(store: Store) -> None:
         await LAST_ROUND.put(store, "at", time.time())
 
 
+async def _kept_out(store: Store, manifest: Manifest, stats: Stats) -> int:
+    """How many new pages the page budget has left queued."""
+    if not (stats.queued and is_budget_spent(manifest, stats)):
+        return 0
+    return sum([each.is_new and not each.reason async for each in pending_urls(store)])
+
+
+def _kept_out_lines(count: int, manifest: Manifest) -> list[str]:
+    pages = f"{counted(count, 'new page')} {'was' if count == 1 else 'were'}"
+    why = f"as --max-pages {manifest.options.get('max_pages')} is reached; recrawl with a higher one"
+    return [f"{pages} not fetched, {why}"] if count else []
+
+
 async def _believes_dates(store: Store) -> bool:
     return any(trust.dates.truthful for trust in (await TRUST.all(store)).values())
 
@@ -103,10 +118,12 @@ async def recrawl(
             await _note_round(store)
             manifest, stats, outlook = await store.manifest(), await store.stats(), await store.outlook()
             stalls, problems = await store.stalls(PATIENCE), await problem_lines(store)
+            kept_out = await _kept_out(store, manifest, stats)
             if force or limit or job.stop_reason or not await _believes_dates(store):
                 break
     counts = {name: stats.checks.get(name, 0) - before.checks.get(name, 0) for name in get_args(ChangeClass)}
-    incomplete = [*waiting_lines(manifest, stats, stalls), *problems, *field_shortfalls(stats)]
+    waiting = waiting_lines(manifest, replace(stats, queued=stats.queued - kept_out), stalls)
+    incomplete = [*_kept_out_lines(kept_out, manifest), *waiting, *problems, *field_shortfalls(stats)]
     if counts["failed"]:
         incomplete.append(f"{counted(counts['failed'], 'page')} could not be checked; the last good records stand")
     return Recrawl(

@@ -183,7 +183,10 @@ class SqliteStore(Store):
         wanted = f"{pending_stages(only_skipped=only_skipped)} AND (?2 IS NULL OR reason = ?2)"
         async with self.file.transaction():
             rows = self.file.execute(f"{PENDING_URL} id > ?1 AND {wanted} ORDER BY id LIMIT ?3", (after, reason, limit))
-            return [PendingUrl(*row) for row in rows]
+            return [
+                PendingUrl(row["id"], row["url"], row["reason"], row["detail"], row["parent_url"], bool(row["is_new"]))
+                for row in rows
+            ]
 
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
         async with self.file.transaction():
