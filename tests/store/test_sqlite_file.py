@@ -24,12 +24,12 @@ async def test_all_files_are_private_and_a_body_is_stored_once(tmp_path):
     await frontier.settle(
         [fetched(lease, body=body, raw_sha256=sha256(body).hexdigest()) for lease in await take(frontier)]
     )
-    assert {file.stat().st_mode & 0o777 for file in tmp_path.iterdir()} == {0o600}
+    assert {file.stat().st_mode & 0o777 for file in tmp_path.rglob("*") if file.is_file()} == {0o600}
     await frontier.close()
     await store.close()
     ((size,),) = sql(tmp_path / "t.sqlite3", "SELECT length(zstd) FROM bodies")
     assert size < 100
-    assert [file.name for file in tmp_path.iterdir()] == ["t.sqlite3"]
+    assert [file.name for file in tmp_path.rglob("*") if file.is_file()] == ["t.sqlite3"]
 
 
 async def test_a_newer_format_is_refused_and_left_alone(tmp_path):
