@@ -14,7 +14,7 @@ from syndscrapy.core.analysis import analyze
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.charset import find_encoding
 from syndscrapy.extract.html.document import Document
-from syndscrapy.pipelines.traps import sighting
+from syndscrapy.pipelines.traps import fetched_page
 from syndscrapy.policy.traps.detector import Traps
 from syndscrapy.settings.config import CrawlConfig
 
@@ -32,7 +32,7 @@ def main(folder: Path) -> int:
         evidence = find_challenge(200, lambda _: None, body, document)
         times.append(time.process_time())
         if analysis.html:
-            traps.observe(sighting(url, analysis, document.links.copy))
+            traps.observe(fetched_page(url, analysis, document.links.copy))
         times.append(time.process_time())
         seconds = [total + end - start for total, start, end in zip(seconds, times, times[1:], strict=False)]
         if evidence:

@@ -9,7 +9,7 @@ from syndscrapy.core.services import Component
 from syndscrapy.extract.content.page_content import BOUNDARY
 from syndscrapy.frontier.base import LAST, NOFOLLOW_TRAP, NOFOLLOW_VIEW, TRAP_PRIORITIES, Entry
 from syndscrapy.hosts.state import Hosts
-from syndscrapy.policy.traps.detector import Sighting
+from syndscrapy.policy.traps.detector import FetchedPage
 from syndscrapy.records import Page
 
 
@@ -28,7 +28,9 @@ class TrapPipeline(Component):
         found, is_doubted = attempt.found, attempt.lease.doubted and attempt.lease.priority in TRAP_PRIORITIES
         # A doubted URL must answer for where it leads, or its own family would never close.
         url = item.url if is_doubted else item.final_url
-        page = sighting(url, attempt.analysis, lambda: [each.url for each in found if each.is_link], doubted=is_doubted)
+        page = fetched_page(
+            url, attempt.analysis, lambda: [each.url for each in found if each.is_link], doubted=is_doubted
+        )
         if doubted := traps.observe(page):
             found[:] = [_doubted(entry) if entry.url in doubted and entry.is_link else entry for entry in found]
         return item
@@ -38,10 +40,10 @@ def _doubted(entry: Entry) -> Entry:
     return entry._replace(priority=NOFOLLOW_TRAP if entry.priority == NOFOLLOW_VIEW else LAST, doubted=True)
 
 
-def sighting(url: str, analysis: Analysis, links: Callable[[], list[str]], *, doubted: bool = False) -> Sighting:
+def fetched_page(url: str, analysis: Analysis, links: Callable[[], list[str]], *, doubted: bool = False) -> FetchedPage:
     html = analysis.html
     assert html
-    return Sighting(
+    return FetchedPage(
         url,
         analysis.title or "",
         html.text,

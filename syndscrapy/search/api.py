@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Question:
+class SearchRequest:
     """An HTTP request to a search provider: a GET, or a POST if it has a JSON `body`."""
 
     url: str
@@ -26,7 +26,7 @@ class Question:
     body: dict[str, Any] | None = None
 
 
-class Answer(NamedTuple):
+class SearchResponse(NamedTuple):
     """A search provider's HTTP response."""
 
     status: int
@@ -34,7 +34,7 @@ class Answer(NamedTuple):
     retry_after: str = ""
 
 
-Send = Callable[[Question], Awaitable[Answer]]
+Send = Callable[[SearchRequest], Awaitable[SearchResponse]]
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:
@@ -73,7 +73,7 @@ class ApiProvider(ABC):
         self._retries = retries
 
     @abstractmethod
-    def question(self, query: str, limit: int, page: int) -> Question:
+    def question(self, query: str, limit: int, page: int) -> SearchRequest:
         """Pages count from 0."""
 
     def has_more(self, answer: dict[str, Any]) -> bool:
@@ -111,7 +111,7 @@ class ApiProvider(ABC):
             url, title, description = (text if isinstance(text, str) else "" for text in texts)
             yield Hit(url, self.plain(title), self.plain(description))
 
-    async def _ask(self, question: Question) -> dict[str, Any]:
+    async def _ask(self, question: SearchRequest) -> dict[str, Any]:
         for attempt in range(self._retries + 1):
             status, body, retry_after = await self._send(question)
             wait = float(retry_after) if retry_after.isdecimal() else min(2**attempt, LONGEST_WAIT)

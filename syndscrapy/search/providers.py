@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from syndscrapy.errors import OptionError, UsageError
 from syndscrapy.policy.seeds import parse_seeds
-from syndscrapy.search.api import ApiProvider, Question, Send, dig
+from syndscrapy.search.api import ApiProvider, SearchRequest, Send, dig
 from syndscrapy.search.base import SearchError
 
 logger = logging.getLogger(__name__)
@@ -34,9 +34,9 @@ class Searxng(ApiProvider):
         self._headers |= {"Authorization": login} if login else {}
         super().__init__(login.removeprefix("Basic "), send, retries)
 
-    def question(self, query: str, limit: int, page: int) -> Question:
+    def question(self, query: str, limit: int, page: int) -> SearchRequest:
         parameters = urlencode({"q": query, "format": "json", "pageno": page + 1})
-        return Question(f"{self.endpoint}?{parameters}", self._headers)
+        return SearchRequest(f"{self.endpoint}?{parameters}", self._headers)
 
     def check_first(self, answer: dict[str, Any]) -> None:
         """It answers 200 even when all of its engines failed."""
@@ -60,10 +60,10 @@ class Brave(ApiProvider):
     results_at, description_name, proof = ("web", "results"), "description", "query"
     most_pages = 10
 
-    def question(self, query: str, limit: int, page: int) -> Question:
+    def question(self, query: str, limit: int, page: int) -> SearchRequest:
         """`offset` counts pages, so `count` must be the same on each."""
         parameters = urlencode({"q": query, "count": min(limit, 20), "offset": page, "text_decorations": "false"})
-        return Question(f"{self.endpoint}?{parameters}", {"X-Subscription-Token": self._secret})
+        return SearchRequest(f"{self.endpoint}?{parameters}", {"X-Subscription-Token": self._secret})
 
     def has_more(self, answer: dict[str, Any]) -> bool:
         return dig(answer, "query", "more_results_available") is not False
@@ -85,9 +85,9 @@ class Serper(ApiProvider):
     results_at, url_name, description_name, proof = ("organic",), "link", "snippet", "organic"
     most_pages = 20
 
-    def question(self, query: str, limit: int, page: int) -> Question:
+    def question(self, query: str, limit: int, page: int) -> SearchRequest:
         """Google gives ten results a page, whatever `num` asks for."""
-        return Question(self.endpoint, {"X-API-KEY": self._secret}, {"q": query, "num": 10, "page": page + 1})
+        return SearchRequest(self.endpoint, {"X-API-KEY": self._secret}, {"q": query, "num": 10, "page": page + 1})
 
 
 class Tavily(ApiProvider):
@@ -98,9 +98,9 @@ class Tavily(ApiProvider):
     results_at, description_name, proof = ("results",), "content", "results"
     most_pages, most_hits = 1, 20
 
-    def question(self, query: str, limit: int, page: int) -> Question:
+    def question(self, query: str, limit: int, page: int) -> SearchRequest:
         headers = {"Authorization": f"Bearer {self._secret}"}
-        return Question(self.endpoint, headers, {"query": query, "max_results": limit})
+        return SearchRequest(self.endpoint, headers, {"query": query, "max_results": limit})
 
     def advice(self, status: int, detail: str) -> str | None:
         return "its plan's limit is reached" if status in (432, 433) else super().advice(status, detail)

@@ -30,7 +30,10 @@ current_proxy: ContextVar[Proxy | None] = ContextVar("syndscrapy_proxy", default
 
 
 class LenientProtocol(ResponseHandler):
-    """A connection that repairs each response before aiohttp's strict parser sees it."""
+    """An aiohttp protocol that reads malformed response headers as browsers do.
+
+    A connection that repairs each response before aiohttp's strict parser sees it.
+    """
 
     _reader: ResponseReader | None = None
 
@@ -52,7 +55,7 @@ class LenientProtocol(ResponseHandler):
 
 
 class RoutedRequest(aiohttp.ClientRequest):
-    """A request that knows which proxy it goes through."""
+    """An aiohttp request whose connection is pooled by its route as well as its host."""
 
     @property
     def connection_key(self) -> ConnectionKey:
@@ -62,7 +65,7 @@ class RoutedRequest(aiohttp.ClientRequest):
 
 
 class GuardedConnector(aiohttp.TCPConnector):
-    """A connection pool whose sockets obey the egress policy, directly or through a proxy."""
+    """An aiohttp connector that obeys the egress policy and connects through proxies."""
 
     def __init__(self, refusal: Refusal, streams: "Streams") -> None:
         resolver, sockets = GuardedResolver(refusal), guarded_sockets(refusal)

@@ -61,7 +61,10 @@ def _is_forwarded(request: Request, proxy: Proxy) -> bool:
 
 
 class GuardedHandler(BaseDownloadHandler):
-    """Verifies TLS, ignores proxies in the environment, and bounds the time and size of the whole response."""
+    """Scrapy's download handler for http and https, under the egress policy.
+
+    Verifies TLS, ignores proxies in the environment, and bounds the time and size of the whole response.
+    """
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

@@ -42,7 +42,7 @@ def _closed_on_error(writer: StreamWriter) -> Iterator[None]:
 
 
 class Streams:
-    """Opens TCP streams that obey the egress policy, directly or through a proxy."""
+    """A factory of TCP streams, direct or through a proxy, under the egress policy."""
 
     def __init__(self, services: Services) -> None:
         self._services = services

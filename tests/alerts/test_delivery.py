@@ -161,3 +161,10 @@ def test_a_message_fits_its_service_and_keeps_its_link(url, limit, count):
     assert service.notify(body=body, title=title, body_format="text")
     assert len(sent) == 1 and len(body) <= len(sent[0]) <= limit + len(title)
     assert body.startswith("Lamp") and change.url in sent[0] and "@everyone" not in body
+
+
+def test_a_host_that_cannot_be_asked_is_a_failure(watched):
+    watched.start()
+    watched.web.pages["/"] = answer(status=429, Retry_After="86400")
+    (told,) = watched.show(watched.web.pages["/"]) + watched.show(watched.web.pages["/"])
+    assert told.startswith("Brass lamp is failing")

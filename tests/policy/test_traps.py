@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 import pytest
 
 from syndscrapy.core.analysis import analyze
-from syndscrapy.pipelines.traps import sighting
+from syndscrapy.pipelines.traps import fetched_page
 from syndscrapy.policy.traps import detector as traps
 from syndscrapy.policy.traps.detector import Traps
 from syndscrapy.policy.traps.shape import shape_of
@@ -52,7 +52,7 @@ def walk(site, start, most=3000):
             continue
         document = analyzed(site(path), url)
         fetched[path] = True
-        doubted = detector.observe(sighting(url, document, document.links.copy, doubted=known[url]))
+        doubted = detector.observe(fetched_page(url, document, document.links.copy, doubted=known[url]))
         for link in document.links:
             if link not in known or (known[link] and link not in doubted):
                 known[link] = link in doubted
@@ -198,7 +198,7 @@ def test_memory_is_bounded(monkeypatch):
     detector = Traps({}, kept.__setitem__)
     for family, n in itertools.product(range(60), range(10)):
         url = f"{ORIGIN}/{words(family, 1)}?page={n}"
-        detector.observe(sighting(url, analyzed("No results", url), list))
+        detector.observe(fetched_page(url, analyzed("No results", url), list))
     assert len(kept) == 10
     assert len(detector._families) <= 20 and len(detector._marks) + len(detector._older) < 250
 
@@ -210,7 +210,7 @@ def test_any_url_has_a_shape_and_can_be_observed():
         url, *links = (f"{ORIGIN}/" + "".join(chance.choices(parts, k=6)) for _ in range(3))
         assert shape_of(url).family.startswith("a.test/")
         document = analyzed(chance.choice(parts), url)
-        assert set(detector.observe(sighting(url, document, links.copy, doubted=True))) <= set(links)
+        assert set(detector.observe(fetched_page(url, document, links.copy, doubted=True))) <= set(links)
 
 
 @pytest.mark.parametrize("player", ["<video src='/{}.mp4'></video>", "<audio><source src='/{}.mp3'></audio>"])

@@ -13,13 +13,15 @@ from syndscrapy.settings.schema import FieldSpec
 from syndscrapy.settings.selectors import json_selector
 
 if TYPE_CHECKING:
-    from syndscrapy.extract.html.xpath import Mirror
+    from syndscrapy.extract.html.xpath import XPathTree
 
 #: For each step of a path. References repeat what they name, so a small page can hold billions.
 MAX_JSON_LD_VALUES = 100_000
 
 
 class Match(NamedTuple):
+    """One element, attribute or value that a selector found."""
+
     node: LexborNode | None
     attribute: str | None = None
     #: None if it is the element's text.
@@ -96,7 +98,7 @@ def _follow(json_ld: list[Any], path: str) -> list[Any]:
 
 
 class Matcher:
-    """Finds what fields' selectors match on one page."""
+    """The runner of CSS and XPath selectors on one page. Finds what fields' selectors match on one page."""
 
     def __init__(self, document: Document) -> None:
         assert document.tree.root is not None
@@ -107,10 +109,10 @@ class Matcher:
         self._embedded: dict[tuple[int, str | None], Any] = {}
 
     @cached_property
-    def _mirror(self) -> "Mirror":
-        from syndscrapy.extract.html.xpath import Mirror
+    def _xpath_tree(self) -> "XPathTree":
+        from syndscrapy.extract.html.xpath import XPathTree
 
-        return Mirror(self.root)
+        return XPathTree(self.root)
 
     def _json_values(self, text: str, container: LexborNode | JsonItem | None) -> list[Any]:
         from syndscrapy.extract.data.json_path import embedded_json, find_values
@@ -139,7 +141,7 @@ class Matcher:
             matches = [Match(node) for node in select(container or self.root, spec.selector)]
         else:
             path = inside_container(spec.selector) if container else spec.selector
-            matches = [Match(*found) for found in self._mirror.find(path, container or self.root)]
+            matches = [Match(*found) for found in self._xpath_tree.find(path, container or self.root)]
         if spec.attribute is None:
             return matches
         return [

@@ -20,7 +20,7 @@ Note = dict[str, Any]
 
 
 class Fields(NamedTuple):
-    """A record's `fields` and `field_notes`."""
+    """The values read from a page: a record's `fields` and `field_notes`."""
 
     values: Any
     notes: list[Note]

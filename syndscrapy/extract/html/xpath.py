@@ -16,7 +16,7 @@ def _name(name: str) -> str:
     return re.sub(r"^(?![A-Za-z_])|[^A-Za-z0-9_.-]", "_", name)
 
 
-class Mirror:
+class XPathTree:
     """An lxml copy of a parsed page, on which XPath runs."""
 
     def __init__(self, root: LexborNode) -> None:

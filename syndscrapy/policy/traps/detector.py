@@ -37,7 +37,7 @@ _NAMES: dict[Kind, str] = {
 }
 
 
-class Sighting(NamedTuple):
+class FetchedPage(NamedTuple):
     """A fetched page as the trap detector sees it. Its costlier parts are functions, which are seldom called."""
 
     url: str
@@ -90,7 +90,7 @@ class Traps:
         pattern = f"{family.prefix}*" if shape.kind in ("plain", "nesting") else shape.family
         return f"{pattern} ({_NAMES[shape.kind]})"
 
-    def observe(self, page: Sighting) -> Collection[str]:
+    def observe(self, page: FetchedPage) -> Collection[str]:
         """Take a page in, and return those of its links that are doubted."""
         shape = shape_of(page.url)
         if shape.kind == "plain" and not self._repeats_a_shallower_page(page, shape) and not page.doubted:
@@ -120,12 +120,12 @@ class Traps:
             self._count_new(shape, family)
         return {link for link in known if _is_variation(shape_of(link), shape, family)}
 
-    def _repeats_a_shallower_page(self, page: Sighting, shape: Shape) -> bool:
+    def _repeats_a_shallower_page(self, page: FetchedPage, shape: Shape) -> bool:
         """Copies at one depth, such as the versions of a manual, are no sign of nesting."""
         depth = shape.path.count("/")
         return depth - self._depths.setdefault(hash((shape.family, page.title, page.text)), depth) >= 2
 
-    def _has_new_content(self, page: Sighting, shape: Shape, is_empty: bool) -> bool:
+    def _has_new_content(self, page: FetchedPage, shape: Shape, is_empty: bool) -> bool:
         numbers_count = shape.kind in ("plain", "nesting", "session", "numbered") and not is_empty
         marks = [*text_marks(page.url, [page.title, *page.blocks()], numbers_count=numbers_count)]
         marks += map(image_mark, page.images())

@@ -15,7 +15,7 @@ from syndscrapy.policy.egress import EgressPolicy
 from syndscrapy.policy.seeds import Seeds
 from syndscrapy.policy.urls import host_of, resolve
 from syndscrapy.records import Page
-from syndscrapy.search.api import Answer, Question, distinct
+from syndscrapy.search.api import SearchRequest, SearchResponse, distinct
 from syndscrapy.search.base import DEFAULT_LIMIT, MAX_LIMIT, MAX_QUERY, Hit, Provider, SearchError
 from syndscrapy.search.providers import choose_provider
 from syndscrapy.settings.config import CrawlConfig
@@ -43,7 +43,7 @@ class ScrapedHit:
         return {**vars(self.hit), "page": record, "skipped": self.skipped}
 
 
-async def _send(config: CrawlConfig, question: Question) -> Answer:
+async def _send(config: CrawlConfig, question: SearchRequest) -> SearchResponse:
     """Follows no redirect, which would take the key along. The provider is the user's choice, so it may be private."""
     egress, host = EgressPolicy(config), host_of(question.url)
     connector = guarded_connector(lambda name: egress.refusal(name, True), verify=True)
@@ -59,7 +59,7 @@ async def _send(config: CrawlConfig, question: Question) -> Answer:
                 body += chunk
                 if len(body) > MAX_ANSWER_BYTES:
                     raise SearchError(f"the answer of {host} is larger than {MAX_ANSWER_BYTES // 2**20} MiB")
-            return Answer(reply.status, bytes(body), reply.headers.get("Retry-After", ""))
+            return SearchResponse(reply.status, bytes(body), reply.headers.get("Retry-After", ""))
     except aiohttp.ClientResponseError:  # its text quotes the answer, which may quote the key
         raise SearchError(f"{host} did not answer in valid HTTP") from None
     except (aiohttp.ClientError, OSError, ValueError) as error:
