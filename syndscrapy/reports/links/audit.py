@@ -16,7 +16,6 @@ from syndscrapy.extract.html.document import Document
 from syndscrapy.extract.html.render import is_blank
 from syndscrapy.policy.scope import trimmer
 from syndscrapy.records import DONE, Page, Redirect, to_json
-from syndscrapy.reports.links.fates import Fate, Problem, look_up
 from syndscrapy.reports.links.references import (
     Kind,
     Reference,
@@ -26,6 +25,7 @@ from syndscrapy.reports.links.references import (
     links_in,
     resources_in,
 )
+from syndscrapy.reports.links.results import LinkResult, Problem, look_up
 from syndscrapy.reports.links.sources import other_sources
 from syndscrapy.reports.status import counted, list_counts
 from syndscrapy.reports.walk import pages_of, scratch
@@ -133,7 +133,7 @@ class LinkAudit:
             after = rows[-1][0]
             yield [url for _, url in rows]
 
-    def settle(self, url: str, fate: Fate) -> None:
+    def settle(self, url: str, fate: LinkResult) -> None:
         self._database.execute("UPDATE targets SET fate = ? WHERE url = ?", (to_json(fate), url))
 
     async def links(self) -> AsyncIterator[Link]:
@@ -144,7 +144,7 @@ class LinkAudit:
         )
         for target, url, kind, stored in self._database.execute("SELECT id, url, kind, fate FROM targets ORDER BY url"):
             facts = json.loads(stored)
-            fate = Fate(**facts | {"redirects": [Redirect(**hop) for hop in facts["redirects"]]})
+            fate = LinkResult(**facts | {"redirects": [Redirect(**hop) for hop in facts["redirects"]]})
             uses = self._database.execute(query, (target,)).fetchall()
             found = [_link(url, kind, fate, uses)] if fate.problem or not self._problems_only else []
             self.counts["urls"] += 1
@@ -156,7 +156,7 @@ class LinkAudit:
                 yield link
             await asyncio.sleep(0)
 
-    def _missing_anchors(self, url: str, fate: Fate, uses: list[tuple[str, str, str]]) -> Iterator[Link]:
+    def _missing_anchors(self, url: str, fate: LinkResult, uses: list[tuple[str, str, str]]) -> Iterator[Link]:
         if not (uses := sorted((use for use in uses if use[1]), key=lambda use: use[1])):
             return
         query = "SELECT anchors, scripts FROM pages WHERE url = ? AND anchors IS NOT NULL"
@@ -200,7 +200,7 @@ def _part_of_scripts(page: Page, document: Document | None) -> str:
     return "all" if is_blank(document) or document.content.empty_roots else "some"
 
 
-def _link(url: str, kind: Kind, fate: Fate, uses: list[tuple[str, str, str]]) -> Link:
+def _link(url: str, kind: Kind, fate: LinkResult, uses: list[tuple[str, str, str]]) -> Link:
     texts: dict[str, str] = {}
     for source, _, text in uses:
         texts[source] = texts.get(source) or text

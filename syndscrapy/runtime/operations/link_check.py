@@ -11,7 +11,7 @@ from syndscrapy.policy.seeds import Seeds
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Page
 from syndscrapy.reports.links.audit import LinkAudit
-from syndscrapy.reports.links.fates import Fate, fate_of
+from syndscrapy.reports.links.results import LinkResult, link_result
 from syndscrapy.runtime.operations.scrape import visit
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import REQUEST_OPTIONS
@@ -61,14 +61,16 @@ async def check_external(
         wanted: dict[bool, list[str]] = {False: [], True: []}
         for url in urls:
             if pattern := next((pattern for pattern in excluded if pattern.search(url)), None):
-                audit.settle(url, Fate(detail=f"it matches --exclude {pattern.pattern}"))
+                audit.settle(url, LinkResult(detail=f"it matches --exclude {pattern.pattern}"))
             elif not follows_actions and (
                 signs := action_of(Control(url), signed_in=signed_in and origin_of(url) in own)
             ):
-                audit.settle(url, Fate(detail=action_skip(signs).detail))
+                audit.settle(url, LinkResult(detail=action_skip(signs).detail))
             else:
                 wanted[origin_of(url) not in own].append(url)
         for foreign, (given, logins, notes) in plans.items():
             kept = {name: value for name, value in given.items() if name in REQUEST_OPTIONS}
             async for url, result in visit(Seeds(wanted[foreign], logins), kept | _NO_BODIES, notes):
-                audit.settle(url, fate_of(result, foreign=foreign) if isinstance(result, Page) else Fate(detail=result))
+                audit.settle(
+                    url, link_result(result, foreign=foreign) if isinstance(result, Page) else LinkResult(detail=result)
+                )

@@ -26,7 +26,7 @@ _TURNED_AWAY = (401, 403, 429, 999)
 
 
 @dataclass(frozen=True)
-class Fate:
+class LinkResult:
     """The result of following a link."""
 
     status: int | None = None
@@ -40,14 +40,14 @@ class Fate:
     outside: bool = False
 
 
-def _with_hops(fate: Fate, hops: list[Redirect]) -> Fate:
+def _with_hops(fate: LinkResult, hops: list[Redirect]) -> LinkResult:
     if len(hops) >= 2 and fate.problem in (None, "chain"):
         return replace(fate, redirects=hops, problem="chain", detail=f"{len(hops)} redirects to {fate.final_url}")
     return replace(fate, redirects=hops)
 
 
-def fate_of(page: Page, skipped_hops: int = 0, *, foreign: bool = False) -> Fate:
-    fate, code = Fate(page.status, checked=True, final_url=page.final_url), page.error and page.error.code
+def link_result(page: Page, skipped_hops: int = 0, *, foreign: bool = False) -> LinkResult:
+    fate, code = LinkResult(page.status, checked=True, final_url=page.final_url), page.error and page.error.code
     detail = page.error.message if page.error else f"HTTP {page.status}"
     if page.outcome == "blocked" or page.status in (_TURNED_AWAY if foreign else (429,)):
         fate = replace(fate, checked=False, detail=f"the site turned the crawler away: {detail}")
@@ -70,16 +70,16 @@ def _place_in(page: Page, url: str, merge: bool) -> int:
     return next((n for n, stop in enumerate(stops) if url_key(stop, merge) == url_key(url, merge)), 0)
 
 
-async def look_up(store: Store, url: str, merge: bool, passed: tuple[str, ...] = ()) -> Fate:
+async def look_up(store: Store, url: str, merge: bool, passed: tuple[str, ...] = ()) -> LinkResult:
     if not (known := await store.lookup(url_key(url, merge))):
-        return Fate(detail="the crawl did not fetch it", outside=True)
+        return LinkResult(detail="the crawl did not fetch it", outside=True)
     if not (page := known.page):
         if known.skip:
-            return Fate(detail=known.skip.detail, outside=known.skip.reason == "out_of_scope")
+            return LinkResult(detail=known.skip.detail, outside=known.skip.reason == "out_of_scope")
         if known.stage == "done":
-            return Fate(detail="it was read as a sitemap or feed", outside=True)
-        return Fate(detail="it is still queued")
-    fate = fate_of(page, _place_in(page, url, merge))
+            return LinkResult(detail="it was read as a sitemap or feed", outside=True)
+        return LinkResult(detail="it is still queued")
+    fate = link_result(page, _place_in(page, url, merge))
     if page.outcome == "duplicate" and page.url not in passed:  # its redirects stop where another record's go on
         rest = await look_up(store, page.final_url, merge, (*passed, page.url))
         if rest.final_url:
