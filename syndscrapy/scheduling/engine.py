@@ -5,15 +5,22 @@ tests/scheduling/test_engine_internals.py pins what is relied on here.
 """
 
 import asyncio
-from collections.abc import Container, Sequence
-from typing import Any
+from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
+from typing import Any, ClassVar, Self
 
-from scrapy import Request
+from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader
+from scrapy.core.downloader.handlers import DownloadHandlers
+from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
+from scrapy.extension import ExtensionManager
 from scrapy.http import Response
+from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.misc import build_from_crawler, load_object
+from scrapy.utils.reactor import is_reactor_installed
 
 #: Long enough for the tasks that Scrapy starts in answer to a cancelled download.
 WIND_DOWN_SECONDS = 0.25
@@ -21,8 +28,69 @@ WIND_DOWN_SECONDS = 0.25
 DROPPING = object()
 
 
+class _NoSettings(Settings):
+    """Empty settings, which cost nothing to make or to copy."""
+
+    def __init__(self) -> None:
+        BaseSettings.__init__(self)
+
+    def copy(self) -> Self:
+        return self
+
+
+class QuickCrawler(Crawler):
+    """A crawler for our own spider, whose settings are always the same.
+
+    Working them out takes longer than checking a page, so all such crawlers share those that the first has frozen.
+    """
+
+    _frozen: ClassVar[dict[bool, Settings]] = {}
+
+    def __init__(self, spider: type[Spider], make_settings: Callable[[], Settings]) -> None:
+        shared = self._frozen.get(is_reactor_installed())
+        super().__init__(spider, make_settings() if shared is None else _NoSettings())
+        self.settings = self.settings if shared is None else shared
+
+    def _update_root_log_handler(self) -> None:
+        """Logging is its caller's business."""
+
+    def _apply_settings(self) -> None:
+        if not (settings := self.settings).frozen:
+            super()._apply_settings()
+            self._frozen[is_reactor_installed()] = settings
+            return
+        self.stats = load_object(settings["STATS_CLASS"])(self)
+        self.logformatter = build_from_crawler(load_object(settings["LOG_FORMATTER"]), self)
+        self.request_fingerprinter = build_from_crawler(load_object(settings["REQUEST_FINGERPRINTER_CLASS"]), self)
+        self.extensions = ExtensionManager(crawler=self)
+
+
+class _OwnMiddlewares(DownloaderMiddlewareManager):
+    """Our own middlewares, whose signatures need no inspecting."""
+
+    _classes: ClassVar[list[type]] = []
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        cls._classes = cls._classes or [load_object(path) for path in cls._get_mwlist_from_settings(crawler.settings)]
+        middlewares: list[object] = []
+        for kind in cls._classes:
+            with suppress(NotConfigured):
+                middlewares.append(build_from_crawler(kind, crawler))
+        return cls(*middlewares, crawler=crawler)
+
+    def _check_mw_method_spider_arg(self, method: object) -> None:
+        pass
+
+
 class SlotlessDownloader(Downloader):
     """A downloader without Scrapy's queue for each host, as the host limiter does that job."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler, self.settings, self.signals = crawler, crawler.settings, crawler.signals
+        self.slots, self.active, self.total_concurrency, self._slot_gc_loop = {}, set(), 0, None
+        self.handlers = DownloadHandlers(crawler)
+        self.middleware = _OwnMiddlewares.from_crawler(crawler)
 
     async def _enqueue_request(self, request: Request) -> Response:
         return await self.handlers.download_request_async(request)

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from ipaddress import ip_network
 from typing import Annotated
 
@@ -34,6 +35,7 @@ def _pattern(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=256)
 def _network(text: str) -> str:
     try:
         return str(ip_network(text, strict=False))

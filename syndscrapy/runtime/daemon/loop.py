@@ -5,6 +5,7 @@ So a crawl with nothing to do costs neither a task nor an open file.
 """
 
 import asyncio
+import gc
 import heapq
 import logging
 import math
@@ -12,12 +13,13 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine, Mapping
 from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from syndscrapy.alerts.notifications import Notifier
+from syndscrapy.change.schedule import Limits, fixed_time
 from syndscrapy.core.capacity import Capacity
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
@@ -46,6 +48,8 @@ CRAWLS_AT_ONCE, TURN_SECONDS = 50, 20.0
 TURNS_AT_ONCE = 8
 #: A run that must wait longer than this for its host may be ended, and started again when it can go on.
 IDLE_SECONDS = 2.0
+#: A finished crawler is a large cycle of old objects, which Python's collector would get round to too seldom.
+RUNS_BETWEEN_COLLECTIONS = 100
 #: The least time between two runs of a crawl, so that one which finds nothing to do cannot spin.
 SHORTEST_REST = 0.2
 #: How long an outage is waited out when stopping, and when starting with `once`.
@@ -105,7 +109,8 @@ class Daemon(ABC):
         self._summaries: dict[str, str] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._woken = asyncio.Event()
-        self._poll_at = 0.0
+        self._poll_at, self._poll_seconds = 0.0, POLL_SECONDS
+        self._runs = 0
 
     # What a subclass decides.
 
@@ -148,7 +153,7 @@ class Daemon(ABC):
 
     def unread(self) -> list[str]:
         """The crawls that have been written to since it last looked at them."""
-        return [crawl.crawl_id for crawl in self._unread]
+        return [name for name, crawl in self._crawls.items() if crawl in self._unread or crawl.stamp is None]
 
     def stop(self) -> None:
         """Requests in flight finish and are stored; then `run` returns."""
@@ -213,14 +218,16 @@ class Daemon(ABC):
         started = time.thread_time()
         stamps = await self.stamps()
         for crawl_id, stamp in stamps.items():
-            if (crawl := self._track(crawl_id)).stamp != stamp:
+            crawl = self._track(crawl_id)
+            if crawl.stamp != stamp and not (crawl.need.origin and self._is_running(crawl)):  # that will soon end
                 crawl.stamp = stamp
                 self._unread[crawl] = None
         for crawl_id in self._crawls.keys() - stamps.keys():
             self._unread[self._crawls[crawl_id]] = None
         summaries, self._summaries = self._summaries, {}
         cost = min(time.thread_time() - started, len(stamps) * 2e-5)  # other tasks may have run meanwhile
-        self._poll_at = time.monotonic() + max(POLL_SECONDS, cost / POLL_SHARE)
+        self._poll_seconds = max(POLL_SECONDS, cost / POLL_SHARE)
+        self._poll_at = time.monotonic() + self._poll_seconds
         await self.catalog.keep_summaries({name: text for name, text in summaries.items() if name in stamps})
 
     async def _read_some(self) -> None:
@@ -327,7 +334,12 @@ class Daemon(ABC):
             crawl.resting_until = max(crawl.resting_until, time.time() + (SHORTEST_REST if is_ours else POLL_SECONDS))
             crawl.problem = None
         del lane.running[crawl]
-        self._read_soon(crawl)
+        self._woken.set()
+        if crawl.stamp is not None or not crawl.has_just_run or self._once:
+            self._read_soon(crawl)
+        self._runs += 1
+        if not self._runs % RUNS_BETWEEN_COLLECTIONS:
+            gc.collect()
 
     async def _join(self, crawl: TrackedCrawl, store: Store) -> None:
         adapter, is_scheduled = await self.adapter_of(store), crawl.need.is_scheduled
@@ -338,13 +350,21 @@ class Daemon(ABC):
             if self.stopped:
                 return
             logger.info("Serving crawl %s", crawl.crawl_id)
-            await (
-                check_due(job, keep_claiming=not self._once, run=self.run_job) if is_scheduled else self.run_job(job)
-            )
+            if is_scheduled:  # in a crawl of several pages, more may fall due meanwhile
+                await check_due(job, keep_claiming=not (self._once or crawl.need.origin), run=self.run_job)
+            else:
+                await self.run_job(job)
             crawl.has_just_run = not job.stop_reason
+            if crawl.has_just_run and crawl.need.origin and not self._once and self._can_wait(joined.config):
+                crawl.stamp, crawl.need = None, replace(crawl.need, due=math.inf)  # the next poll has it read
         finally:
             crawl.job = None
             await joined.close()
+
+    def _can_wait(self, config: CrawlConfig) -> bool:
+        """Whether a watch's next check is so far off that reading it twice, now and at the next poll, is a waste."""
+        now = time.time()
+        return (fixed_time(config, now) or now + Limits.of(config).shortest) > now + 4 * self._poll_seconds
 
     def _alert(self, crawl: TrackedCrawl, config: CrawlConfig) -> None:
         """In a task of its own, so that neither a slow receiver nor busy checks hold up the other."""

@@ -1,6 +1,8 @@
 """The options with which a server or a worker runs a stored crawl."""
 
+import json
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from syndscrapy.errors import OptionError
@@ -17,12 +19,18 @@ _SUPPLIED = ("cookies_file", "proxy_file")
 _TRUSTED = (*_SUPPLIED, "notify", "allow_notify", "steps", "login", "login_url")
 
 
+@lru_cache(maxsize=256)
+def _within(ceiling: Ceiling, requested: str) -> dict[str, Any]:
+    """Remembered, as each check of a watch asks several times."""
+    return ceiling.apply(json.loads(requested))
+
+
 async def effective_options(
     ceiling: Ceiling, adapter: Adapter, store: Store, stored: Mapping[str, Any]
 ) -> dict[str, Any]:
     """Raises `OptionError` for a crawl beyond the ceiling."""
     requested = {name: value for name, value in stored.items() if name not in _TRUSTED}
-    options = ceiling.apply(requested, adapter_defaults(adapter))
+    options = adapter_defaults(adapter) | _within(ceiling, json.dumps(requested))
     if stored.get("proxy_file"):
         try:
             ceiling.check_proxies(await SUPPLIED_PROXIES.get(store, "proxies") or ())

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Self
 
 from scrapy.crawler import Crawler
@@ -14,7 +15,7 @@ from syndscrapy import signals
 from syndscrapy.addon import REPLACED
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.core.services import Services
-from syndscrapy.scheduling.engine import SlotlessDownloader, clear_wreck, drop_connections
+from syndscrapy.scheduling.engine import QuickCrawler, SlotlessDownloader, clear_wreck, drop_connections
 from syndscrapy.scheduling.lean import Formatter, Signals
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter
@@ -62,9 +63,12 @@ class Job:
     def __init__(self, crawl: Crawl, adapter: Adapter | None = None) -> None:
         self.crawl = crawl
         self._adapter = adapter or Adapter()
-        self._crawler = Crawler(self._adapter.spider, _settings(self._adapter))
-        if self._adapter.spider is SiteSpider:
+        self._crawler: Crawler
+        if self._adapter.spider is SiteSpider and not self._adapter.settings:
+            self._crawler = QuickCrawler(SiteSpider, partial(_settings, self._adapter))
             self._crawler.signals = Signals(self._crawler)
+        else:
+            self._crawler = Crawler(self._adapter.spider, _settings(self._adapter))
         self.services = Services.of(self._crawler)
         self.services.crawl, self.services.has_item_readers = crawl, self._adapter.spider is not SiteSpider
         self._news = asyncio.Event()
