@@ -17,7 +17,7 @@ from syndscrapy.browser.verdicts import failure_of, has_gained
 from syndscrapy.core import page_lifecycle
 from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.attempt import Attempt, attempt_of
-from syndscrapy.core.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest
+from syndscrapy.core.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest, ProbeRequest
 from syndscrapy.core.responses import analyze_response
 from syndscrapy.core.services import Component, Services, logger, retries_of
 from syndscrapy.errors import BrowserError, FetchError, RenderError
@@ -162,7 +162,8 @@ class RenderMiddleware(Component):
     async def _render(self, request: Request, response: Response, before: Analysis, earlier: Page | None) -> Response:
         config, browsing, attempt = self.services.config, Browsing(self.services, request), attempt_of(request)
         self.services.count("render/pages")
-        job = browsing.page_job(response, fresh=bool(attempt and attempt.lease.resource))
+        is_recheck = isinstance(request, ProbeRequest) or bool(attempt and attempt.lease.resource)
+        job = browsing.page_job(response, fresh=is_recheck)
         rendered = await self._renderer.get().render(job)
         if (job.steps or job.expand_limit) and not rendered.interacted:
             raise RenderError("the renderer that is set up can do neither --steps nor --expand")

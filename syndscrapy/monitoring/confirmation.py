@@ -11,8 +11,8 @@ from scrapy.http.request import NO_CALLBACK
 
 from syndscrapy.change.compare import Comparison
 from syndscrapy.change.meaning import Meaning
-from syndscrapy.change.parts.sightings import Sighting, with_sightings
-from syndscrapy.change.parts.volatile import Spot, find_spots, is_same_at, without_spots
+from syndscrapy.change.parts.sightings import Sighting, Spot, with_sightings
+from syndscrapy.change.parts.volatile import find_spots, is_same_at, without_spots
 from syndscrapy.change.trade import is_bare_trade
 from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.note_cache import NoteCache
@@ -24,7 +24,7 @@ from syndscrapy.monitoring.probes import probe
 from syndscrapy.monitoring.samples import Samples
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Page
-from syndscrapy.store.notes import NoteKind
+from syndscrapy.store.notes import VOLATILE, NoteKind
 
 #: Two random picks may be the same by chance, so a change in a part that has varied before gets this many fetches.
 MOST_FETCHES = 4
@@ -33,10 +33,6 @@ _SETTLED_SECONDS = 60
 _SPOTS_OF_AN_ORIGIN = 200
 _NOT_REPEATED = (b"If-None-Match", b"If-Modified-Since", b"Cookie", b"Proxy-Authorization")
 
-#: By URL.
-_SIGHTINGS = NoteKind[list[Sighting]](
-    "volatile", lambda stored: [Sighting(Spot(*spot), weight, at) for spot, weight, at in stored]
-)
 #: By origin: the spots that were lately seen on any of its pages.
 _SUSPECTS = NoteKind[list[Spot]]("volatile_suspects", lambda stored: [Spot(*spot) for spot in stored])
 
@@ -89,7 +85,7 @@ class Confirmer:
         # Whoever names the content, by a selector or in an adapter, wants to hear of all of it.
         if not (comparison.semantic and any(block.tag for block in new.blocks)):
             return Finding(comparison)
-        sightings, now = await self._services.recall(_SIGHTINGS, page.url) or [], time.time()
+        sightings, now = await self._services.recall(VOLATILE, page.url) or [], time.time()
         if learned := [sighting.spot for sighting in sightings if sighting.is_learned(now)]:
             comparison = await without(learned)
         if not (comparison.semantic and _is_doubtful(comparison)) or _is_a_new_file(page, attempt):
@@ -127,7 +123,7 @@ class Confirmer:
     async def _note(self, page: Page, earlier: list[Sighting], seen: dict[Spot, bool]) -> list[Sighting]:
         by_address = {spot.address: (spot, went_back) for spot, went_back in seen.items()}
         sightings = with_sightings(earlier, by_address.values(), time.time())
-        self._services.remember(_SIGHTINGS.note(page.url, sightings))
+        self._services.remember(VOLATILE.note(page.url, sightings))
         suspects = await self._suspects.get(origin := origin_of(page.url), [])
         if fresh := [spot for spot in seen if spot not in suspects]:
             self._suspects.put(origin, [*suspects, *fresh][-_SPOTS_OF_AN_ORIGIN:])
@@ -152,6 +148,7 @@ class Confirmer:
         """If so, the page is asked for as by a new visitor, which shows up the blocks that follow a visitor around."""
         request, spider = attempt.request, self._services.crawler.spider
         is_adapter = not type(spider).__module__.startswith("syndscrapy.")  # it may have signed in
-        if not request or b"Cookie" not in request.headers or is_adapter or self._services.config.has_credentials:
+        config = self._services.config
+        if not request or b"Cookie" not in request.headers or is_adapter or config.has_credentials or config.steps:
             return False
         return not any(cookie.supplied for cookie in await Hosts.of(self._services).jars.get(request))

@@ -1,12 +1,14 @@
 """A page's standing in monitoring, in words."""
 
+import time
+
 from syndscrapy.change.schedule import History, Limits, Share, describe, describe_fixed
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.records import Change, ChangeGroup, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import KnownUrl, Store
-from syndscrapy.store.notes import TRUST, Trust
+from syndscrapy.store.notes import TRUST, VOLATILE, Trust
 
 SHOWN_URLS = 3
 
@@ -40,6 +42,9 @@ async def monitoring_lines(store: Store, config: CrawlConfig, known: KnownUrl) -
         lines.append(f"its check at {timestamp(resource.checked_at)} failed, so its last good record stands")
     if known.versions:
         lines.append(f"{counted(known.versions, 'earlier version')} kept; 'syndscrapy diff' compares them")
+    sightings = await VOLATILE.get(store, known.url) or []
+    if learned := sum(sighting.is_learned(time.time()) for sighting in sightings):
+        lines.append(f"volatile parts, which differ on every visit and are passed over: {learned}")
     validators, dates = await TRUST.get(store, origin) or Trust()
     if validators.lied:
         lines.append("its host has changed a page without changing its validators, so each check fetches it whole")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from syndscrapy.change.parts.sightings import Sighting, Spot
 from syndscrapy.change.trust import LastmodTrust, ValidatorTrust
 from syndscrapy.policy.proxy_routes import Standing, Streak
 from syndscrapy.policy.rendering import RenderCounts
@@ -108,4 +109,8 @@ RENDERS = NoteKind[dict[str, RenderCounts]](
     "render",
     lambda stored: {reasons: RenderCounts(**counts) for reasons, counts in stored.items()},
     lambda value: {reasons: vars(counts) for reasons, counts in value.items()},
+)
+#: By URL: the parts of the page that have differed between two fetches.
+VOLATILE = NoteKind[list[Sighting]](
+    "volatile", lambda stored: [Sighting(Spot(*spot), weight, at) for spot, weight, at in stored]
 )

@@ -19,3 +19,5 @@ def test_a_rendered_page_is_rechecked_by_what_it_shows(site, crawl):
     crawl(web / "", render="auto")
     assert verdict(answer("")) == ["failed"]
     assert verdict(answer(f"{PROSE} Closed on Mondays.")) == ["semantic_changed"]
+    tips = (answer(f"{PROSE} Closed on Mondays. Tip {n}", Cache_Control="max-age=600") for n in range(9))
+    assert verdict(lambda _: next(tips)) == ["representation_changed"]

@@ -33,6 +33,7 @@ def test_a_random_block_is_learned_and_then_costs_no_second_fetch(site, crawl):
         assert counts() == {"representation_changed": 1}
         fetches.append(web.asked[before:].count("/"))
     assert fetches == [2, 2, 1]
+    assert "differ on every visit and are passed over: 1" in " ".join(crawl.explain(web / "").reasons)
     price[0] = "£79"
     recheck()
     assert edits() == [["-£89", "+£79"]]

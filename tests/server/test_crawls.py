@@ -111,6 +111,7 @@ def test_events_replay_after_a_restart_and_then_follow_changes(api, serve, site)
     assert "+The brass lamp costs 25 euros today." in later["change"]["diff"]
     assert later["done"]["stats"]["rechecks_queued"] == 0
     assert api.get(crawl + "/changes") == {"items": [later["change"]], "next_cursor": None}
+    assert api.get(crawl + "/changes", grouped=True)["items"] == [later["change"] | {"also": [], "moved_from": None}]
     assert api.get(crawl + "/changes", since=later["change"]["cursor"])["items"] == []
     listed = titles(api.get(crawl + "/results"))  # the recheck has left a gap among the cursors
     assert [titles(api.get(crawl + "/results", offset=n, limit=1))[0] for n in range(3)] == listed

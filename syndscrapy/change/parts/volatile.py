@@ -1,39 +1,18 @@
 """Parts of a page that differ from one visit to the next, found by comparing two answers fetched a moment apart."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
 
 from syndscrapy.change.blocks import Block
 from syndscrapy.change.edits import find_edits
 from syndscrapy.change.parts.order import joined_in_order
 from syndscrapy.change.parts.outline import Part, outline
+from syndscrapy.change.parts.sightings import MAX_SPOTS, Spot
 from syndscrapy.change.trade import trade_facts
 
 #: Words next to the part of a block that varies may be the same by chance, so this many count as varying too.
 _MARGIN = 4
 #: A suggested item has at most this many blocks.
 _CARD = 6
-#: A page with more parts than this that vary is left as it is.
-MAX_SPOTS = 50
-
-
-class Spot(NamedTuple):
-    """A volatile part of a page. It is stored as a JSON array."""
-
-    address: str
-    #: A `list` has other items on each visit, and a `shuffled` one the same items in another order.
-    kind: Literal["text", "list", "shuffled"] = "text"
-    #: So many words at the start and at the end of a block stay the same, and still count.
-    head: int = 0
-    tail: int = 0
-    #: Its prices and stock are the page's own, and still count. Otherwise they come and go with a suggested item.
-    has_own_trade: bool = True
-
-    def widened(self, other: "Spot") -> "Spot":
-        """What covers both this and an earlier sighting at its address."""
-        kind = "list" if "list" in (self.kind, other.kind) else self.kind
-        head, tail = min(self.head, other.head), min(self.tail, other.tail)
-        return Spot(self.address, kind, head, tail, self.has_own_trade and other.has_own_trade)
 
 
 def _targets(blocks: Iterable[Block]) -> set[str]:
