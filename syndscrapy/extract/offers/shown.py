@@ -49,12 +49,14 @@ _OTHER_AFTER = re.compile(
 _RANGE = re.compile(r"[ \0]*(?:-|–|—|to|bis)[ \0]*")
 _OUT_OF_STOCK = re.compile(
     r"out of stock|sold out|not in stock|no longer available|\bunavailable|not available|discontinued|"
-    r"(?:notify|email|tell) me when|back in stock (?:soon|on|in)|when (?:it is |it's )?back in stock|"
+    r"back in stock (?:soon|on|in)\b|"
     r"\b0 (?:available|in stock)|back-?order|pre-?order|ausverkauft|"
     r"nicht (?:\w+ )?(?:verfügbar|lieferbar|auf lager|vorrätig)|"
     r"rupture de stock|épuisé|indisponible|agotado|sin stock|esaurito|non disponibile|esgotado|uitverkocht|"
     r"niet op voorraad|нет в наличии|在庫切れ|売り切れ|缺货|품절"
 )
+#: An offer to write when it is back. It does not say "in stock", and pages often carry one unseen.
+_STOCK_ALERT = re.compile(r"\b(?:when|once|if|until)\b.{0,40}\bin stock|in.stock (?:alert|notif)")
 _IN_STOCK = re.compile(
     r"\bin stock|\b\d+ (?:left|available)\b|^(?:availability: ?)?available(?: now)?\W*$|ready to ship|auf lager|"
     r"sofort (?:lieferbar|verfügbar)|vorrätig|\ben stock|disponibile|em estoque|op voorraad|в наличии|在庫あり"
@@ -138,6 +140,8 @@ def _stock(lines: Iterable[list[Piece]]) -> bool | None:
                 has_badge = True
             else:
                 says.add(False)
+        elif _STOCK_ALERT.search(text):
+            has_badge = True
         elif _IN_STOCK.search(text):
             says.add(True)
         elif _BUY.match(text) and "disabled" not in marks:
