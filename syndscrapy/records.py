@@ -310,6 +310,8 @@ class Status:
     last_change_at: str | None = None
     #: None if no check is planned, as in a paused crawl.
     next_check_at: str | None = None
+    #: Whether it has changes that nobody has marked as read.
+    unread: bool = False
 
     @classmethod
     def from_dict(cls, status: dict[str, Any]) -> Self:

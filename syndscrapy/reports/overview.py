@@ -4,6 +4,7 @@ from typing import Any
 
 from syndscrapy.policy.urls import url_key
 from syndscrapy.records import NOTABLE, Status, timestamp
+from syndscrapy.reports.unread import read_marks
 from syndscrapy.store.base import Manifest, Store
 from syndscrapy.store.notes import NoteKind
 
@@ -22,6 +23,7 @@ async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
     fields = page.fields if page and isinstance(page.fields, dict) else {}
     checks = [resource.checked_at if resource else 0, await LAST_ROUND.get(store, "at") or 0]
     changes = await store.latest_changes(1, NOTABLE)
+    marks = await read_marks(store) if changes else None
     next_at = (await store.outlook()).next_at if manifest.state == "completed" else None
     return {
         "title": options.get("title") or (page.title if page else None),
@@ -30,6 +32,7 @@ async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
         "last_check_at": timestamp(max(checks)) if any(checks) else None,
         "last_change_at": changes[0].observed_at if changes else None,
         "next_check_at": None if next_at is None else timestamp(next_at),
+        "unread": bool(marks and (marks.unread or marks.is_unread(changes[0].cursor))),
     }
 
 

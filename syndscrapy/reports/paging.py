@@ -14,7 +14,6 @@ from syndscrapy.reports.groups import read_groups
 from syndscrapy.store.base import Row, Store
 
 STRIDE = 1000
-CURVE_POINTS = 60
 
 # Inside a JSON string the quotes would be escaped, and no key before this one is the site's to choose.
 _OUTCOME = re.compile(r'"outcome":"(\w+)"')
@@ -112,22 +111,3 @@ async def read_group_batch(
             return rows, True
         rows.append(row)
     return rows, False
-
-
-async def read_progress(store: Store) -> list[tuple[str, int]]:
-    """Times, each with the number of records stored by then. It is a sample, so its cost is fixed."""
-    total = await count_records(store)
-    places = sorted({(total - 1) * step // CURVE_POINTS for step in range(CURVE_POINTS + 1)}) if total else []
-    rows = [row for place in places for row in await store.pages(place, 1) if row.cursor <= total]
-    return [(json.loads(row.json)["fetched_at"], row.cursor) for row in rows]
-
-
-async def read_latest_changes(store: Store, limit: int, before: int) -> tuple[list[Change], bool]:
-    """The notable changes before a cursor, newest first, and whether there are older ones."""
-    low, high = 0, before
-    while high - low > 1:  # a store reads only forwards, so this bisects for the start that leaves enough to read
-        middle = (low + high) // 2
-        found = [change for change in await store.changes(middle, limit + 1, NOTABLE) if change.cursor < before]
-        low, high = (middle, high) if len(found) > limit else (low, middle)
-    found = [change for change in await store.changes(low, limit + 1, NOTABLE) if change.cursor < before]
-    return found[::-1][:limit], len(found) > limit

@@ -104,7 +104,7 @@ class Service:
                 if crawl_id is not None:
                     if key is not None and await self._is_repeat(crawl_id, facts):
                         return await lifecycle.status(self.catalog, crawl_id)
-                    await self.check_stored(crawl_id, options)
+                    await self._check_same_fields(crawl_id, options)
             await self._check_room(crawl_id)
             job = await open_crawl(self.catalog, urls, options, crawl_id, adapter)
             return await self._hand_over(job, [REQUEST.note(*fact) for fact in facts.items()])
@@ -116,7 +116,7 @@ class Service:
         options = self.ceiling.apply(requested)
         crawl_id = watches.watch_id(url, requested) if crawl_id is None else crawl_id
         try:
-            await self.check_stored(crawl_id, options)
+            await self._check_same_fields(crawl_id, options)
         except UnknownCrawlError:
             if len(await self.catalog.ids()) >= MAX_WATCHES:
                 raise BusyError(f"a server keeps at most {MAX_WATCHES:,} watches; delete one first") from None
@@ -208,6 +208,14 @@ class Service:
             untimed = {"every": None, "schedule": None}  # a new one replaces the other, and neither is a privilege
             await effective_options(self.ceiling, adapter, store, {**stored, **untimed, **options})
         return stored
+
+    async def _check_same_fields(self, crawl_id: str, options: Mapping[str, Any]) -> None:
+        """Starting a crawl again resumes it, so the pages that it has would never get new fields."""
+        stored = await self.check_stored(crawl_id, options)
+        differ = any(options[name] != stored.get(name) for name in ("fields", "each") if name in options)
+        if differ and (await lifecycle.status(self.catalog, crawl_id)).stats.done:
+            remedy = "choose another name, or edit that crawl, which reads its pages again"
+            raise OptionError("crawl_id", f"a crawl named {crawl_id!r} exists, and has other fields; {remedy}")
 
     async def _check_room(self, crawl_id: str | None) -> None:
         if len(await self.catalog.ids()) < self._max_crawls:

@@ -28,8 +28,11 @@ from syndscrapy.server.rest.crawls import crawl_routes
 from syndscrapy.server.rest.events import Streams, event_routes
 from syndscrapy.server.rest.fetching import fetching_routes
 from syndscrapy.server.rest.find import find_routes
+from syndscrapy.server.rest.history import history_routes
+from syndscrapy.server.rest.inbox import inbox_routes
 from syndscrapy.server.rest.operations import operation_routes
 from syndscrapy.server.rest.patterns import pattern_routes
+from syndscrapy.server.rest.previews import preview_routes
 from syndscrapy.server.rest.responses import FAILURES
 from syndscrapy.server.rest.results import result_routes
 from syndscrapy.server.rest.watches import watch_routes
@@ -79,7 +82,10 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
         crawl_routes(service),
         alert_routes(service),
         watch_routes(service),
+        inbox_routes(service),
+        preview_routes(service),
         result_routes(service),
+        history_routes(service),
         find_routes(service),
         pattern_routes(service),
         event_routes(streams),
@@ -88,7 +94,7 @@ def build_app(service: Service, streams: Streams, token: str | None, hosts: Coll
         app.include_router(router, dependencies=documented, responses=FAILURES)
     app.include_router(firecrawl_routes(service))
     app.include_router(operation_routes(service))
-    app.include_router(dashboard_routes(service.catalog))
+    app.include_router(dashboard_routes())
     app.router.routes += [Route(path, sessions.asgi_app) for path in ("/mcp", "/mcp/")]
     return Guard(app, token, hosts, FILES)
 

@@ -1,6 +1,7 @@
 """The one shape of every error."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,9 +22,13 @@ from syndscrapy.errors import (
 from syndscrapy.policy.ceiling import CeilingError
 from syndscrapy.records import to_json
 from syndscrapy.search.base import SearchError
-from syndscrapy.settings.config import nearest_name
+from syndscrapy.settings.config import CrawlConfig, nearest_name
 
 MAX_MESSAGE = 2000
+
+_FLAG = re.compile(r"(?<![^\s(])--([a-z]+(?:-[a-z]+)*)")
+#: Flags that are no crawl's option, but a request's field or a server's limit.
+_PARAMETERS = ("retry_failed", "force", "crawl_id", "max_crawls", "match", "since", "items", "limit", "provider")
 
 #: The first that fits. Trouble at a site or a provider is 424, so that a 5xx always means this server.
 _KINDS: tuple[tuple[type[SyndscrapyError], int, str], ...] = (
@@ -74,8 +79,19 @@ def for_path(path: str, refusal: Response) -> Response:
     return json_response(text, 400 if refusal.status_code == 422 else refusal.status_code, headers)
 
 
+def with_option_names(message: str) -> str:
+    """A caller has no command line, so `--max-pages` becomes `max_pages`."""
+
+    def option(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        name = {"browser": "browser_enabled"}.get(name, name)
+        return name if name in CrawlConfig.model_fields or name in _PARAMETERS else flag[0]
+
+    return _FLAG.sub(option, message)
+
+
 def classify(error: SyndscrapyError) -> tuple[int, Problem]:
-    message = str(error)[:MAX_MESSAGE]
+    message = with_option_names(str(error)[:MAX_MESSAGE])
     if isinstance(error, FetchError):
         return 403 if error.code.endswith("_denied") else 424, Problem(error.code, message)
     if isinstance(error, UnknownCrawlError):  # the rest is advice for a shell, with a path of this machine

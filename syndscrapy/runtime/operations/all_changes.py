@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import get_args
 
@@ -34,7 +34,7 @@ class ChangeSearch:
     limit: int | None = None
 
 
-def _place_at(cursor: str) -> Place:
+def place_at(cursor: str) -> Place:
     if not (match := re.fullmatch(r"([-0-9T:Z]{20})~([\w.-]+)~(\d{1,18})", cursor)):
         raise OptionError("cursor", "must be the next_cursor of an earlier answer")
     return match[1], match[2], int(match[3])
@@ -61,7 +61,7 @@ def _is_after(place: Place, start: Place | None, search: ChangeSearch) -> bool:
     return start is None or (place < start if search.newest_first else place > start)
 
 
-async def _rows(
+async def rows_of(
     store: Store, status: Status, search: ChangeSearch, start: Place | None
 ) -> list[tuple[Place, CrawlChange]]:
     """Times never run against the log's own order, so that paging misses nothing."""
@@ -80,19 +80,25 @@ def _time_of(change: Change) -> datetime:
     return datetime.fromisoformat(change.observed_at)
 
 
-def _merged(rows: list[tuple[Place, CrawlChange]]) -> list[tuple[Place, CrawlChange]]:
-    """An edit that several crawls of one site show, and that changed no field, becomes one row."""
-    kept, leads = [], dict[object, CrawlChange]()
+def fold_edits(rows: list[tuple[Place, CrawlChange]]) -> list[tuple[Place, list[CrawlChange]]]:
+    """Oldest first. The rows of an edit that several crawls of one site show, and that changed no field, go together.
+
+    The first of them leads, and has the others' pages in `also`.
+    """
+    kept, known = [], dict[object, list[CrawlChange]]()
     for place, row in sorted(rows, key=lambda each: each[0]):
+        folded = [replace(row, also=list(row.also))]
         edits = [line for line in (row.diff or "").splitlines()[2:] if line.startswith(("+", "-"))]
         if edits and row.change == "semantic_changed" and not row.fields:
-            lead = leads.get(key := (origin_of(row.url), *edits))
+            key = (origin_of(row.url), *edits)
+            lead = known[key][0] if key in known else None
             is_new_page = lead and lead.crawl_id != row.crawl_id and row.url not in (lead.url, *lead.also)
             if lead and is_new_page and _time_of(row) - _time_of(lead) <= SAME_EDIT_WITHIN:
                 lead.also.extend(url for url in (row.url, *row.also) if url != lead.url and url not in lead.also)
+                known[key].append(row)
                 continue
-            leads[key] = row
-        kept.append((place, row))
+            known[key] = folded
+        kept.append((place, folded))
     return kept
 
 
@@ -100,7 +106,7 @@ async def all_changes(
     catalog: Catalog, search: ChangeSearch, unreadable: Callable[[SyndscrapyError], object]
 ) -> tuple[list[CrawlChange], str | None]:
     """The rows, and the cursor for those beyond the limit, if there are any."""
-    start = _place_at(search.cursor) if search.cursor else None
+    start = place_at(search.cursor) if search.cursor else None
     crawls = [
         each for each in await statuses(catalog, unreadable, search.tag) if each.stats.checks or each.last_change_at
     ]
@@ -112,11 +118,11 @@ async def all_changes(
             break
         with suppress(UnknownCrawlError):
             async with await catalog.open(status.crawl_id) as store:
-                rows += await _rows(store, status, search, start)
+                rows += await rows_of(store, status, search, start)
         if search.limit and not search.grouped:
             rows = sorted(rows, key=lambda each: each[0], reverse=search.newest_first)[: search.limit + 1]
     if search.grouped:
-        rows = [each for each in _merged(rows) if _is_after(each[0], start, search)]
+        rows = [(place, folded[0]) for place, folded in fold_edits(rows) if _is_after(place, start, search)]
     rows.sort(key=lambda each: each[0], reverse=search.newest_first)
     shown = rows[: search.limit]
     return [row for _, row in shown], "~".join(map(str, shown[-1][0])) if len(rows) > len(shown) else None

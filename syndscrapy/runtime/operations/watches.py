@@ -19,6 +19,7 @@ from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.groups import SCHEDULE_OPTIONS
 from syndscrapy.settings.receivers import by_name
 from syndscrapy.settings.sources import from_environment
+from syndscrapy.settings.steps import read_steps
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.store.base import Catalog, Manifest, Store
 
@@ -100,3 +101,14 @@ async def stored_options(catalog: Catalog, crawl_id: str) -> dict[str, Any]:
         options = (await store.manifest()).options
     fields = CrawlConfig.model_fields
     return {name: value for name, value in options.items() if name not in _SECRET and fields[name].repr}
+
+
+async def outline_secrets(catalog: Catalog, crawl_id: str) -> dict[str, list[str]]:
+    """What the stored steps do, and the names of the sign-in's fields and of the headers. No value is given."""
+    async with await catalog.open(crawl_id) as store:
+        options = (await store.manifest()).options
+    return {
+        "steps": [str(step) for step in read_steps(options.get("steps"))],
+        "login": [pair.partition("=")[0] for pair in options.get("login", ())],
+        "header": [line.partition(":")[0] for line in options.get("header", ())],
+    }
