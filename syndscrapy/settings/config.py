@@ -214,6 +214,9 @@ class CrawlConfig(BaseModel):
         ge=1,
         le=10**10,
     )
+    keep_versions: int | None = _option(
+        None, "Changes", "N", "Keep only this many earlier versions of each page, as 'prune' does.", ge=0, le=10**9
+    )
     monitor: bool = _option(True, "Changes", "", "Let servers and workers recheck the completed crawl.")
     webhook: WebAddress | None = _option(
         None, "Changes", "URL", "Post changes here, signed with SYNDSCRAPY_WEBHOOK_SECRET.", repr=False

@@ -27,7 +27,7 @@ def all_but(*options: str) -> tuple[str, ...]:
 LINK_OPTIONS = (
     *in_groups("Alerts"),
     *("scope", "include", "exclude", "keywords", "max_depth", "max_pages", "merge_trailing_slash"),
-    *("seeds_only", "title", "tags", "every", "schedule", "timezone"),
+    *("seeds_only", "keep_versions", "title", "tags", "every", "schedule", "timezone"),
     *("follow_actions", "obey_nofollow", "drop_params", "forgotten"),
     *("sitemap_discovery", "recrawl_interval", "min_recrawl_interval", "max_recrawl_interval"),
     *("budget", "monitor", "webhook"),

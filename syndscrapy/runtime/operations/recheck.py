@@ -65,7 +65,10 @@ async def claim_rechecks(job: Job, limit: int | None, *, force: bool) -> None:
         pass
 
 
-async def _note_round(store: Store) -> None:
+async def _end_round(job: Job, *, has_logged: bool) -> None:
+    store, keep = job.crawl.store, job.crawl.config.keep_versions
+    if has_logged and keep is not None:
+        await store.prune(keep)
     stats = await store.stats()
     if stats.done + stats.failed > 1 and stats.checks:  # a lone page has the time itself
         await LAST_ROUND.put(store, "at", time.time())
@@ -115,7 +118,7 @@ async def recrawl(
             job.connect(note, signals.change_found)
             await claim_rechecks(job, limit, force=force and is_first)
             await run(job)
-            await _note_round(store)
+            await _end_round(job, has_logged=bool(logged))
             manifest, stats, outlook = await store.manifest(), await store.stats(), await store.outlook()
             stalls, problems = await store.stalls(PATIENCE), await problem_lines(store)
             kept_out = await _kept_out(store, manifest, stats)
@@ -172,6 +175,11 @@ async def check_due(job: Job, *, keep_claiming: bool = True, run: Runner = Job.r
                 await asyncio.sleep(CLAIM_SECONDS)
                 await claim()
 
+    def note(change: Change) -> None:
+        logged.add(change.change)
+
+    logged = set[str]()
+    job.connect(note, signals.change_found)
     await claim()
     claiming = asyncio.create_task(claim_on())
     try:
@@ -179,4 +187,4 @@ async def check_due(job: Job, *, keep_claiming: bool = True, run: Runner = Job.r
     finally:
         claiming.cancel()
         await asyncio.wait([claiming])
-    await _note_round(crawl.store)
+    await _end_round(job, has_logged=bool(logged))
