@@ -22,6 +22,7 @@ DOWNLOADER_MIDDLEWARES = {
     _OURS + "redirect.PageRedirectMiddleware": 601,
     _OURS + "session.SessionMiddleware": 605,
     _OURS + "render.RenderMiddleware": 610,
+    _OURS + "sign_in.middleware.SignInMiddleware": 690,
     _OURS + "headers.HeadersMiddleware": 720,
     _OURS + "proxy.ProxyMiddleware": 751,
     _OURS + "budget.BudgetMiddleware": 9990,

@@ -4,6 +4,7 @@ __all__ = [
     "BrowserError",
     "FetchError",
     "OptionError",
+    "SignInError",
     "StateError",
     "StoreError",
     "SyndscrapyError",
@@ -58,6 +59,14 @@ class OutputError(SyndscrapyError):
 
 class BrowserError(SyndscrapyError):
     """The error for a browser that is missing or does not start."""
+
+
+class SignInError(SyndscrapyError):
+    """The error for a crawl that cannot sign in. It `is_final` if the site has judged the password."""
+
+    def __init__(self, message: str, *, is_final: bool = False) -> None:
+        super().__init__(message)
+        self.is_final = is_final
 
 
 class FetchError(SyndscrapyError):

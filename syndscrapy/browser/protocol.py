@@ -64,8 +64,8 @@ class RenderJob:
     fresh: bool = False
     #: What to do to the page once it has loaded.
     steps: Sequence[Step] = ()
-    #: Given the HTML, says what to do after that; it is asked until it gives nothing. A sign-in works this way.
-    next_steps: Callable[[str], Sequence[Step]] | None = None
+    #: Given the HTML and its URL, says what to do after that, until it gives nothing. A sign-in works this way.
+    next_steps: Callable[[str, str], Sequence[Step]] | None = None
     #: Fetches a document that a step leads to, or raises `FetchError`. Redirects are not followed.
     navigate: Callable[[Navigation], Awaitable[Frame]] | None = None
     #: How often a growing list may be extended. 0 leaves it as it is.

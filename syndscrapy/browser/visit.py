@@ -113,7 +113,7 @@ class Visit:
         job = self._job
         self._interceptor.follows = True
         await self._do(job.steps)
-        while job.next_steps and (steps := job.next_steps(await self._view.source())):
+        while job.next_steps and (steps := job.next_steps(await self._view.source(), self._page.url)):
             await self._do(steps)
         self._deadline.renew("its scripts")
         is_blank = await self._view.settle(job.is_complete)

@@ -18,10 +18,20 @@ MAX_FILE_BYTES = 64 * 2**20
 logger = logging.getLogger("syndscrapy")
 
 
+def check_login(config: CrawlConfig) -> None:
+    if config.login and not config.login_url:
+        raise OptionError("login", "needs --login-url, the page that has the form")
+    if config.login_url and not config.login:
+        raise OptionError("login_url", "needs the form's values, as in --login user=ann --login password=env:VAR")
+    if config.login_url and not config.site_cookies:
+        raise OptionError("login_url", "needs the site's cookies, which --no-site-cookies drops")
+
+
 def read_supplied(config: CrawlConfig, stored: Collection[str] = ()) -> list[Note]:
     """Notes of the kind `supplied`, from the files that `config` names, except for the options already `stored`."""
     if config.proxy_mode == "required" and not (config.proxy or config.proxy_file):
         raise OptionError("proxy_mode", "'required' needs a proxy; give one with --proxy or --proxy-file")
+    check_login(config)
     notes = []
     if config.proxy_file and "proxy_file" not in stored:
         from syndscrapy.inputs.proxy_file import read_proxy_file

@@ -33,6 +33,12 @@ _BARE_FORM = 300
 Standing = Literal["alive", "ended", "unknown"]
 
 
+class SignInRequiredError(FetchError):
+    """The error for a page in whose place a signed-in crawl was shown a sign-in page."""
+
+    code = "sign_in_required"
+
+
 class GoodPage(NamedTuple):
     """A page that the member was shown."""
 

@@ -11,21 +11,16 @@ from syndscrapy.core.attempt import Attempt, attempt_of
 from syndscrapy.core.requests import RENDERED, PageRequest
 from syndscrapy.core.responses import analyze_response
 from syndscrapy.core.services import Component
-from syndscrapy.errors import FetchError
-from syndscrapy.frontier.base import HostOrder
-from syndscrapy.hosts.sessions import GoodPage, is_sign_in_page, redirect_of
+from syndscrapy.errors import FetchError, SignInError
+from syndscrapy.frontier.base import Hop, HostOrder
+from syndscrapy.hosts.sessions import GoodPage, SignInRequiredError, is_sign_in_page, redirect_of
 from syndscrapy.hosts.state import Hosts
+from syndscrapy.middlewares.sign_in.state import SignIn
 from syndscrapy.policy.actions.sign_in import is_sign_in_url
 from syndscrapy.policy.urls import origin_of
 
 #: How long a page waits for others to show whether the sign-in still holds.
 SECOND_TRY_SECONDS = 1.0
-
-
-class SignInRequiredError(FetchError):
-    """The error for a page in whose place a signed-in crawl was shown a sign-in page."""
-
-    code = "sign_in_required"
 
 
 class _Sign(NamedTuple):
@@ -45,11 +40,17 @@ class SessionMiddleware(Component):
         crawl, attempt = self.services.crawl, attempt_of(request)
         if not (crawl and crawl.is_signed_in and attempt and isinstance(request, PageRequest)):
             return response
-        lease = attempt.lease
-        if is_sign_in_url(lease.url) or not (sign := await self._sign(attempt, response)):
+        lease, sign_in = attempt.lease, SignIn.of(self.services)
+        if is_sign_in_url(lease.url):
             return response
+        if not (sign := await self._sign(attempt, response)):
+            sign_in.note_good(request, response)
+            return response
+        if sign_in.is_set_up:
+            if again := await self._sign_in_again(attempt, request, sign):
+                return again
         # A recheck that fails leaves its record standing, and a crawl whose seed fails is tried again as a whole.
-        if not lease.resource and lease.depth > 0:
+        elif not lease.resource and lease.depth > 0:
             sessions = Hosts.of(self.services).sessions
             standing = await sessions.standing(lease.url, is_faint=sign.is_faint, is_first_try=not lease.retries)
             if standing == "ended":
@@ -89,8 +90,27 @@ class SessionMiddleware(Component):
             await sessions.note_good(GoodPage(response.url, offers and RENDERED not in response.flags))
         return None
 
+    async def _sign_in_again(self, attempt: Attempt, request: Request, sign: _Sign) -> Request | None:
+        """For a crawl that can sign in by itself. None if the answer is the page's own."""
+        lease, sessions, sign_in = attempt.lease, Hosts.of(self.services).sessions, SignIn.of(self.services)
+        from_start = Hop(lease.url, None, []) if lease.redirects else None
+        if sign_in.is_stale(request):
+            return attempt.postpone(request, hop=from_start)
+        standing = await sessions.standing(lease.url, is_faint=sign.is_faint, is_first_try=not lease.retries)
+        is_ended = standing == "ended"
+        is_likely = is_ended or (standing == "unknown" and not sign.is_faint)
+        if sign_in.is_stale(request) or (is_likely and await sign_in.renew(request, is_certain=is_ended)):
+            sessions.renew(origin_of(lease.url))
+            return attempt.postpone(request, hop=from_start)
+        if is_likely and not lease.retries:
+            return attempt.postpone(request, SECOND_TRY_SECONDS, retry=True, hop=from_start)
+        if is_ended:
+            sign_in.give_up(SignInError(f"cannot sign in: even after a new sign-in, {lease.url} {sign.wording}"))
+            return attempt.postpone(request, hop=from_start)
+        return None
+
     async def _on_ended(self, attempt: Attempt, request: Request, sign: str) -> Request:
-        """The one place where a crawl gives up on a sign-in."""
+        """For a crawl that cannot sign in by itself."""
         url = attempt.lease.url
         reason = f"the sign-in has ended ({url} {sign}); sign in again, and resume with the new --cookies-file"
         for origin in {origin_of(url), origin_of(request.url)}:

@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl
 from syndscrapy.errors import OptionError
 from syndscrapy.policy.egress import EgressPolicy, parse_address
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.login import login_values
 from syndscrapy.settings.proxies import parse_proxy
 from syndscrapy.settings.receivers import by_name, receiver_host, receiver_name, service_of
 from syndscrapy.settings.secrets import is_reference
@@ -89,6 +90,11 @@ class Ceiling:
                 yield option, f"must be at most the operator's {most:,}"
         if _reads_environment(asked):
             yield "steps", "may not use env:, which would read the operator's environment"
+        if (asked.login_url, asked.login) != (own.login_url, own.login):
+            if any(map(is_reference, login_values(asked.login).values())):
+                yield "login", "may not use env:, which would read the operator's environment"
+            if asked.login_url and not asked.login:
+                yield "login_url", "must come with login, so that no one else's password is sent there"
         if "proxy" in given:
             self.check_proxies(asked.proxy)
         if asked.allow_notify:

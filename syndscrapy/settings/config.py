@@ -17,6 +17,7 @@ from pydantic import (
 
 from syndscrapy.errors import OptionError
 from syndscrapy.records import EXTRAS
+from syndscrapy.settings.login import LoginPairs
 from syndscrapy.settings.schema import checked_each, checked_fields
 from syndscrapy.settings.steps import checked_steps
 from syndscrapy.settings.values import (
@@ -135,6 +136,15 @@ class CrawlConfig(BaseModel):
         None, "Requests", "FILE", "Cookies to start with, in Netscape format or as a browser's JSON export."
     )
     site_cookies: bool = _option(True, "Requests", "", "Send back the cookies that a site sets.")
+
+    login_url: WebAddress | None = _option(None, "Sign-in", "URL", "The page with the form to sign in by.")
+    login: LoginPairs = _option(
+        (),
+        "Sign-in",
+        "NAME=VALUE",
+        "A field of that form. A VALUE of env:VAR is read from there, and never stored.",
+        repr=False,
+    )
 
     allow_private_networks: bool = _option(False, "Network", "", "Allow loopback and all other non-global addresses.")
     allow_network: Networks = _option((), "Network", "CIDR", "Allow these non-global addresses.")
@@ -290,7 +300,8 @@ class CrawlConfig(BaseModel):
     def has_credentials(self) -> bool:
         """Whether the options sign the crawl in."""
         names = (line.partition(":")[0].strip().lower() for line in self.header)
-        return bool(self.cookies_file) or any(name == "cookie" or "auth" in name or "token" in name for name in names)
+        has_header = any(name == "cookie" or "auth" in name or "token" in name for name in names)
+        return bool(self.cookies_file or self.login_url) or has_header
 
     def extras(self) -> tuple[str, ...]:
         """The optional parts of a page record that are asked for."""

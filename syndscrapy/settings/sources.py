@@ -21,6 +21,7 @@ MISSPELT = 0.85
 # A comma inside brackets belongs to a regular expression, and one that no "Name:" follows, to a header's value.
 _PATTERN = re.compile(r"(?:\\.|\[(?:\\.|[^\]\\])*\]|\{[^}]*\}|\([^)]*\)|[^,])+")
 _NEXT_HEADER = re.compile(rf",\s*(?={TOKEN}:(?!//))")
+_NEXT_PAIR = re.compile(r",\s*(?=[\w.:$\[\]-]+=)")
 
 
 def is_list(option: str) -> bool:
@@ -41,6 +42,8 @@ def from_text(option: str, value: Any) -> Any:
         return value
     if (values := json_list(value)) is not None:
         return values
+    if option == "login":
+        return _NEXT_PAIR.split(value)
     return _NEXT_HEADER.split(value) if option == "header" else _PATTERN.findall(value)
 
 
