@@ -19,7 +19,7 @@ class Shop(ThreadingHTTPServer):
     def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
-        self.price = 89
+        self.brass_price, self.wood = 89, "ash"
         self._views, self._adverts = count(1200), cycle(_ADVERTS)
 
     def page(self, path: str) -> bytes | None:
@@ -27,7 +27,8 @@ class Shop(ThreadingHTTPServer):
         if not (file := files.get("/index.html" if path == "/" else path)):
             return None
         values = {
-            "price": self.price,
+            "price": self.brass_price,
+            "wood": self.wood,
             "number": next(self._views),
             "advert": next(self._adverts),
             "clock": f"{datetime.now():%H:%M:%S}",

@@ -133,14 +133,18 @@ def test_reading_commands_do_not_load_scrapy(crawl, shell, site):
     assert " scrapy\n" not in shell("-X", "importtime", "-m", "syndscrapy", "status", "t", module=None).stderr
 
 
-def test_the_demo_leaves_nothing_behind(shell, tmp_path):
-    assert "Disallow: /basket" in shell("demo").stdout
+def test_the_demo_tours_and_leaves_nothing_behind(shell, tmp_path):
+    tour = shell("demo").stdout
+    assert "Disallow: /basket" in tour and "Crawl demo completed" in tour
+    assert "89.00 → 79.00 GBP\n    No alert" in tour and "79.00 → 49.00 GBP\n    Alert" in tour
+    assert tour.count("[-ash-]{+oak+}") == 1 and "/paper-lamp.html\n    also on " in tour
+    assert "find demo jointed arm\nBrass desk lamp" in tour
     assert list(tmp_path.iterdir()) == []
 
 
 def test_the_demo_prints_only_json_when_asked_to(shell):
     status = shell.json("demo")
-    assert (status["crawl_id"], status["stats"]["checks"]["semantic_changed"]) == ("demo", 1)
+    assert (status["crawl_id"], status["stats"]["checks"]["semantic_changed"]) == ("demo", 2)
 
 
 @pytest.mark.parametrize("command", ["crawl", "scrape"])

@@ -1,6 +1,8 @@
 """The command that searches a crawl's stored pages."""
 
 import time
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
 import click
 
@@ -9,7 +11,15 @@ from syndscrapy.cli.options import crawl_id_argument, option
 from syndscrapy.cli.terminal import emit, emit_json, say
 from syndscrapy.records import to_json
 
+if TYPE_CHECKING:
+    from syndscrapy.reports.corpus.find import PageHit
+
 PROGRESS_SECONDS = 5
+
+
+def hit_lines(hits: Iterable["PageHit"]) -> Iterator[str]:
+    for hit in hits:
+        yield from (hit.title or hit.url, f"  {hit.url}", f"  {hit.snippet}", "")
 
 
 @command("find")
@@ -44,7 +54,7 @@ async def find_pages(call: Call, crawl_id: str, words: tuple[str, ...], limit: i
     if call.json:
         emit_json(to_json(hits))
     else:
-        emit(*(line for hit in hits for line in (hit.title or hit.url, f"  {hit.url}", f"  {hit.snippet}", "")))
+        emit(*hit_lines(hits))
     if not hits and not call.quiet:
         say("No stored page has all of these words.")
     if left:
