@@ -100,6 +100,8 @@ class Ceiling:
         if asked.allow_notify:
             yield "allow_notify", "is for the operator alone to give"
         for url in asked.notify:
+            if "://" not in url:
+                yield "notify", f"no receiver is named {url}"
             if url not in self.receivers and (problem := self._receiver_refusal(url)):
                 yield "notify", f"the receiver {receiver_name(url)} {problem}"
 

@@ -43,6 +43,7 @@ def product(offers, name="Brass lamp"):
         ("<p hidden>£1</p><p>CHF 89.–</p><button disabled>Add to basket</button>", (89, "CHF", None)),
         ("<table><tr><th>Price</th><td>£89</td></tr><tr><th>Tax</th><td>£4</td></tr></table>", (89, "GBP", None)),
         ("<p>£12</p><p>Unavailable</p><p>Get a mail when this lamp is back in stock.</p>", (12, "GBP", False)),
+        ("<p>£12</p><aside>New sofas in stock</aside><p class=ad>Chairs: sold out</p>", (12, "GBP", None)),
         ("<p>Price on request</p>", (None, None, None)),
         ("<p>£49 – £89</p>", (None, None, None)),
         ("<p>The maker raised £2,000 from friends in order to build the first one.</p>", (None, None, None)),

@@ -21,7 +21,8 @@ _HIDING_CLASSES = frozenset({"hidden", "hide", "d-none", "is-hidden"})
 _ELSEWHERE = re.compile(
     r"related|recommend|upsell|up-sell|cross-?sell|similar|also-|recently|bought|accessor|add-?ons?\b|mini-?cart|"
     r"mini-?basket|basket-mini|cart-(?:drawer|total|summary)|drawer|modal|popup|breadcrumb|reviews?\b|newsletter|"
-    r"announcement|shipping|delivery|klarna|afterpay|affirm|install?ment|financ|warranty|cookie"
+    r"announcement|shipping|delivery|klarna|afterpay|affirm|install?ment|financ|warranty|cookie|"
+    r" ads?(?: |$)|advert|sponsor"
 )
 _CAMEL = re.compile("(?<=[a-z])(?=[A-Z])|_+")
 
@@ -81,6 +82,8 @@ class Lines:
             return False
         if node.tag in ("nav", "footer") or _ELSEWHERE.search(marks):
             return True
+        if node.tag == "aside" and node.css_first("form, button") is None:  # with those it may be where one buys
+            return True
         return (node.tag == "a" and _leads_away(node) and "price" in (node.html or "")) or _is_card(node)
 
     def within(self, root: LexborNode, besides: LexborNode | None = None) -> list[list[Piece]]:
@@ -117,9 +120,11 @@ class Lines:
         return [line for line in lines if line]
 
     def around(self, heading: LexborNode) -> Iterator[list[list[Piece]]]:
-        """The heading's own lines, and then those that each of its ancestors adds."""
+        """The heading's own lines, and then those that each of its ancestors adds, as far as `<main>`."""
         inner: LexborNode | None = None
         node: LexborNode | None = heading
         while node is not None and node.tag != "html":
             yield self.within(node, inner)
+            if node.tag == "main":
+                return
             inner, node = node, node.parent
