@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.change.noise import masked, spelt
+from syndscrapy.change.noise import TIME_MASK, is_age, masked, spelt
 from syndscrapy.change.targets import target
 from syndscrapy.extract.content.marks import MARKED_TAGS, reference_of, state_of
 from syndscrapy.extract.content.page_content import BLOCK_TAGS, BOUNDARY, UNSEEN
@@ -62,7 +62,7 @@ _BREAKS = frozenset(
 _CELL = "\x1e"
 _LINK_END = "/a"
 _DEEPEST_PATH = 40
-_LONGEST_ADVERT = 200
+_LONGEST_ADVERT, _LONGEST_AGE = 200, 30
 
 
 class Element(NamedTuple):
@@ -102,6 +102,8 @@ class _Reader:
         self._notes: list[str] = []
         self._open = [Block("", "", tag="body")]
         self._code = 0
+        #: The places of those parts that are ages.
+        self._ages: set[int] = set()
         self._links = 0
         self._linked = 0
 
@@ -117,6 +119,8 @@ class _Reader:
                 self._code -= node == "pre"
             elif (tag := node.tag or "-") == "-text":
                 self._parts.append(text := node.text_content or "")
+                if self._mask and len(text) <= _LONGEST_AGE and _is_age(node, text):
+                    self._ages.add(len(self._parts) - 1)
                 self._linked += len(text.strip()) if self._links else 0
             elif tag[0] != "-" and (node is root or not (tag in UNSEEN or self._is_advert(node, tag))):
                 if tag in _BREAKS or node.mem_id in self._mains:
@@ -160,17 +164,28 @@ class _Reader:
         if not (self._parts or self._notes):
             return
         raw, notes = spelt(BOUNDARY.join(self._parts)), self._notes
-        self._parts, self._notes = [], []
+        ageless = raw
+        if self._ages:
+            ageless = spelt(
+                BOUNDARY.join(TIME_MASK if at in self._ages else part for at, part in enumerate(self._parts))
+            )
+        self._parts, self._notes, self._ages = [], [], set()
         if self._code:
             lines = [line.rstrip() for line in raw.replace(BOUNDARY, "").splitlines() if line.strip()]
             pairs = [(line, line) for line in [*lines, " ".join(notes)]]
         else:
             text = _line(raw, notes)
-            quiet = masked(raw) if text and self._mask else raw
+            quiet = masked(ageless) if text and self._mask else raw
             pairs = [(text, text if quiet is raw else _line(quiet, notes))]
         _, _, path, tag, declared, holders, _ = self._open[-1]
         self.blocks += [Block(text, key, path, tag, declared, holders, self._linked) for text, key in pairs if text]
         self._linked = 0
+
+
+def _is_age(node: LexborNode, text: str) -> bool:
+    if not text.lstrip()[:1].isdigit() or (parent := node.parent) is None:
+        return False
+    return is_age(text, f"{parent.attrs.get('title') or ''} {parent.attrs.get('datetime') or ''}")
 
 
 def _line(raw: str, notes: list[str]) -> str:

@@ -12,12 +12,14 @@ from syndscrapy.extract.content.page_content import BOUNDARY
 
 #: The longest run of text that is a label rather than prose.
 LABEL_LENGTH = 80
+TIME_MASK = "‹time›"
 
 _REACH = 70
 #: Of one cue in one text. A comparison reads block by block, and so masks the rest.
 _MOST_PLACES = 500
 INVISIBLE = "\u00ad\u200b\u2060\ufeff"
 _DIVIDERS = f"{BOUNDARY}·•|/–—-,()[]!."
+_MOMENT = re.compile(r"(?:19|20)\d\d(?:-\d\d-\d\d|\b.{0,20}\d:\d\d)")
 _ROUND = re.compile(r"\d[,. ]?000\b(?![,. ]?\d)")
 
 
@@ -28,8 +30,8 @@ class _Kind(NamedTuple):
     cues: str
 
 
-_TIME = _Kind("‹time›", phrases.RELATIVE_TIME, phrases.RELATIVE_TIME_CUES)
-_DAY = _Kind("‹time›", phrases.RECENT_DAY, phrases.RECENT_DAY_CUES)
+_TIME = _Kind(TIME_MASK, phrases.RELATIVE_TIME, phrases.RELATIVE_TIME_CUES)
+_DAY = _Kind(TIME_MASK, phrases.RECENT_DAY, phrases.RECENT_DAY_CUES)
 _COUNT = _Kind("‹count›", phrases.COUNTER, phrases.COUNTER_CUES)
 _CLOCK = _Kind("‹clock›", phrases.CLOCK, phrases.CLOCK_CUES)
 _YEAR = _Kind("‹copyright›", phrases.COPYRIGHT, phrases.COPYRIGHT_CUES)
@@ -92,6 +94,11 @@ def _is_noise(kind: _Kind, match: re.Match[str]) -> bool:
     if kind is _COUNT:  # a round number is a plan's allowance, not a count
         return _stands_alone(*place) and _in_label(*place) and not _ROUND.search(match[0])
     return _in_label(*place) or (kind is _TIME and bool(compiled(phrases.SHORT_UNIT).search(match[0])))
+
+
+def is_age(text: str, stamp: str) -> bool:
+    """Whether a bare length of time says how long ago something was. `stamp` is its element's tooltip or date."""
+    return bool(_MOMENT.search(stamp) and compiled(phrases.BARE_AGE).fullmatch(text.strip()))
 
 
 def has_phrase(text: str) -> bool:

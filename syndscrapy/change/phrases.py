@@ -29,6 +29,8 @@ _AFTER = "ago fa geleden temu sedan siden önce lalu назад тому atrás"
 _NOW = "just now|gerade eben|soeben|à l['’]instant|ahora mismo|justo ahora|agora mesmo|zojuist|только что"
 
 SHORT_UNIT = rf"(?<![^\W\d]){_SHORT}\b|[秒分时時초분]|시간"
+#: An age with no "ago", such as "6 min." in a table.
+BARE_AGE = rf"{_SPAN}\.?"
 RELATIVE_TIME = (
     rf"\b(?:(?:för |for )?(?:{_SPAN}|moments|seconds|минуту|час|день|неделю|месяц|год)\.? (?:yang )?{_any(_AFTER)}"
     rf"|(?:vor|il y a|hace|há) {_SPAN}|{_NOW})\b"

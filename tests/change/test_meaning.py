@@ -81,6 +81,7 @@ SUBTLE_NOISE = [
     ("<p>Posted %</p>", "just now", "yesterday"),
     ("<p>%</p>", "vor einer Stunde", "vor 2 Stunden"),
     ("<p>Aufrufe: %</p>", "17", "18"),
+    ("<table><tr><td>Fix<td><span title='2026-05-01 10:02:11 +0000'>%</span></table>", "6 min.", "3 hours"),
     ("<p class=advert>%</p>", "Flights", "Sofas"),
 ]
 REAL = [
@@ -93,6 +94,7 @@ REAL = [
     ("<form><label>%</label><input></form>", "Name", "Phone"),
     ("<form><label><input type=radio style='display:none'>%</label></form>", "Red", "Blue"),
     ('<script type=application/ld+json>{"offers":{"price":"%"}}</script>', "80", "800"),
+    ("<p>Bake for <time datetime=PT2H>%</time></p>", "2 hours", "3 hours"),
     ("<p>Ships in % days</p>", "2", "5"),
     ("<p>Offer ends %</p>", "today", "tomorrow"),
     ("<li>% views</li>", "10,000", "50,000"),
