@@ -1,10 +1,12 @@
 """A crawler's evidence about views, kept in the crawl's notes."""
 
 import logging
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
 from cachetools import LRUCache
+from scrapy.http import TextResponse
 
 from syndscrapy.core.analysis import Analysis, analyze
 from syndscrapy.core.attempt import Attempt
@@ -20,11 +22,19 @@ from syndscrapy.store.notes import CUT_VIEWS, NoteKind
 #: By pattern: its tally.
 _TALLIES = NoteKind[Any]("view")
 _REMEMBERED_PAGES = 2000
+MOST_PLAIN_TEXT = 1_000_000
 
 
 def _shown(url: str, analysis: Analysis) -> Shown | None:
     html = analysis.html
     return Shown(url, analysis.title or "", html.text_nodes, html.images) if html else None
+
+
+def _plain_text(attempt: Attempt, page: Page) -> Shown | None:
+    """A page's source may be another view of it."""
+    response = attempt.response
+    is_text = page.outcome == "ok" and page.content_type == "text/plain" and isinstance(response, TextResponse)
+    return Shown(page.final_url, "", response.text[:MOST_PLAIN_TEXT]) if is_text and response else None
 
 
 class ViewRecord:
@@ -57,7 +67,7 @@ class ViewRecord:
         lease, analysis, crawl = attempt.lease, attempt.analysis, self._services.open_crawl
         shown = _shown(page.final_url, analysis) if analysis and page.outcome == "ok" else None
         if shown and analysis:
-            self._mark_suspects(views, page, attempt.found, analysis)
+            await self.mark_suspects(page.final_url, attempt.found, analysis.hints.nofollow)
         is_void = page.outcome == "duplicate" or page.soft_404 or page.status in (401, 403, 404, 410)
         if not (is_void or page.outcome in DONE):
             return
@@ -73,21 +83,23 @@ class ViewRecord:
             sample = Sample(
                 page.url,
                 lease.parent_url,
-                shown,
+                shown or _plain_text(attempt, page),
                 is_void=is_void,
                 nofollow=lease.priority <= NOFOLLOW_VIEW,
                 noindex=page.noindex,
                 canonical_url=page.canonical_url,
                 is_form=page.status in (401, 403) or bool(hints and (hints.has_password_field or hints.has_text_area)),
+                has_known_path="?" in page.url and crawl.frontier.knows(crawl.key(page.url.partition("?")[0])),
                 leads_on=not is_void and not all(crawl.frontier.knows(each.key) for each in fresh),
             )
             if views.observe(sample):
                 self._services.remember(crawl.ask_to_reconsider())
         self._read[page.final_url] = True
 
-    def _mark_suspects(self, views: Views, page: Page, found: list[Entry], analysis: Analysis) -> None:
-        links = [each.url for each in found if each.is_link]
-        if suspects := views.suspects(page.final_url, links, analysis.hints.nofollow):
+    async def mark_suspects(self, source: str, found: list[Entry], nofollow: Collection[str] = ()) -> None:
+        """Put the likely views among what a page or a feed names at the back of the queue."""
+        views, links = await self._loaded(), [each.url for each in found if each.is_link]
+        if views and (suspects := views.suspects(source, links, nofollow)):
             found[:] = [
                 each._replace(priority=NOFOLLOW_VIEW if suspects[each.url] else VIEW, doubted=True)
                 if each.url in suspects and each.is_link

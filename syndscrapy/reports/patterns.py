@@ -56,7 +56,7 @@ def shape_pattern(url: str) -> str:
     if in_path := tool_in_path(address):
         return in_path[0]
     folder, _, name = path.removesuffix("/").rpartition("/")
-    return f"{address.host}{folder}/{NAME_MARK if name else ''}"
+    return address.host + (f"{folder}/{NAME_MARK}" if name else path)
 
 
 async def pending_urls(store: Store) -> AsyncIterator[PendingUrl]:

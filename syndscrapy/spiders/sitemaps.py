@@ -13,7 +13,8 @@ from syndscrapy.core.responses import challenge_in
 from syndscrapy.core.services import Services
 from syndscrapy.core.sitemaps import NAMED_SITEMAPS, report_bound, sitemap_entry
 from syndscrapy.extract.sitemaps.reader import Listed, NotASitemapError, SitemapError, read_sitemap
-from syndscrapy.frontier.base import LISTED, SITEMAPS, Entry
+from syndscrapy.frontier.base import LISTED, SITEMAPS, VIEW, Entry
+from syndscrapy.hosts.state import Hosts
 from syndscrapy.monitoring.sitemaps import SitemapMonitor
 from syndscrapy.policy import discovery
 from syndscrapy.policy.urls import origin_of, split
@@ -46,7 +47,8 @@ class SitemapReader:
         if not (analysis and response and self._crawl.discovers):
             return
         if analysis.html:
-            yield from self._feed_entries([] if self._crawl.on_listed else analysis.html.feeds)
+            is_view = attempt.lease.priority <= VIEW  # each sort order may have a feed of its own
+            yield from self._feed_entries([] if self._crawl.on_listed or is_view else analysis.html.feeds)
         elif attempt.lease.depth == 0 and discovery.is_sitemap_or_feed(
             split(response.url)[2].partition("?")[0], response.body
         ):
@@ -120,6 +122,8 @@ class SitemapReader:
             entries = [
                 Entry(crawl.key(url), url, crawl.scope.refusal(url), LISTED, listed_date=date) for url, date in trimmed
             ]
+            if attempt.lease.sitemap_level == 1 and attempt.lease.priority == SITEMAPS:  # a feed may list revisions
+                await Hosts.of(self._services).views.mark_suspects(attempt.lease.url, entries)
             await crawl.frontier.add_listed(attempt.lease, entries, wake=wake)
         await asyncio.sleep(0)
         return b"".join([entry.key[:LISTED_BYTES] for entry in entries])

@@ -17,7 +17,7 @@ _PRICE = re.compile(r"[$€£¥₹₽]\s?\d|\d\s?(?:[$€£¥₹₽]|[A-Z]{3}\b)
 MEDIA = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|mp[34]|webm)(?:$|[?&])", re.I)
 _DIGIT = re.compile(r"\d")
 _SENTENCE_ENDS = ("\n", ". ")
-_TRIMMED = " \t\r\xa0.,:;|*-–·()"
+_TRIMMED = " \t\r\xa0.,:;|*+>-–·()"
 
 
 class Shown(NamedTuple):

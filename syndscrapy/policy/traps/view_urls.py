@@ -17,27 +17,36 @@ MOST_PARAMETERS = 20
 #: Views whose text may be new, and yet only derives from a page: its past, its source, other formats.
 _DERIVED = frozenset(
     """history hist revision revisions rev revs oldid diff diffs compare blame annotate edit raw plain print printable
-    export version versions verlauf versionen vergleich bearbeiten drucken historique imprimer historial imprimir
+    patch snapshot tarball export
+    version versions verlauf versionen vergleich bearbeiten drucken historique imprimer historial imprimir
     cronologia stampa""".split()  # noqa: SIM905
 )
 #: Those of them that name nothing else, as the history of a town or the version of a product might.
 _SURELY_DERIVED = frozenset({"diff", "diffs", "blame", "annotate", "oldid", "revision", "revisions", "edit"})
 #: Tools that a path may name.
 _TOOLS = _DERIVED | frozenset(
-    """add new create reply quote share report login signin register signup backlink backlinks whatlinkshere log commits
+    """add new create reply quote share report login signin register signup backlink backlinks whatlinkshere log
+    commit commits
     feed rss atom trackback embed antworten anmelden repondre responder""".split()  # noqa: SIM905
 )
+#: Whatever their values, these show the same items.
+_ORDERS = frozenset({"sort", "sortby", "order", "orderby", "dir", "direction", "asc", "desc", "sortierung", "tri"})
 #: These too, in a query.
-_SETTINGS = _TOOLS | frozenset(
-    """action do mode view tab format layout display style skin theme sort sortby order orderby dir direction limit per
+_SETTINGS = (
+    _TOOLS
+    | _ORDERS
+    | frozenset(
+        """action do mode view tab format layout display style skin theme limit per
     filter filters facet facets group columns replytocom respond redirect return returnto next back destination referer
-    referrer ref highlight hilit search ansicht aktion sortierung tri ordre orden ordina""".split()  # noqa: SIM905
+    referrer ref highlight hilit search ansicht aktion ordre orden ordina""".split()  # noqa: SIM905
+    )
 )
 _PART_NAME = re.compile(r"cpage|part|teil|chapter|pagefrom|startwith|cursor|after|before|ofs|pn|first", re.I)
 _SUBJECT_NAME = re.compile(r"title|name|slug|node|page|[ptf]", re.I)
 _WORDLIKE = re.compile(r"[^\W\d][\w:-]{0,29}|")
+_COMMIT = re.compile(r"[0-9a-f]{40}")
 _DIGITS = re.compile(r"\d+")
-_STATIC = re.compile(r"\.(?:[sx]?html?|txt|md|pdf)$", re.I)
+_STATIC = re.compile(r"\.(?:[sx]?html?|pdf)$", re.I)
 _SCRIPT = re.compile(r"^/$|\.(?:php\d?|aspx?|jsp|cgi|pl|cfm|do)$", re.I)
 
 
@@ -53,8 +62,10 @@ class Parameter(NamedTuple):
 
     @property
     def is_choice(self) -> bool:
-        """Whether each value may give another kind of page. The numbers of revisions or replies do not."""
-        return bool(_WORDLIKE.fullmatch(unquote_plus(self.value))) or not self.is_tool
+        """Whether each value may give another kind of page. Orders and the numbers of revisions or replies do not."""
+        if not self.is_tool:
+            return True
+        return bool(_WORDLIKE.fullmatch(unquote_plus(self.value))) and _ORDERS.isdisjoint(words_of(self.name))
 
 
 class Address(NamedTuple):
@@ -89,7 +100,7 @@ def _turns_pages(name: str, value: str) -> bool:
 @lru_cache(maxsize=8192)
 def _parameter(name: str, value: str) -> Parameter:
     words = set(words_of(unquote_plus(name)))
-    is_tool = not words.isdisjoint(_SETTINGS)
+    is_tool = not words.isdisjoint(_SETTINGS) or bool(_COMMIT.fullmatch(value))
     derivation = _derivation({*words, *(words_of(value) if is_tool else ())})
     is_identity = not is_tool and bool(ID_NAME.fullmatch(name) or _SUBJECT_NAME.fullmatch(name))
     return Parameter(name, value, is_tool, derivation, is_identity)
@@ -127,8 +138,8 @@ def tool_in_path(address: Address, learned: Collection[str] = ()) -> tuple[str, 
     first, derivation = found[0], _derivation({_tool_word(parts[n]) for n in found})
     if any(part and not part.isdigit() for part in parts[found[-1] + 1 :]):
         parts[found[-1] + 1 :] = ["*"]
-    elif first:
-        # The page that the tool is for comes before it, and has the likeliest name: the longest, or one with a number.
+    elif first and parts[first - 1]:
+        # The page that the tool is for comes before it, and is named last, or by a number.
         subject = max(range(first), key=lambda n: (bool(_DIGITS.search(parts[n])) and n >= first - 2, n))
         parts[subject] = "*"
     return address.host + without_numbers("/" + "/".join(parts)), derivation
@@ -154,6 +165,10 @@ def refers_to(parameter: Parameter, page: Address) -> bool:
     """Whether its value names the page, as a way back or as the subject of a tool."""
     value = unquote_plus(parameter.value).partition("?")[0]
     path = unquote_plus(page.path)
+    if any(
+        each.is_identity and each.name != parameter.name and each.value == parameter.value for each in page.parameters
+    ):
+        return not value.isdigit()
     return len(value) > 2 and ((len(path) > 1 and value.endswith(path)) or path.rstrip("/").endswith(f"/{value}"))
 
 
@@ -162,9 +177,9 @@ def exclusion(pattern: str) -> str:
     place, _, query = pattern.partition("?")
     path = re.escape(place).replace(re.escape(NUMBER_MARK), r"\d+").replace(r"\-", "-")
     path = path.replace(re.escape(NAME_MARK), "[^/?]+/?")
-    path = re.sub(r"\\\*$", "[^?]*", path).replace(r"\*", "[^/?]+")
+    path = re.sub(r"\\\*$", "[^?]*", path).replace(r"\*", "[^/?]*")
     if not query:
-        return f"//{path}$" if place.endswith(NAME_MARK) or place.count("/") == 1 else rf"//{path}(\?|$)"
+        return rf"//{path}(\?&*)?$" if place.endswith(NAME_MARK) or place.count("/") == 1 else rf"//{path}(\?|$)"
     name, _, value = query.partition("=")
     ending = "(=|&|$)" if value == "*" else f"={re.escape(value)}(&|$)" if value else "=?(&|$)"
     return rf"//{path}\?(.*&)?{re.escape(name)}{ending}"

@@ -56,6 +56,8 @@ class Sample(NamedTuple):
     noindex: bool = False
     canonical_url: str | None = None
     is_form: bool = False
+    #: The crawl knows its path as a page, without the query.
+    has_known_path: bool = False
     #: It links to a page that the crawl did not know, and that is no suspect.
     leads_on: bool = False
 
@@ -173,8 +175,8 @@ class Views:
             return True
         if not page:
             return False
-        if link.path != page.path:
-            return any(refers_to(each, page) for each in extras)
+        if (refers := any(refers_to(each, page) for each in extras)) or link.path != page.path:
+            return refers
         changed = set(link.parameters) - set(page.parameters)
         keeps_subject = len(changed) < len(link.parameters) or not (link.is_script or page.parameters)
         return bool(changed) and keeps_subject and not any(each.is_identity for each in changed)
@@ -218,7 +220,10 @@ class Views:
         hints = sample.nofollow + noindex + sample.is_form + (len(canonical.parameters) < len(link.parameters))
         # Folders of static sites nest too, so a path counts as a variation only beside a hint.
         is_variation = self._is_variation(link, page) or bool(hints and tool and page and added_segment(link, page))
-        signs = hints + is_variation + bool(tool or any(each.is_tool for each in extras))
+        names_tool = bool(tool or any(each.is_tool for each in extras))
+        # Beside a tool's word, these show that the page is about another. Neither discounts its text.
+        is_about = (sample.has_known_path and not link.is_script) or bool(tool and tool[1] and tool[0].endswith("*"))
+        signs = hints + names_tool + (is_variation or (names_tool and is_about))
         if sample.is_void:
             return False, signs
         if sample.shown and not signs:
@@ -284,7 +289,10 @@ class Views:
         idle = {name for name in traits if spent[name] or not next(self._known(traits[name])).is_productive}
         base = without_params(url, idle.__contains__)
         needs_base = "?" in base or not pattern.startswith(places_of(link.host, link.path)[0] + "?")
-        return Cut(pattern, self._tallies[pattern].pages, base if needs_base and base not in self._covered else None)
+        subjects = address_of(base).parameters
+        is_parents = bool(page and subjects and all(refers_to(each, page) for each in subjects))
+        is_covered = is_parents or base in self._covered
+        return Cut(pattern, self._tallies[pattern].pages, base if needs_base and not is_covered else None)
 
     def _was_tried(self, patterns: Sequence[str]) -> bool:
         if own := [pattern for pattern in patterns if not pattern.endswith("=*")]:
