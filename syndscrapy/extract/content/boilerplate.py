@@ -1,4 +1,4 @@
-"""Cutting away what surrounds a page's main content. `content.py` cuts less, as it must not miss a change."""
+"""Cutting away what surrounds a page's main content. `page_content.py` cuts less, as it must not miss a change."""
 
 import math
 import re
@@ -8,7 +8,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.content.boxes import HEADINGS, Box, measure
+from syndscrapy.extract.content.boxes import HEADINGS, Box
+from syndscrapy.extract.html.lineage import ancestors, lineage
 
 # A sign of boilerplate is believed only while what bears it holds less than this share of the page's text.
 _DECLARED, _DISCUSSION, _CLEAR, _LIKELY = 0.9, 0.8, 0.6, 0.3
@@ -24,6 +25,9 @@ _ROLES = frozenset(
         *("menubar", "toolbar"),
     }
 )
+_DECLARED_PARTS = ",".join(["nav,dialog,footer", *(f"[role={role}]" for role in sorted(_ROLES - {"complementary"}))])
+_KEPT_PARTS = "pre, [class*=footnote], [class*=endnote]"
+_MOST_SPARED, _DEEPEST = 20, 100
 _WORDS = {
     word: limit
     for limit, words in (
@@ -95,7 +99,7 @@ def _is_about_topic(box: Box, sign: str) -> bool:
     return (is_in_article or is_beside_title) and not _WIDGET.search(names) and not box.node.css_first("button, form")
 
 
-def _cut_unseen(body: LexborNode) -> None:
+def cut_unseen(body: LexborNode) -> None:
     for node in body.css(_UNSEEN):
         node.decompose(recursive=False)
     # A page drawn by scripts may carry its whole text for readers without them.
@@ -108,14 +112,26 @@ def _cut_unseen(body: LexborNode) -> None:
             node.decompose(recursive=False)
 
 
+def cut_declared(body: LexborNode) -> None:
+    """What the page calls navigation, a dialog or its footer, unless that holds the title or most of the text."""
+    nodes, cut = body.css(_DECLARED_PARTS), set[int]()
+    page_size = len(body.text(strip=True)) if nodes else 0
+    spared = lineage(body.css("main, [role=main], h1")[:_MOST_SPARED])
+    for node in nodes:
+        if node.mem_id in spared or not cut.isdisjoint(islice(ancestors(node), _DEEPEST)):
+            continue
+        if len(node.text(strip=True)) < page_size * _DECLARED and not node.css_first(_KEPT_PARTS):
+            cut.add(node.mem_id)
+            node.decompose(recursive=False)
+
+
 def _weight(box: Box) -> float:
     return box.prose + (box.size - box.linked) / 4
 
 
-def cut_boilerplate(body: LexborNode) -> None:
+def cut_boilerplate(measured: list[Box]) -> None:
     """Elements with one sign are judged together: a forum is all comments, and a site builder names all parts alike."""
-    _cut_unseen(body)
-    page, *boxes = measure(body)
+    page, *boxes = measured
     main, title = page.main(), page.first("h1")
     spared, titled = (set(box.lineage()) if box else set() for box in (main, title))
     suspects: list[tuple[Box, str, float]] = []

@@ -31,10 +31,14 @@ class Box:
     children: list["Box"] = field(default_factory=list)
     size: int = 0
     linked: int = 0
+    links: int = 0
     prose: int = 0
     code: int = 0
     #: The size of its tables of data.
     tabled: int = 0
+    #: How much of the page's text precedes it, and how many innermost blocks it has.
+    start: int = 0
+    leaves: int = 0
 
     def walk(self) -> Iterator["Box"]:
         """This box and those in it, in page order."""
@@ -49,7 +53,8 @@ class Box:
     def main(self) -> "Box | None":
         """What the page itself calls its main content."""
         nodes = {node.mem_id for node in self.node.css("main, [role=main]")}
-        return max((box for box in self.walk() if box.node.mem_id in nodes), key=lambda box: box.size, default=None)
+        mains = (box for box in self.walk() if box.node.mem_id in nodes)
+        return max(islice(mains, len(nodes)), key=lambda box: box.size, default=None)
 
     def lineage(self) -> Iterator["Box"]:
         box: Box | None = self
@@ -77,23 +82,25 @@ def is_layout(table: LexborNode) -> bool:
 def measure(root: LexborNode) -> list[Box]:
     """The boxes of `root`, in page order, starting with its own."""
     boxes = [Box(root, root.tag or "", None)]
-    stack = [(root.first_child, boxes[0], False)]
+    stack, read = [(root.first_child, boxes[0], False)], 0
     while stack:
         node, box, in_link = stack.pop()
         while node is not None:
             if node.is_text_node:
                 size = len((node.text_content or "").strip().encode())
                 box.size += size
+                read += size
                 box.linked += size * in_link
             elif (child := node.first_child) is not None:
                 stack.append((node.next, box, in_link))
                 tag = node.tag or ""
                 if tag in BLOCKS or "-" in tag:
                     is_rigid = box.is_rigid or box.tag == "pre" or (box.tag == "table" and not is_layout(box.node))
-                    boxes.append(Box(node, tag, box, is_rigid))
+                    boxes.append(Box(node, tag, box, is_rigid, start=read))
                     box.children.append(box := boxes[-1])
                 elif tag == "a":
                     in_link = in_link or "href" in node.attrs
+                    box.links += 1
                 node = child
                 continue
             node = node.next
@@ -107,12 +114,15 @@ def measure(root: LexborNode) -> list[Box]:
             box.prose = box.size
         elif box.is_rigid:
             box.prose = plain
+        box.leaves = int(not box.children)
         box.tabled = box.size if box.is_rigid and box.tag in ("th", "td") else 0
     for box in reversed(boxes):
         if parent := box.parent:
             parent.size += box.size
             parent.linked += box.linked
+            parent.links += box.links
             parent.prose += box.prose
             parent.code += box.code
             parent.tabled += box.tabled
+            parent.leaves += box.leaves
     return boxes

@@ -2,8 +2,11 @@
 
 from selectolax.lexbor import LexborNode
 
-from syndscrapy.extract.content.boilerplate import cut_boilerplate
+from syndscrapy.extract.content.boilerplate import cut_boilerplate, cut_declared, cut_unseen
 from syndscrapy.extract.content.boxes import Box, measure
+from syndscrapy.extract.content.model.scorer import shipped_model
+from syndscrapy.extract.content.model.selection import Piece, pieces_to_cut
+from syndscrapy.extract.html.lineage import lineage
 
 #: A page with less of its text in sentences is a listing. It is kept whole, as is one with fewer bytes of text.
 _LISTING, _SHORT = 0.4, 500
@@ -11,6 +14,8 @@ _LISTING, _SHORT = 0.4, 500
 _NARROWER, _TITLED = 0.85, 0.6
 #: Lists of links are cut only while they are less of the content than this.
 _INCIDENTAL_LINKS = 0.3
+#: The model is asked about a page with this many bytes of text, unless more than this share of them is in links.
+_FOR_MODEL, _INDEX = 1500, 0.8
 _NEVER_ALONE = frozenset({"table", "tr", "pre", "ul", "ol", "li", "dl", "dd", "blockquote"})
 
 
@@ -66,9 +71,32 @@ def _cut_link_lists(holder: Box, titled: set[Box]) -> None:
             box.cut()
 
 
+def _cut(piece: Piece) -> None:
+    if not piece.is_loose:
+        piece.box.cut()
+        return
+    holders = lineage([part.node for part in piece.box.children])
+    for node in list(piece.box.node.iter(include_text=True)):
+        if node.mem_id not in holders:
+            node.decompose(recursive=False)
+
+
 def main_content(body: LexborNode) -> LexborNode:
-    """Cuts the tree on the way."""
-    cut_boilerplate(body)
+    """Cuts the tree on the way. The model has seen few short pages or bare lists of links, so rules take those."""
+    cut_unseen(body)
+    cut_declared(body)
+    boxes = measure(body)
+    page = boxes[0]
+    if page.size < _FOR_MODEL or page.linked > page.size * _INDEX:
+        return _by_rules(boxes)
+    for piece in pieces_to_cut(boxes, shipped_model()):
+        _cut(piece)
+    return body
+
+
+def _by_rules(boxes: list[Box]) -> LexborNode:
+    body = boxes[0].node
+    cut_boilerplate(boxes)
     page = measure(body)[0]
     if (main := page.main()) and main.prose >= page.prose * 0.3:
         page = main

@@ -1,0 +1,67 @@
+"""Choosing what to cut from a page, from the top down. A block that the model is sure of is not looked into."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from syndscrapy.extract.content.boxes import HEADINGS, Box
+from syndscrapy.extract.content.model.features import Context, PageFeatures
+from syndscrapy.extract.content.model.scorer import Model
+
+#: A block is judged as a whole if its predicted share of content is beyond these, or if it is this little of the page.
+SURELY_OUT, SURELY_IN, SMALL = 0.1, 0.95, 0.02
+#: In a block with this share, plain paragraphs, lists and headings are kept unasked: a gap there would do most harm.
+MOSTLY_IN = 0.75
+#: Blocks nested deeper are not looked into, which bounds the work on a hostile page.
+DEEPEST = 60
+
+_RUNNING_TEXT = HEADINGS | {"p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "pre", "table"}
+
+
+class Piece(NamedTuple):
+    """A part of a page that is kept or cut as one, with its predicted share of content."""
+
+    share: float
+    size: int
+    box: Box
+    #: It is only the text that stands in the block between other blocks.
+    is_loose: bool = False
+
+
+def _pieces(boxes: list[Box], model: Model) -> Iterator[Piece]:
+    features = PageFeatures(boxes, model.names, model.words)
+    titled = set(features.title.lineage()) if features.title else set()
+    waiting = [(features.page, Context())]
+    while waiting:
+        box, around = waiting.pop()
+        parts = [] if around.depth > DEEPEST else [part for part in box.children if not part.is_rigid]
+        if len(parts) == 1 and parts[0].size == box.size:  # a wrapper, whose part is asked about in its place
+            waiting.append((parts[0], features.context(box, around)))
+            continue
+        values, context = features.of(box, around)
+        share = model.predict(values)
+        # A title and code are never cut, and a table of data only where the model is sure.
+        is_needed = box in titled or box.code or (box.tabled and share >= SURELY_OUT)
+        is_doubtful = share >= SURELY_OUT and box.size >= features.page.size * SMALL
+        if not (parts and share < SURELY_IN and (is_doubtful or is_needed or box.size == features.page.size)):
+            yield Piece(1 if is_needed else share, box.size, box)
+            continue
+        if loose := box.size - sum(part.size for part in parts):
+            yield Piece(1 if box is features.title else share, loose, box, is_loose=True)
+        for part in parts:
+            is_running_text = part.tag in _RUNNING_TEXT and part.linked <= part.size * 0.6
+            if not part.size or (share >= MOSTLY_IN and is_running_text):  # a picture goes with the text around it
+                yield Piece(share, part.size, part)
+            else:
+                waiting.append((part, context))
+
+
+def pieces_to_cut(boxes: list[Box], model: Model) -> list[Piece]:
+    """Keeps the likeliest pieces, as many as give the best expected F1. So a doubtful page is kept more whole."""
+    pieces = sorted(_pieces(boxes, model), key=lambda piece: -piece.share)
+    wanted = sum(piece.share * piece.size for piece in pieces)
+    found = kept = best = least = 0.0
+    for piece in pieces:
+        found, kept = found + piece.share * piece.size, kept + piece.size
+        if kept and (expected := found / (kept + wanted)) > best:
+            best, least = expected, piece.share
+    return [piece for piece in pieces if piece.share < min(least, best)]
