@@ -6,7 +6,7 @@ from typing import Any
 
 from syndscrapy.errors import TooDeepError
 from syndscrapy.extract.files import File
-from syndscrapy.extract.html.charset import find_encoding
+from syndscrapy.extract.html.charset import decode, find_encoding
 from syndscrapy.records import Page
 
 _PROSE = ("text/plain", "text/markdown", "text/x-markdown")
@@ -30,7 +30,9 @@ def read_extras(page: Page, body: bytes, encoding: str | None, names: Collection
     """Those of `content`, `text`, `markdown` and `structured` that are named, and that this body has."""
     url, media = page.final_url, page.content_type
     file = File(body, media, url, encoding)
-    parts: dict[str, Any] = {"content": file.text} if "content" in names else {}
+    parts: dict[str, Any] = {}
+    if "content" in names:  # the source of whatever came as text, even if it proves to be a document
+        parts["content"] = decode(body, encoding) if encoding else file.text
     if file.format == "html":
         encoding = encoding or find_encoding(body, "text/html")
         parts |= _readable(body, url, encoding, names, xhtml=media == "application/xhtml+xml")

@@ -125,6 +125,12 @@ def cut_declared(body: LexborNode) -> None:
             node.decompose(recursive=False)
 
 
+def is_named_boilerplate(box: Box) -> bool:
+    """Whether its name leaves little doubt, as that of a cookie notice or a pager does."""
+    found = _sign(box)
+    return found is not None and found[0] == _CLEAR and not _is_about_topic(box, found[1])
+
+
 def _weight(box: Box) -> float:
     return box.prose + (box.size - box.linked) / 4
 

@@ -63,8 +63,17 @@ class Box:
             box = box.parent
 
     def cut(self) -> None:
-        """Takes the element out of the page. The boxes stay as they were measured."""
+        """Takes the element out of the page, and its text out of the measures of the boxes around it."""
         self.node.decompose(recursive=False)
+        parent, self.parent = self.parent, None
+        if parent:
+            parent.children.remove(self)
+            for box in parent.lineage():
+                box.size -= self.size
+                box.linked -= self.linked
+                box.prose -= self.prose
+                box.code -= self.code
+                box.tabled -= self.tabled
 
 
 def is_layout(table: LexborNode) -> bool:

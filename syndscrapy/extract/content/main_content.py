@@ -73,7 +73,7 @@ def _cut_link_lists(holder: Box, titled: set[Box]) -> None:
 
 def _cut(piece: Piece) -> None:
     if not piece.is_loose:
-        piece.box.cut()
+        piece.box.node.decompose(recursive=False)
         return
     holders = lineage([part.node for part in piece.box.children])
     for node in list(piece.box.node.iter(include_text=True)):
@@ -82,12 +82,15 @@ def _cut(piece: Piece) -> None:
 
 
 def main_content(body: LexborNode) -> LexborNode:
-    """Cuts the tree on the way. The model has seen few short pages or bare lists of links, so rules take those."""
+    """Cuts the tree on the way.
+
+    Rules take what the model has seen little of: short pages, bare lists of links, and manuals, known by their code.
+    """
     cut_unseen(body)
     cut_declared(body)
     boxes = measure(body)
     page = boxes[0]
-    if page.size < _FOR_MODEL or page.linked > page.size * _INDEX:
+    if page.size < _FOR_MODEL or page.code or page.linked > page.size * _INDEX:
         return _by_rules(boxes)
     for piece in pieces_to_cut(boxes, shipped_model()):
         _cut(piece)
@@ -95,9 +98,8 @@ def main_content(body: LexborNode) -> LexborNode:
 
 
 def _by_rules(boxes: list[Box]) -> LexborNode:
-    body = boxes[0].node
     cut_boilerplate(boxes)
-    page = measure(body)[0]
+    page = boxes[0]
     if (main := page.main()) and main.prose >= page.prose * 0.3:
         page = main
     if page.size < _SHORT or page.prose < page.size * _LISTING:

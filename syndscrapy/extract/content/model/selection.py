@@ -1,8 +1,10 @@
 """Choosing what to cut from a page, from the top down. A block that the model is sure of is not looked into."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
+from syndscrapy.extract.content.boilerplate import is_named_boilerplate
 from syndscrapy.extract.content.boxes import HEADINGS, Box
 from syndscrapy.extract.content.model.features import Context, PageFeatures
 from syndscrapy.extract.content.model.scorer import Model
@@ -11,6 +13,8 @@ from syndscrapy.extract.content.model.scorer import Model
 SURELY_OUT, SURELY_IN, SMALL = 0.1, 0.95, 0.02
 #: In a block with this share, plain paragraphs, lists and headings are kept unasked: a gap there would do most harm.
 MOSTLY_IN = 0.75
+#: A block that is named as boilerplate is taken at its word, up to this share of the page.
+NAMED = 0.1
 #: Blocks nested deeper are not looked into, which bounds the work on a hostile page.
 DEEPEST = 60
 
@@ -39,8 +43,10 @@ def _pieces(boxes: list[Box], model: Model) -> Iterator[Piece]:
             continue
         values, context = features.of(box, around)
         share = model.predict(values)
-        # A title and code are never cut, and a table of data only where the model is sure.
-        is_needed = box in titled or box.code or (box.tabled and share >= SURELY_OUT)
+        if box.size < features.page.size * NAMED and box not in titled and is_named_boilerplate(box):
+            share = 0
+        # The title is never cut, and a table of data only where the model is sure.
+        is_needed = box in titled or (box.tabled and share >= SURELY_OUT)
         is_doubtful = share >= SURELY_OUT and box.size >= features.page.size * SMALL
         if not (parts and share < SURELY_IN and (is_doubtful or is_needed or box.size == features.page.size)):
             yield Piece(1 if is_needed else share, box.size, box)
@@ -64,4 +70,14 @@ def pieces_to_cut(boxes: list[Box], model: Model) -> list[Piece]:
         found, kept = found + piece.share * piece.size, kept + piece.size
         if kept and (expected := found / (kept + wanted)) > best:
             best, least = expected, piece.share
-    return [piece for piece in pieces if piece.share < min(least, best)]
+    least = min(least, best)
+    kept_boxes = {box for piece in pieces if piece.share >= least and piece.size for box in piece.box.lineage()}
+    return [piece for piece in pieces if piece.share < least and not _carries_on(piece.box, kept_boxes)]
+
+
+def _carries_on(box: Box, kept: set[Box]) -> bool:
+    """Whether it is prose in a further section, with no name, of a text that is kept."""
+    section = next((outer for outer in islice(box.lineage(), 3) if outer.tag == "section"), None)
+    if not (section and section.parent and section.prose > section.size * 0.6) or "class" in section.node.attrs:
+        return False
+    return any(other.tag == "section" and other in kept for other in section.parent.children)
