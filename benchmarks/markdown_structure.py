@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument(
-        "--furniture", metavar="XPATH", help="the template's own tables and marks, which are not counted"
+        "--boilerplate", metavar="XPATH", help="the template's own tables and marks, which are not counted"
     )
     parser.add_argument("--verbose", action="store_true", help="show what is lost")
     arguments = parser.parse_args()
@@ -49,7 +49,7 @@ def main() -> None:
         markdown = to_markdown(body, f"https://example.com/{path.name}", encoding := find_encoding(body))
         seconds += time.process_time() - started
         source = html.fromstring(body, parser=html.HTMLParser(encoding=encoding))
-        for element in source.xpath(arguments.furniture) if arguments.furniture else ():
+        for element in source.xpath(arguments.boilerplate) if arguments.boilerplate else ():
             element.drop_tree()
         found = structures(html.fromstring(f"<div>{READER.render(markdown)}</div>"))
         for kind, wanted in structures(source).items():

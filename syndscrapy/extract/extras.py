@@ -19,14 +19,16 @@ def _fenced(text: str) -> str:
     return f"{fence}\n{text.rstrip()}\n{fence}"
 
 
-def _readable(html: bytes, url: str, encoding: str, names: Collection[str], **how: bool) -> dict[str, Any]:
+def _readable(html: bytes, url: str, encoding: str, names: Collection[str], **how: Any) -> dict[str, Any]:
     from syndscrapy.extract.content.readable import to_markdown, to_text
 
     readers = {"text": to_text, "markdown": to_markdown}
     return {name: read(html, url, encoding, **how) for name, read in readers.items() if name in names}
 
 
-def read_extras(page: Page, body: bytes, encoding: str | None, names: Collection[str]) -> dict[str, Any]:
+def read_extras(
+    page: Page, body: bytes, encoding: str | None, names: Collection[str], template: Collection[str] = ()
+) -> dict[str, Any]:
     """Those of `content`, `text`, `markdown` and `structured` that are named, and that this body has."""
     url, media = page.final_url, page.content_type
     file = File(body, media, url, encoding)
@@ -35,7 +37,7 @@ def read_extras(page: Page, body: bytes, encoding: str | None, names: Collection
         parts["content"] = decode(body, encoding) if encoding else file.text
     if file.format == "html":
         encoding = encoding or find_encoding(body, "text/html")
-        parts |= _readable(body, url, encoding, names, xhtml=media == "application/xhtml+xml")
+        parts |= _readable(body, url, encoding, names, xhtml=media == "application/xhtml+xml", template=template)
         if "structured" in names:
             from syndscrapy.extract.html.structured import read_structured
 

@@ -1,32 +1,47 @@
 """The main content of an HTML page, as text or as Markdown. Each call parses the body afresh."""
 
+from collections.abc import Collection, Iterable
+
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.main_content import main_content
 from syndscrapy.extract.content.markup import simplify
 from syndscrapy.extract.content.markup.icons import name_images_in_cells
 from syndscrapy.extract.content.plain_text import plain_text
+from syndscrapy.extract.content.template import cut_template, learn_template
 from syndscrapy.extract.html.document import Document
 
 
-def _content(document: Document, whole: bool) -> LexborNode | None:
+def _content(document: Document, whole: bool, template: Collection[str] = ()) -> LexborNode | None:
     if (page := document.tree.body) is None:
         return None
     simplify(page)
-    return page if whole else main_content(page)
+    content = page if whole else main_content(page)
+    if template:
+        cut_template(content, template)
+    return content
 
 
-def to_text(body: bytes, url: str, encoding: str, *, xhtml: bool = False, whole: bool = False) -> str:
+def template_of(documents: Iterable[Document]) -> list[str]:
+    """What these pages of one site share, to be given as `template`."""
+    return learn_template(content for document in documents if (content := _content(document, whole=False)))
+
+
+def to_text(
+    body: bytes, url: str, encoding: str, *, xhtml: bool = False, whole: bool = False, template: Collection[str] = ()
+) -> str:
     """`whole` is for HTML that was made from a document or a feed, which has no boilerplate."""
-    if (content := _content(Document(body, url, encoding, xhtml=xhtml), whole)) is None:
+    if (content := _content(Document(body, url, encoding, xhtml=xhtml), whole, template)) is None:
         return ""
     name_images_in_cells(content)
     return plain_text(content)
 
 
-def to_markdown(body: bytes, url: str, encoding: str, *, xhtml: bool = False, whole: bool = False) -> str:
+def to_markdown(
+    body: bytes, url: str, encoding: str, *, xhtml: bool = False, whole: bool = False, template: Collection[str] = ()
+) -> str:
     from syndscrapy.extract.content.markdown import markdown
 
     document = Document(body, url, encoding, xhtml=xhtml)
-    content = _content(document, whole)
+    content = _content(document, whole, template)
     return markdown(content, document.tree, document.resolve("") or url) if content else ""

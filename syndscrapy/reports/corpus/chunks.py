@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
@@ -153,8 +153,8 @@ def _anchors(capture: Capture) -> dict[str, deque[str | None]]:
     return anchors
 
 
-def chunks_of(capture: Capture, size: int) -> Iterator[Chunk]:
-    page, anchors = with_extras(capture, ("markdown",)), _anchors(capture)
+def chunks_of(capture: Capture, size: int, template: Collection[str] = ()) -> Iterator[Chunk]:
+    page, anchors = with_extras(capture, ("markdown",), template), _anchors(capture)
     repeats = Counter[str]()
     position = 0
     for headings, texts in sections(page.markdown or "", size):

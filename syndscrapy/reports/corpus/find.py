@@ -7,7 +7,7 @@ from syndscrapy.errors import OptionError
 from syndscrapy.records import from_fields
 from syndscrapy.reports.corpus.pages import current_capture, records_after, require_bodies
 from syndscrapy.reports.corpus.terms import page_terms, query_terms, snippet
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_site_extras
 from syndscrapy.store.base import Capture, Store
 from syndscrapy.store.notes import NoteKind
 from syndscrapy.store.text_index import IndexEntry, TextIndex
@@ -44,8 +44,8 @@ class _Progress:
 _PROGRESS = NoteKind[_Progress]("text_index", lambda stored: from_fields(_Progress, stored), vars)
 
 
-def _entry(cursor: int, capture: Capture) -> IndexEntry:
-    page = with_extras(capture, ("text",))
+async def _entry(store: Store, cursor: int, capture: Capture) -> IndexEntry:
+    page = await with_site_extras(store, capture, ("text",))
     text, title = (page.text or "")[:MAX_TEXT], page.title and page.title.encode(errors="replace").decode()
     return IndexEntry(cursor, page.final_url, title, text, page_terms(title or ""), page_terms(text))
 
@@ -61,7 +61,7 @@ async def _updated_index(store: Store, on_progress: Callable[[int], object]) -> 
     entries, size, indexed, cursor = list[IndexEntry](), 0, 0, progress.cursor
     async for cursor, page in records_after(store, progress.cursor):
         if page.outcome == "ok" and (capture := await current_capture(store, cursor)):
-            entries.append(_entry(cursor, capture))
+            entries.append(await _entry(store, cursor, capture))
             size += len(entries[-1].text)
         if len(entries) >= _BATCH_PAGES or size >= _BATCH_CHARACTERS:
             await index.add(entries)

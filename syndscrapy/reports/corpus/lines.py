@@ -6,7 +6,8 @@ from syndscrapy.records import to_json
 from syndscrapy.reports.corpus.pages import current_capture
 from syndscrapy.reports.corpus.updates import Update, Updates
 from syndscrapy.reports.exports.formats import ExportCounts
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_site_extras
+from syndscrapy.reports.exports.templates import template_for
 from syndscrapy.reports.walk import pages_of
 from syndscrapy.store.base import Store
 
@@ -26,7 +27,7 @@ async def update_lines(store: Store, updates: Updates, extras: tuple[str, ...]) 
         elif not extras:
             yield _marked(update.record[1].to_json(), update)
         elif capture := await current_capture(store, update.record[0]):
-            yield _marked(with_extras(capture, extras).to_json(*extras), update)
+            yield _marked((await with_site_extras(store, capture, extras)).to_json(*extras), update)
 
 
 async def chunk_lines(store: Store, updates: Updates | None, size: int, counts: ExportCounts) -> AsyncIterator[str]:
@@ -35,7 +36,7 @@ async def chunk_lines(store: Store, updates: Updates | None, size: int, counts: 
 
     async def lines_at(cursor: int) -> list[str]:
         capture = await current_capture(store, cursor)
-        chunks = list(chunks_of(capture, size)) if capture else []
+        chunks = list(chunks_of(capture, size, await template_for(store, capture))) if capture else []
         if capture and not chunks:
             counts.remarks["pages left out, having no text"] += 1
         if long := sum(len(chunk.text) > size for chunk in chunks):

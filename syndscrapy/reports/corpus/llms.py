@@ -7,7 +7,7 @@ from syndscrapy.records import Page
 from syndscrapy.reports.corpus.pages import current_capture
 from syndscrapy.reports.exports.corpus import escaped
 from syndscrapy.reports.exports.formats import ExportCounts
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_site_extras
 from syndscrapy.reports.walk import pages_of, scratch
 from syndscrapy.store.base import Store
 
@@ -40,6 +40,6 @@ async def llms_text(store: Store, counts: ExportCounts, *, full: bool) -> AsyncI
                 target, current = url.replace("(", "%28").replace(")", "%29"), section
                 yield f"{heading}- [{title}]({target}){': ' * bool(description)}{description}\n".encode()
             elif capture := await current_capture(store, cursor):
-                text = (with_extras(capture, ("markdown",)).markdown or "").strip("\n")
+                text = ((await with_site_extras(store, capture, ("markdown",))).markdown or "").strip("\n")
                 yield f"\n---\n\n# {title}\n\nSource: <{url}>\n\n{text}\n".encode(errors="replace")
             counts.count += 1

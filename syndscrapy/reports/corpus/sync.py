@@ -30,7 +30,7 @@ from syndscrapy.reports.exports.corpus import (
 )
 from syndscrapy.reports.exports.formats import FOLDER_INDEX
 from syndscrapy.reports.exports.output import Output, is_our_index
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_site_extras
 from syndscrapy.store.base import Store
 from syndscrapy.version import __version__
 
@@ -202,7 +202,7 @@ class _Sync:
             url, name, cursor, old_meaning, old_entry, news = self._execute(query, (number,)).fetchone()
             if not (capture := await current_capture(self._store, cursor)):
                 continue
-            page = with_extras(capture, ("markdown",))
+            page = await with_site_extras(self._store, capture, ("markdown",))
             text, old_text = document_text(page), _read(self._folder / name) if name else ""
             if not name or (url_in(old_text) != url and os.path.lexists(self._folder / name)):
                 name, old_text = self._free_name(url), ""

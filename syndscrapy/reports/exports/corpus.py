@@ -15,7 +15,7 @@ from syndscrapy.records import Page, to_json
 from syndscrapy.reports.exports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, ExportCounts
 from syndscrapy.reports.exports.output import exchange
 from syndscrapy.reports.exports.partial import partial_of
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_site_extras
 from syndscrapy.reports.walk import pages_of, scratch
 from syndscrapy.store.base import Store
 
@@ -101,7 +101,7 @@ async def documents(store: Store, counts: ExportCounts) -> AsyncIterator[tuple[s
                 files.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (folded, stem, page.final_url, cursor))
         ranked = "row_number() OVER (PARTITION BY folded ORDER BY length(url), url DESC, cursor)"
         for stem, cursor, rank in files.execute(f"SELECT stem, cursor, {ranked} FROM files ORDER BY folded, 3"):
-            page = with_extras(await store.capture(cursor), ("markdown",))
+            page = await with_site_extras(store, await store.capture(cursor), ("markdown",))
             if not (page.markdown or "").strip("\n"):
                 counts.remarks["pages with front matter only, having no text to convert"] += 1
             counts.count += 1

@@ -14,7 +14,7 @@ SURELY_OUT, SURELY_IN, SMALL = 0.1, 0.95, 0.02
 #: In a block with this share, plain paragraphs, lists and headings are kept unasked: a gap there would do most harm.
 MOSTLY_IN = 0.75
 #: A block that is named as boilerplate is taken at its word, up to this share of the page.
-NAMED = 0.1
+NAMED = 0.15
 #: Blocks nested deeper are not looked into, which bounds the work on a hostile page.
 DEEPEST = 60
 
@@ -37,25 +37,29 @@ def _pieces(boxes: list[Box], model: Model) -> Iterator[Piece]:
     waiting = [(features.page, Context())]
     while waiting:
         box, around = waiting.pop()
+        if box.size < features.page.size * NAMED and box not in titled and is_named_boilerplate(box):
+            yield Piece(0, box.size, box)
+            continue
         parts = [] if around.depth > DEEPEST else [part for part in box.children if not part.is_rigid]
         if len(parts) == 1 and parts[0].size == box.size:  # a wrapper, whose part is asked about in its place
             waiting.append((parts[0], features.context(box, around)))
             continue
         values, context = features.of(box, around)
         share = model.predict(values)
-        if box.size < features.page.size * NAMED and box not in titled and is_named_boilerplate(box):
-            share = 0
         # The title is never cut, and a table of data only where the model is sure.
         is_needed = box in titled or (box.tabled and share >= SURELY_OUT)
         is_doubtful = share >= SURELY_OUT and box.size >= features.page.size * SMALL
-        if not (parts and share < SURELY_IN and (is_doubtful or is_needed or box.size == features.page.size)):
+        is_sure = share >= SURELY_IN and box.size < features.page.size / 2
+        if not (parts and not is_sure and (is_doubtful or is_needed or box.size == features.page.size)):
             yield Piece(1 if is_needed else share, box.size, box)
             continue
         if loose := box.size - sum(part.size for part in parts):
             yield Piece(1 if box is features.title else share, loose, box, is_loose=True)
         for part in parts:
             is_running_text = part.tag in _RUNNING_TEXT and part.linked <= part.size * 0.6
-            if not part.size or (share >= MOSTLY_IN and is_running_text):  # a picture goes with the text around it
+            if not part.size or (
+                is_running_text and (share >= MOSTLY_IN or box.tag == "dl")
+            ):  # a picture goes with the text around it
                 yield Piece(share, part.size, part)
             else:
                 waiting.append((part, context))
@@ -71,8 +75,19 @@ def pieces_to_cut(boxes: list[Box], model: Model) -> list[Piece]:
         if kept and (expected := found / (kept + wanted)) > best:
             best, least = expected, piece.share
     least = min(least, best)
-    kept_boxes = {box for piece in pieces if piece.share >= least and piece.size for box in piece.box.lineage()}
-    return [piece for piece in pieces if piece.share < least and not _carries_on(piece.box, kept_boxes)]
+    staying = [piece for piece in pieces if piece.share >= least and piece.size]
+    holders = {box for piece in staying for box in piece.box.lineage()}
+    starts = {piece.box.start for piece in staying}
+    return [
+        piece
+        for piece in pieces
+        if piece.share < least and not (_heads(piece.box, starts) or _carries_on(piece.box, holders))
+    ]
+
+
+def _heads(box: Box, kept_starts: set[int]) -> bool:
+    """Whether it is the heading of a text that is kept."""
+    return box.tag in HEADINGS and box.start + box.size in kept_starts
 
 
 def _carries_on(box: Box, kept: set[Box]) -> bool:
