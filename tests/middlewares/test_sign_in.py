@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from members import PASSWORD, Members
-from web import answer, moved, robots
+from web import answer, linking, moved, robots
 
 from syndscrapy import CrawlConfig
 from syndscrapy.errors import OptionError, SignInError, UsageError
@@ -33,6 +33,20 @@ def test_a_crawl_signs_in_again_and_refetches_what_was_turned_away(site, crawl):
     assert (members.posts, result.status.incomplete, is_stored(b"sesame")) == (3, [], False)
     counts = asyncio.run(recrawl(open_catalog(), "t", {}, force=True, limit=None)).counts
     assert {name: count for name, count in counts.items() if count} == {"unchanged": 13}
+
+
+def test_a_session_that_ends_without_a_word_is_noticed(site, crawl):
+    members = Members(lasts=8)
+
+    def public(visit):
+        reply = members(visit)
+        if reply.startswith(b"HTTP/1.1 302"):
+            return linking("Visitor")
+        is_members = b"Member" in reply
+        return linking("Member", *members.paths, extra="<a href=/logout>Log out</a>") if is_members else reply
+
+    web = site({"*": public})
+    assert crawl(web / "", login_url=web / "login", login=LOGIN).titles == ["Member"] * 13
 
 
 def test_a_page_that_no_member_may_see_costs_few_sign_ins(site, crawl):
