@@ -91,7 +91,9 @@ def with_option_names(message: str) -> str:
 
 
 def classify(error: SyndscrapyError) -> tuple[int, Problem]:
-    message = with_option_names(str(error)[:MAX_MESSAGE])
+    message = str(error)[:MAX_MESSAGE]
+    if not isinstance(error, CeilingError):  # which names a flag that the operator has to give
+        message = with_option_names(message)
     if isinstance(error, FetchError):
         return 403 if error.code.endswith("_denied") else 424, Problem(error.code, message)
     if isinstance(error, UnknownCrawlError):  # the rest is advice for a shell, with a path of this machine
