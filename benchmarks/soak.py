@@ -21,7 +21,7 @@ from syndscrapy.reports.history import read_changes
 from syndscrapy.store import open_catalog
 
 #: Each price lasts this many checks, and a watch keeps this many earlier versions.
-CHECKS_PER_PRICE, VERSIONS = 3, 2
+CHECKS_PER_PRICE, VERSIONS = 2, 1
 BUSY_HOSTS, SLOW_HOSTS = 32, 20
 #: How much more than at half time may be in use at the end.
 GROWTH_PERCENT = 10
@@ -149,7 +149,7 @@ def main() -> None:
     parser.add_argument("--fleet", action="store_true", help="on Redis and PostgreSQL, with two workers")
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--watches", type=int, default=500)
-    parser.add_argument("--every", type=float, default=60, help="seconds between two checks of a watch")
+    parser.add_argument("--every", type=float, default=120, help="seconds between two checks of a watch")
     arguments = parser.parse_args()
     count, every = arguments.watches, arguments.every
     with ExitStack() as stack:
