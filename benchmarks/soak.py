@@ -18,6 +18,7 @@ from fleet_site import Postgres, Redis, fleet, start_worker
 from watch_site import Server, Shop, add_watches, command, confine, megabytes, report
 
 from syndscrapy.reports.history import read_changes
+from syndscrapy.runtime.daemon.watching import FirstChecks
 from syndscrapy.store import open_catalog
 
 #: Each price lasts this many checks, and a watch keeps this many earlier versions.
@@ -90,6 +91,8 @@ class Deployment:
 
 async def count_errors(shop: Shop) -> tuple[int, int, int]:
     """The prices that the shop showed after the first, those that the log lacks, and its entries beyond them."""
+    # Checks that the stop has cut short are finished, and no others are begun.
+    await FirstChecks(open_catalog(), [f"w{number}" for number in shop.visits]).run(once=True)
     changes = lost = extra = 0
     for number, visits in shop.visits.items():
         shown = list(dict.fromkeys(price for _, price in visits))[1:]
@@ -166,6 +169,7 @@ def main() -> None:
         try:
             results = soak(deployment, shop, count, 60 * arguments.minutes, every)
         finally:
+            shop.changes_end = time.time()
             deployment.stop()
         changes, lost, extra = asyncio.run(count_errors(shop))
         results += [

@@ -37,6 +37,7 @@ class Shop:
         self._change_seconds, self._started, self._port = change_seconds, time.time(), free_port()
         #: By product: when it was asked for, and the price that it showed.
         self.visits: dict[int, list[tuple[float, int]]] = defaultdict(list)
+        self.changes_end = float("inf")
         loop = asyncio.new_event_loop()
         hosts = [f"127.0.{block}.{n + 1}" for block in (1, 2) for n in range(HOSTS)]
         self._server = loop.run_until_complete(asyncio.start_server(self._serve, hosts, self._port))
@@ -50,7 +51,9 @@ class Shop:
         return f"http://127.0.2.{host + 1}:{self._port}{path}"
 
     def _product_page(self, number: int) -> str:
-        price = 10 + int((time.time() - self._started) / self._change_seconds + number * 0.618 % 1)
+        price = 10 + int(
+            (min(time.time(), self.changes_end) - self._started) / self._change_seconds + number * 0.618 % 1
+        )
         self.visits[number].append((time.time(), price))
         offer = {"@type": "Product", "name": "Lamp", "offers": {"price": price, "priceCurrency": "GBP"}}
         return (

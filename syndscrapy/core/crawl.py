@@ -86,6 +86,8 @@ class Crawl:
         self.on_listed: Callable[[list[Listed]], None] | None = None
         #: When it can next send a request, while it has none in flight and must wait. Otherwise 0.
         self.idle_until = 0.0
+        #: When the longest rest that a host has asked of this run ends.
+        self.rest_until = 0.0
         self._revision = -1
         self._roots: set[str] = set()
 

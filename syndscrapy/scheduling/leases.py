@@ -6,10 +6,12 @@ from a buffer. At most `concurrency` leases are open at once, which bounds what 
 
 import asyncio
 import logging
+import math
 import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from weakref import WeakSet
 
 from scrapy import Request
 
@@ -28,6 +30,16 @@ from syndscrapy.store.notes import ROOTS, NoteKind
 
 #: How soon a pause, or work added by another process, is noticed.
 POLL_SECONDS = 0.2
+#: With many runs in a process each looks less often, or a busy machine would spend all its time on looking.
+POLLS_PER_SECOND, LONGEST_POLL = 15, 3.0
+
+_open_managers: WeakSet["LeaseManager"] = WeakSet()
+
+
+def poll_seconds() -> float:
+    return min(max(POLL_SECONDS, len(_open_managers) / POLLS_PER_SECOND), LONGEST_POLL)
+
+
 #: By key: the requests that could not be stored, and have run.
 RAN = NoteKind[bool]("ran")
 
@@ -52,6 +64,7 @@ class LeaseManager:
         self._renew_at = time.monotonic() + crawl.frontier.lease_seconds / 4
         self._woken = asyncio.Event()
         self._stopper: asyncio.Task[None] | None = None
+        _open_managers.add(self)
         self._pump = asyncio.ensure_future(self._run())
 
     def wake(self) -> None:
@@ -103,7 +116,7 @@ class LeaseManager:
                 self._stopper = loop.create_task(scrapy_engine.close_spider_async(reason=self._services.stop_reason))
             if self._ready:
                 engine.wake(scrapy_engine)
-            alarm = loop.call_later(wait, self._woken.set)
+            alarm = loop.call_later(min(wait, self._crawl.frontier.lease_seconds / 4), self._woken.set)
             await self._woken.wait()
             alarm.cancel()
 
@@ -144,7 +157,7 @@ class LeaseManager:
             self._exhausted = not self._woken.is_set()
             engine.wake(self._services.crawler.engine)
         # With no wait and no lease, work is there but the slots are not: a finished request will wake this task.
-        return min(grant.wait or POLL_SECONDS, POLL_SECONDS)
+        return min(grant.wait or math.inf, poll_seconds())
 
     async def _lease(self) -> Grant:
         capacity, held = self._crawl.capacity, len(self._attempts)
@@ -197,6 +210,8 @@ class LeaseManager:
         if orders := services.orders:
             services.orders = []
             await frontier.adjust(orders)
+            rests = [time.time() + order.rest for order in orders if order.rest]
+            self._crawl.rest_until = max([self._crawl.rest_until, *rests])
         if self.loose.found or self.loose.items:
             finished.append(self.loose)
             self.loose = Output(key=b"")
@@ -237,6 +252,7 @@ class LeaseManager:
     async def close(self, *, finished: bool) -> None:
         """Store all that is complete, and give every other lease back with nothing of its output."""
         self._closing = True
+        _open_managers.discard(self)
         self._woken.set()
         await self._pump
         self._give_back_capacity(0)

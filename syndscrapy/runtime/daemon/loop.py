@@ -191,7 +191,9 @@ class Daemon(ABC):
         """Whether a crawl that is due will be run soon."""
         now, rests = time.time(), self._origin_rests
         due = (crawl for crawl in self._crawls.values() if crawl.need.due <= now and not crawl.problem)
-        return any(rests.get(crawl.need.origin or "", 0) <= now + STALL_SECONDS for crawl in due)
+        return any(
+            max(rests.get(crawl.need.origin or "", 0), crawl.resting_until) <= now + STALL_SECONDS for crawl in due
+        )
 
     async def _sleep(self) -> None:
         seconds = min(self._poll_at - time.monotonic(), POLL_SECONDS)
@@ -298,10 +300,9 @@ class Daemon(ABC):
             if not (job := crawl.job) or job.stop_reason:
                 continue
             is_lone, idle_until = crawl.need.origin is not None, job.crawl.idle_until
-            if idle_until > now + IDLE_SECONDS and (is_crowded or (is_lone and not self._once)):
-                crawl.resting_until = idle_until if is_lone else min(idle_until, now + TURN_SECONDS)
-                job.stop()
-            elif is_crowded and number < TURNS_AT_ONCE and now - crawl.started_at > TURN_SECONDS:
+            if (idle_until > now + IDLE_SECONDS and (is_crowded or (is_lone and not self._once))) or (
+                is_crowded and number < TURNS_AT_ONCE and now - crawl.started_at > TURN_SECONDS
+            ):
                 job.stop()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
@@ -354,12 +355,22 @@ class Daemon(ABC):
                 await check_due(job, keep_claiming=not (self._once or crawl.need.origin), run=self.run_job)
             else:
                 await self.run_job(job)
+            self._note_rests(crawl, joined)
             crawl.has_just_run = not job.stop_reason
             if crawl.has_just_run and crawl.need.origin and not self._once and self._can_wait(joined.config):
                 crawl.stamp, crawl.need = None, replace(crawl.need, due=math.inf)  # the next poll has it read
         finally:
             crawl.job = None
             await joined.close()
+
+    def _note_rests(self, crawl: TrackedCrawl, joined: Crawl) -> None:
+        """After a run. A crawl of several pages comes back sooner, as one of another host may fall due."""
+        if (origin := crawl.need.origin) and joined.rest_until > time.time():
+            self._origin_rests[origin] = joined.rest_until
+        if origin:
+            crawl.resting_until = joined.idle_until
+        elif not self._once or (crawl.job and crawl.job.stop_reason):
+            crawl.resting_until = min(joined.idle_until, time.time() + TURN_SECONDS)
 
     def _can_wait(self, config: CrawlConfig) -> bool:
         """Whether a watch's next check is so far off that reading it twice, now and at the next poll, is a waste."""

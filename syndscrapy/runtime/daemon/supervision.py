@@ -12,10 +12,9 @@ from syndscrapy.records import Page, Status
 from syndscrapy.runtime.daemon.metrics import JobMetrics
 from syndscrapy.runtime.operations import lifecycle
 from syndscrapy.runtime.operations.job import Job
+from syndscrapy.scheduling.leases import poll_seconds
 from syndscrapy.store.base import Catalog
 from syndscrapy.store.notes import NoteKind
-
-POLL_SECONDS = 0.25
 
 _MARKS = NoteKind[bool]("mark")
 _tracer = trace.get_tracer("syndscrapy")
@@ -30,7 +29,7 @@ async def cancel_hard(catalog: Catalog, crawl_id: str) -> Status:
 
 async def _watch(job: Job, metrics: JobMetrics, deadline: float) -> None:
     while True:
-        await asyncio.sleep(POLL_SECONDS)
+        await asyncio.sleep(poll_seconds())
         metrics.flush()
         with suppress(StoreError):  # the run itself reports that
             if time.monotonic() > deadline or (job.stop_reason and await _MARKS.get(job.crawl.store, "hard_cancel")):

@@ -23,7 +23,7 @@ from syndscrapy.settings.steps import read_steps
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.store.base import Catalog, Manifest, Store
 
-WATCH_DEFAULTS: dict[str, Any] = {"seeds_only": True, "offers": True, "webhook_failures": True}
+WATCH_DEFAULTS: dict[str, Any] = {"seeds_only": True, "offers": True, "webhook_failures": True, "keep_versions": 20}
 #: Unless the user says when to check: after an hour, and then as often as the page changes, but at least daily.
 _TIMING = {"recrawl_interval": 3600, "max_recrawl_interval": 86_400}
 #: Options that may hold a password or a token, and so are never shown.

@@ -41,7 +41,9 @@ def create_private(path: Path) -> None:
 
 
 def connect(path: Path, timeout: float) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", timeout=timeout, isolation_level=None, uri=True)
+    return sqlite3.connect(
+        f"{path.absolute().as_uri()}?mode=rw", timeout=timeout, isolation_level=None, uri=True, check_same_thread=False
+    )
 
 
 @cache
@@ -61,6 +63,7 @@ class SqliteFile:
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
+        self._is_closing = False
         try:
             self._connection = connect(path, timeout=0) if path else _temporary()
         except sqlite3.Error as error:
@@ -124,6 +127,15 @@ class SqliteFile:
         """Bring the file up to date inside the caller's write transaction, and return the format that it had."""
         migrate(self._connection, version := self.format())
         return version
+
+    async def close_in_thread(self) -> None:
+        """Closing a file that was written to waits for the disk, which must not hold up the process's other crawls."""
+        with suppress(sqlite3.ProgrammingError):  # it is closed already
+            if self.path and self._connection.total_changes and not self._is_closing:
+                self._is_closing = True
+                await asyncio.to_thread(self.close)
+        if not self._is_closing:
+            self.close()
 
     def close(self) -> None:
         self._connection.close()

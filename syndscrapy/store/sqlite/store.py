@@ -229,7 +229,7 @@ class SqliteStore(Store):
             yield is_ours
 
     async def close(self) -> None:
-        self.file.close()
+        await self.file.close_in_thread()
 
     # The frontier calls these inside its own write transactions.
 
