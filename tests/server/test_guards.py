@@ -22,7 +22,7 @@ def test_everything_but_health_and_static_files_needs_the_token(serve):
     api = serve()
     paths = api.get("/openapi.json")["paths"]
     routes = [(method, path.replace("{crawl_id}", "x")) for path in paths for method in paths[path] if "v1" in path]
-    routes += [("GET", path) for path in ("/metrics", "/openapi.json", "/dashboard/x/changes", "/static/x", "//")]
+    routes += [("GET", path) for path in ("/metrics", "/openapi.json", "/v1/inbox", "/static/x", "//")]
     assert len(routes) > 15
     for method, path in [*routes, ("POST", "/mcp")]:
         for wrong in ("", "Bearer", f"Basic {TOKEN}", f"Bearer {TOKEN}x", f"Bearer {TOKEN[:-1]}"):

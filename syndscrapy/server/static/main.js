@@ -1,152 +1,109 @@
-// Signing in, the list of crawls, and the chosen crawl's status. The URL's fragment says which is chosen.
+// Shows the view that the address names, and keeps it fresh.
+// A view is `{element, title, refresh, isBusy}`; all but `element` are optional.
 
-import { ask, crawlPath, download, session } from "./api.js";
-import { drawChart } from "./chart.js";
-import { $, attempt, badge, count, counted, fill, link, make, moment } from "./dom.js";
-import { loadView, resetViews } from "./views.js";
+import { session } from "./lib/api.js";
+import { $, keepingFocus, make } from "./lib/dom.js";
+import { dismissMessages } from "./lib/messages.js";
+import { currentRoute } from "./lib/routes.js";
+import { plain } from "./lib/wording.js";
+import home from "./views/home.js";
 
-const POLL_MS = 1000;
-const LIST_MS = 3000;
+const BUSY_MS = 1000;
+const CALM_MS = 4000;
+// However slow the server, one dashboard keeps it busy for at most one part in this many of the time.
+const REST_FACTOR = 10;
+const LONGEST_MS = 15_000;
 
-let chosen, drawn, timer;
-let listedAt = 0;
+const VIEWS = {
+  "": async () => ({ default: home }),
+  add: () => import("./views/add-watch.js"),
+  crawl: () => import("./views/new-crawl.js"),
+  crawls: () => import("./views/crawl.js"),
+  import: () => import("./views/import.js"),
+};
+
+let view, timer;
 let latest = 0;
 
-function showList(crawls) {
-  const rows = crawls.toReversed().map(({ crawl_id, state, stats }) => [crawl_id, state, stats.done, stats.failed]);
-  $("no-crawls").hidden = rows.length > 0;
-  $("welcome-text").textContent = rows.length ? "Choose a crawl, or start a new one." : "Enter a URL to start.";
-  fill($("crawls"), [chosen, rows], () =>
-    rows.map(([id, state, done, failed]) => {
-      const pages = make("span", { className: "faint" }, counted(done, "page"), failed && `, ${count(failed)} failed`);
-      const properties = { href: `#${id}`, ariaCurrent: String(id === chosen) };
-      return make("li", {}, make("a", properties, make("strong", { title: id }, id), badge(state), pages));
-    }),
-  );
+function notFound(text) {
+  const back = make("a", { className: "button", href: "#/" }, "Back to the overview");
+  const words = [make("h1", {}, "Not found"), make("p", {}, text), back];
+  return { title: "Not found", element: make("section", { className: "card narrow" }, ...words) };
 }
 
-function showStatus({ crawl_id, state, stats, seeds, seed_count, spider, created_at, incomplete }) {
-  const checks = Object.values(stats.checks).reduce((sum, each) => sum + each, 0);
-  const changes = ["new", "semantic_changed", "gone"].reduce((sum, kind) => sum + (stats.checks[kind] ?? 0), 0);
-  $("name").textContent = crawl_id;
-  fill($("state"), state, () => [badge(state)]);
-  fill($("seeds"), [seeds, created_at], () => [
-    seeds.length ? link(seeds[0]) : `The spider ${spider}`,
-    `${seed_count > 1 ? ` and ${count(seed_count - 1)} more` : ""} · started ${moment(created_at)}`,
-  ]);
-  const hadFocus = document.activeElement.closest(".actions");
-  $("pause").hidden = state !== "active" && state !== "completed";
-  $("resume").hidden = state !== "paused" && state !== "failed";
-  $("recrawl").hidden = state !== "completed";
-  $("cancel").hidden = state === "cancelled";
-  if (hadFocus && !hadFocus.querySelector(":focus:not([hidden])")) {
-    (hadFocus.querySelector("button:not([hidden])") ?? $("heading")).focus();
-  }
-  const fetched = stats.done + stats.failed;
-  const left = state === "completed" ? 0 : stats.queued + stats.in_flight;
-  Object.assign($("progress"), { max: fetched + left || 1, value: fetched });
-  const { done: Done, failed: Failed, queued: Queued, skipped: Skipped } = stats;
-  fill($("figures"), { Done, Failed, Queued, "In flight": stats.in_flight, Skipped, Changes: changes }, (figures) =>
-    Object.entries(figures).map(([name, value]) => {
-      const figure = make("dd", { className: name === "Failed" && value ? "bad" : "" }, count(value));
-      return make("div", {}, make("dt", {}, name), figure);
-    }),
-  );
-  $("incomplete").hidden = !incomplete.length;
-  fill($("shortfalls"), incomplete, () => incomplete.map((line) => make("li", {}, line)));
-  $("checks").textContent = checks ? `${counted(checks, "recheck")} so far` : "No page has been rechecked yet.";
+function show(next) {
+  const isFirst = !$("view").firstChild;
+  view = next;
+  document.title = view.title ? `${view.title} · syndscrapy` : "syndscrapy";
+  $("sign-out").hidden = !session.token;
+  $("menu").hidden = $("add").hidden = Boolean(view.isSignIn);
+  if (keepingFocus($("view"), () => $("view").replaceChildren(view.element))) return;
+  scrollTo(0, 0);
+  const field = view.element.querySelector("[autofocus]");
+  if (field) field.focus();
+  else if (!isFirst) focusHeading();
 }
 
-async function showCrawl(turn) {
-  const status = await ask(crawlPath(chosen));
-  if (turn !== latest) return;
-  showStatus(status);
-  if ($("crawl").hidden) {
-    [$("crawl").hidden, $("welcome").hidden] = [false, true];
-    $("heading").focus();
-  }
-  const picture = JSON.stringify([status.state, status.stats]);
-  if (picture === drawn) return;
-  const [samples] = await Promise.all([ask(`dashboard/${encodeURIComponent(chosen)}/progress`), loadView()]);
-  if (turn !== latest) return;
-  drawChart(samples, status.state === "active");
-  drawn = picture;
+function focusHeading() {
+  const heading = $("view").querySelector("h1");
+  if (heading) Object.assign(heading, { tabIndex: -1 }).focus({ preventScroll: true });
 }
 
-function showSignIn() {
-  $("sign-in-error").textContent = session.token ? "The server does not accept that token." : "";
-  session.token = $("token").value = "";
-  [$("app").hidden, $("sign-out").hidden, $("sign-in").hidden] = [true, true, false];
-  $("token").focus();
-}
-
-async function refresh(everything = true) {
-  const turn = ++latest;
+// Runs `work`, and then plans the next refresh. An answer that a later turn has overtaken is dropped.
+async function takeTurn(work, again) {
+  const [turn, started] = [++latest, performance.now()];
   clearTimeout(timer);
   try {
-    if (everything || Date.now() - listedAt > LIST_MS) {
-      showList(await ask("v1/crawls"));
-      listedAt = Date.now();
-    }
-    [$("app").hidden, $("sign-out").hidden, $("sign-in").hidden] = [false, !session.token, true];
-    if (chosen) await showCrawl(turn);
-    $("link").textContent = "";
+    const next = await work();
+    if (turn !== latest) return;
+    if (next) show(next);
+    $("outage").textContent = "";
+    again = refresh;
   } catch (error) {
     if (turn !== latest) return;
     if (error.status === 401) return showSignIn();
-    $("link").textContent = error.message;
-    if (error.status === 404 || error.status === 422) location.replace("#");
+    if (error.code === "unknown_crawl" || error.field === "crawl_id") {
+      $("outage").textContent = "";
+      return show(notFound("No watch or crawl has this name. It may have been removed."));
+    }
+    $("outage").textContent = `${plain(error.message)} What you see may be out of date. Trying again…`;
   }
-  if (turn === latest && !document.hidden) timer = setTimeout(refresh, POLL_MS, false);
+  const rest = Math.min((performance.now() - started) * REST_FACTOR, LONGEST_MS);
+  timer = setTimeout(() => document.hidden || again(), Math.max(view?.isBusy?.() ? BUSY_MS : CALM_MS, rest));
 }
 
-function route() {
-  [chosen, drawn] = [location.hash.slice(1), null];
-  document.title = chosen ? `${chosen} · syndscrapy` : "syndscrapy";
-  [$("crawl").hidden, $("welcome").hidden, $("crawl-error").textContent] = [true, Boolean(chosen), ""];
-  $("app").classList.toggle("chosen", Boolean(chosen));
-  resetViews(chosen);
-  refresh();
+async function showSignIn() {
+  $("outage").textContent = "";
+  show((await import("./views/sign-in.js")).default(open));
 }
 
-function order(method, rest, body) {
-  return attempt("crawl-error", async () => {
-    $("confirm").close();
-    showStatus(await ask(crawlPath(chosen, rest), method, body));
-    refresh();
-  });
+function refresh() {
+  if (!view) return open();
+  if (view.refresh) return takeTurn(async () => void (await view.refresh()), refresh);
 }
 
-$("pause").onclick = order("POST", "/pause");
-$("resume").onclick = order("POST", "/resume");
-$("recrawl").onclick = order("POST", "/recrawl", { force: true });
-$("really").onclick = order("DELETE");
-$("cancel").onclick = () => $("confirm").showModal();
-$("keep").onclick = () => $("confirm").close();
+function open() {
+  const route = currentRoute();
+  const [name] = route.path;
+  view = null;
+  for (const link of $("menu").querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
+  return takeTurn(async () => {
+    if (!Object.hasOwn(VIEWS, name)) return notFound("No view has this address.");
+    const next = await (await VIEWS[name]()).default(route);
+    await next.refresh?.();
+    return next;
+  }, open);
+}
 
-$("download").onsubmit = attempt("crawl-error", () => {
-  const format = $("download").format.value;
-  return download(crawlPath(chosen, format === "report" ? "/report" : `/export?format=${format}`));
-});
-
-$("start").onsubmit = attempt("start-error", async () => {
-  const given = [...new FormData($("start"))].map(([name, value]) => [name, value.trim()]);
-  const { urls = "", ...options } = Object.fromEntries(given.filter(([, value]) => value));
-  const status = await ask("v1/crawls", "POST", { urls: urls.split(/,?\s+/), ...options });
-  $("start").reset();
-  location.hash = status.crawl_id;
-});
-
-$("sign-in").onsubmit = (event) => {
-  event.preventDefault();
-  session.token = $("token").value.trim();
-  refresh();
-};
+$("skip").onclick = focusHeading;
 $("sign-out").onclick = () => {
   session.token = "";
   location.reload();
 };
-
-addEventListener("hashchange", route);
-document.addEventListener("visibilitychange", () => document.hidden || !$("sign-in").hidden || refresh());
-route();
+addEventListener("hashchange", () => {
+  dismissMessages();
+  open();
+});
+addEventListener("stale", refresh);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+open();

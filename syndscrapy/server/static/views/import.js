@@ -1,0 +1,46 @@
+// Importing another monitor's watches.
+
+import { post } from "../lib/api.js";
+import { badge, box, bullets, hint, make, notice, replace } from "../lib/dom.js";
+import { count, counted } from "../lib/format.js";
+import { crawlAddress } from "../lib/routes.js";
+import { plain } from "../lib/wording.js";
+import { form } from "../forms/controls.js";
+import { table } from "../parts/table.js";
+
+const MAX_BYTES = 4 * 2 ** 20;
+const RESULTS = { added: ["Added", "good"], exists: ["Already here", ""], skipped: ["Skipped", "bad"] };
+
+function report(watches) {
+  const number = (kind) => watches.filter(({ result }) => result === kind).length;
+  const lossy = watches.filter(({ lost }) => lost.length).length;
+  const rows = watches
+    .toSorted((a, b) => b.lost.length - a.lost.length)
+    .map(({ crawl_id, title, result, lost }) => [
+      crawl_id ? make("a", { href: crawlAddress(crawl_id) }, title) : title,
+      badge(...RESULTS[result]),
+      lost.length ? bullets(lost.map(plain)) : "–",
+    ]);
+  const summary = `${counted(number("added"), "watch", "watches")} added, ${count(number("exists"))} already here, ${count(number("skipped"))} skipped.`;
+  return [
+    notice(lossy ? "warn" : "good", summary, lossy > 0 && ` ${count(lossy)} lost a setting.`, " ", make("a", { href: "#/" }, "See the overview")),
+    table(["Watch", "Result", "What did not carry over"], rows),
+  ];
+}
+
+export default function importing() {
+  const file = make("input", { type: "file", required: true });
+  const results = make("div", { className: "stack", role: "status" });
+  const parts = [
+    hint("A changedetection.io backup (.zip or url-watches.json), or urlwatch’s urls.yaml, of up to 4 MiB. Importing the same file again adds only what is new."),
+    make("label", {}, "File", file),
+  ];
+  const upload = form(parts, "Import", async () => {
+    results.replaceChildren();
+    if (file.files[0].size > MAX_BYTES) {
+      throw new Error("The file is larger than 4 MiB. Of a changedetection.io backup, unpack and choose url-watches.json alone.");
+    }
+    replace(results, report(await post("v1/import", file.files[0])));
+  });
+  return { title: "Import", element: box("stack medium", make("h1", {}, "Import watches"), box("card stack", upload, results)) };
+}
