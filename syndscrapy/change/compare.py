@@ -10,6 +10,7 @@ from operator import not_
 from syndscrapy.change.blocks import Block
 from syndscrapy.change.edits import Edit, find_edits, unified
 from syndscrapy.change.meaning import Meaning
+from syndscrapy.change.parts.boilerplate import are_in_boilerplate
 from syndscrapy.change.template import Template
 
 MAX_TEMPLATE_EDITS = 10
@@ -103,15 +104,18 @@ def boilerplate_edits(old: Meaning, new: Meaning) -> list[str]:
     return list(dict.fromkeys(_described(old.boilerplate, new.boilerplate, edits)))[:MAX_TEMPLATE_EDITS]
 
 
-def compare(old: Meaning, new: Meaning, template: Template) -> Comparison:
+def compare(old: Meaning, new: Meaning, template: Template, *, is_lone: bool = False) -> Comparison:
+    """A page `is_lone` if no template fits it. A model then has a say in what is boilerplate."""
     notes = boilerplate_edits(old, new)
     semantic, diff, similarity = False, "", 1.0
     if old.fingerprint != new.fingerprint:
         before, after = old.blocks_beside(new), new.blocks
         edits = find_edits(_keys(before), _keys(after))
         shared = _template_edits(before, after, edits, template)
-        notes = [*_described(before, after, (edit for edit in edits if edit in shared)), *notes]
         own = [edit for edit in edits if edit not in shared]
+        if is_lone and own and are_in_boilerplate(before, after, own):
+            shared, own = set(edits), []
+        notes = [*_described(before, after, (edit for edit in edits if edit in shared)), *notes]
         if old.by_bytes or new.by_bytes or not all(_is_layout(before, after, edit) for edit in own):
             semantic, similarity = True, _similarity(before, after, own)
             diff = unified([block.text for block in before], [block.text for block in after], own)

@@ -1,6 +1,5 @@
 """What a site teaches: outside the main content, blocks that many of its pages share are its template."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from typing import Any, Self
 
 from syndscrapy.change.blocks import Block
 from syndscrapy.change.meaning import Meaning
+from syndscrapy.change.trade import trade_words
 from syndscrapy.policy.urls import digest
 
 #: A block is template if this many sampled pages have it, and this share of them.
@@ -17,11 +17,6 @@ MAX_BLOCKS = 2000
 
 _HEADINGS = frozenset({"h1", "h2"})
 _PROSE = frozenset({"p", "pre", "tr", "body", "br", "dd", "dt"})
-_TRADE = re.compile(
-    r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|zł|kr\b)|stock|sold out|availab|cart|basket|lager|lieferbar|verfügbar|disponib"
-    r"|agotado|épuisé|voorraad|наличии|在庫|库存",
-    re.IGNORECASE,
-)
 
 
 def _name(block: Block) -> str:
@@ -33,16 +28,24 @@ class Template:
     """The blocks that many of a site's pages share outside their main content."""
 
     _names: frozenset[str] = frozenset()
+    #: Those of the shared blocks that the rules leave out as boilerplate.
+    _boilerplate: frozenset[str] = frozenset()
 
     def to_json(self) -> Any:
-        return {"blocks": sorted(self._names)}
+        return {"blocks": sorted(self._names), "boilerplate": sorted(self._boilerplate)}
 
     @classmethod
     def from_json(cls, value: Any) -> Self:
-        return cls(frozenset(value["blocks"] if value else ()))
+        return cls(frozenset(value["blocks"]), frozenset(value.get("boilerplate", ()))) if value else cls()
 
     def __bool__(self) -> bool:
-        return bool(self._names)
+        return bool(self._names or self._boilerplate)
+
+    def fits(self, meaning: Meaning) -> bool:
+        """Whether the page is built on it, rather than just being on the same host."""
+        shared = sum(_name(block) in self._boilerplate for block in meaning.boilerplate)
+        is_framed = shared >= max(1, LEAST_SHARE * len(meaning.boilerplate))
+        return is_framed or sum(block in self for block in meaning.blocks) >= LEAST_PAGES
 
     def __contains__(self, block: Block) -> bool:
         return _name(block) in self._names
@@ -64,7 +67,7 @@ class Template:
         def is_outside(at: int, block: Block) -> bool:
             if not block.tag or first <= at <= own[-1] or block.path[: depth + 1] in parts:
                 return False
-            if at > first and _TRADE.search(block.text):
+            if at > first and trade_words(block.text):
                 return False
             if block.path[:depth] != holder:
                 return True
@@ -76,12 +79,17 @@ class Template:
 
 def learn_template(meanings: Iterable[Meaning]) -> Template:
     """From a sample of one origin's pages. Copies of a page count once."""
-    seen, counts = set[str](), Counter[str]()
+    seen, content, boilerplate = set[str](), Counter[str](), Counter[str]()
     for meaning in meanings:
         if meaning.by_bytes or meaning.fingerprint in seen:
             continue
         seen.add(meaning.fingerprint)
-        counts.update({_name(block) for block in meaning.blocks if block.tag and not block.declared})
+        content.update({_name(block) for block in meaning.blocks if block.tag and not block.declared})
+        boilerplate.update(set(map(_name, meaning.boilerplate)))
     least = max(LEAST_PAGES, LEAST_SHARE * len(seen))
+    return Template(_commonest(content, least), _commonest(boilerplate, least))
+
+
+def _commonest(counts: Counter[str], least: float) -> frozenset[str]:
     common = sorted((-count, name) for name, count in counts.items() if count >= least)
-    return Template(frozenset(name for _, name in common[:MAX_BLOCKS]))
+    return frozenset(name for _, name in common[:MAX_BLOCKS])

@@ -14,6 +14,16 @@ _STOCK = (
     r"|(?:niet )?op voorraad|uitverkocht|(?:нет )?в наличии)\b|\b\d{1,9} left\b|在庫\w{0,2}|库存\w{0,2}"
 )
 _FACT = re.compile(f"{_PRICE}|{_STOCK}", re.IGNORECASE)
+_WORDS = re.compile(
+    r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|zł|kr\b)|stock|sold out|availab|cart|basket|lager|lieferbar|verfügbar|disponib"
+    r"|agotado|épuisé|voorraad|наличии|在庫|库存",
+    re.IGNORECASE,
+)
+
+
+def trade_words(text: str) -> list[str]:
+    """The words and signs that hint at a price, at stock or at buying."""
+    return _WORDS.findall(text)
 
 
 def trade_facts(text: str) -> list[str]:

@@ -77,6 +77,9 @@ class Samples:
             if not other.semantic:
                 return other
             comparison = min(comparison, other, key=lambda each: len(each.diff))
+        if not any(template.fits(new) for template in templates):
+            other = compare(old, new, Template(), is_lone=True)
+            return comparison if other.semantic else other
         return comparison
 
     async def _learn(self, origin: str) -> Template:

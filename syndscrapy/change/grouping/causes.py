@@ -140,6 +140,8 @@ class Causes:
                 continue
             if line.fresh <= words:
                 return other
+            if url in line.targets and _are_numbers(line.fresh) and not trade_facts(line.text):
+                return other  # its size, or its count of replies
             if edited and url not in line.fresh:
                 continue
             strange = (line.fresh & line.words) - words - self._words.get(other.url, frozenset())

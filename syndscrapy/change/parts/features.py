@@ -5,10 +5,11 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from syndscrapy.change.blocks import Block, Element
 from syndscrapy.change.parts.outline import Part, outline
+from syndscrapy.change.trade import trade_words
 
 _NOTES = re.compile(r" ?(?:<[^<> ]+>|\[(?:alt|hidden|struck out): [^\]]*\])")
 _WORD = re.compile(r"[^\W\d_]{2,}|[©?!|%@]")
@@ -18,7 +19,7 @@ _TAGS = ("p", "li", "div", "tr", "h2", "h3", "h4", "h5", "h6")
 _HOLDERS = ("form", "li", "aside", "header", "footer", "article", "section", "figure", "table")
 #: A block with this many words, mostly not in links, is prose.
 _PROSE_WORDS = 12
-_READ_WORDS, _NEAR_HOLDERS, _FAR = 40, 3, 100
+_READ_WORDS, _PAIRED_WORDS, _NEAR_HOLDERS, _FAR = 40, 12, 3, 100
 
 
 def shown_text(block: Block) -> str:
@@ -39,14 +40,16 @@ def terms_of(blocks: Sequence[Block]) -> Iterator[dict[str, float]]:
     """For each block, with weights: its words, those of its heading, and those in the names of its elements."""
     heading: set[str] = set()
     for block in blocks:
-        words = set(_WORD.findall(shown_text(block).lower())[:_READ_WORDS])
+        in_order = _WORD.findall(shown_text(block).lower())[:_READ_WORDS]
+        words, pairs = set(in_order), set(map(" ".join, pairwise(["^", *in_order[:_PAIRED_WORDS]])))
         holders = block.holders[1:]  # the body's classes describe the page
         near, far = (
             set[str]().union(*map(_names, part)) for part in (holders[-_NEAR_HOLDERS:], holders[:-_NEAR_HOLDERS])
         )
         if block.tag in _HEADINGS:
             heading = words
-        yield _weighted("t ", words) | _weighted("h ", heading) | _weighted("n ", near) | _weighted("f ", far)
+        own = _weighted("t ", words) | _weighted("p ", pairs)
+        yield own | _weighted("h ", heading) | _weighted("n ", near) | _weighted("f ", far)
 
 
 class PageMeasures:
@@ -70,6 +73,9 @@ class PageMeasures:
         self._copies = Counter(texts)
         self._word_counts = Counter(word for text in texts for word in set(_WORD.findall(text.lower())))
         self._has_main = any(block.declared for block in blocks)
+        self._trade = [0, *accumulate(bool(trade_words(text)) for text in texts)]
+        #: Structured facts, as a product's page has.
+        self._facts = sum(not block.tag for block in blocks)
         self._cores = [self._core(share) for share in (0.5, 0.8)]
 
     def _prose_share(self, start: int, stop: int) -> float:
@@ -116,6 +122,11 @@ class PageMeasures:
             count - at,
             at / count,
             self._prose[-1],
+            self._prose[-1] / (self._words[-1] or 1),
+            self._facts,
+            self._trade[-1] / count,
+            self._trade[min(count, at + 6)] - self._trade[max(0, at - 5)],
+            self._scores[at] - self._score_sums[-1] / count,
             self._prose_share(0, at),
             self._prose_share(at + 1, count),
             _FAR if self._title_at is None else max(-_FAR, min(at - self._title_at, _FAR)),
