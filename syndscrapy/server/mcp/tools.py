@@ -17,6 +17,7 @@ from syndscrapy.reports.paging import Selection, extras_for, read_record_batch
 from syndscrapy.reports.patterns import read_patterns
 from syndscrapy.runtime.operations.all_changes import all_changes
 from syndscrapy.runtime.operations.forgetting import forget
+from syndscrapy.runtime.operations.watches import stored_options
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import alerts, bodies, markdown
 from syndscrapy.server.rest.find import FindQuery
@@ -257,6 +258,10 @@ class Tools:
     async def edit_crawl(self, asked: Edit) -> str:
         """Change the stored options of a watch or crawl, such as `title`, `tags` or `every`. It fetches nothing."""
         return markdown.watch_line(await self._service.edit(asked.crawl_id, asked.revisions()))
+
+    async def get_options(self, asked: OfCrawl) -> str:
+        """The stored options of a watch or crawl, as JSON, without those that may hold a secret."""
+        return json.dumps(await stored_options(self._catalog, asked.crawl_id), ensure_ascii=False)
 
     async def list_crawls(self, asked: Listing) -> str:
         """All watches and crawls, each with its title, price, last change, next check and any failure."""
