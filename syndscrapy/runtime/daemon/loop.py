@@ -300,9 +300,9 @@ class Daemon(ABC):
             if not (job := crawl.job) or job.stop_reason:
                 continue
             is_lone, idle_until = crawl.need.origin is not None, job.crawl.idle_until
-            if (idle_until > now + IDLE_SECONDS and (is_crowded or (is_lone and not self._once))) or (
-                is_crowded and number < TURNS_AT_ONCE and now - crawl.started_at > TURN_SECONDS
-            ):
+            only_waits = idle_until > now + IDLE_SECONDS and (is_crowded or (is_lone and not self._once))
+            has_had_turn = is_crowded and number < TURNS_AT_ONCE and now - crawl.started_at > TURN_SECONDS
+            if only_waits or has_had_turn:
                 job.stop()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
