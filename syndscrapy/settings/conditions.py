@@ -14,10 +14,13 @@ MOVES = ("drops", "rises")
 _EXAMPLES = "'price < 50', 'price drops 10%', 'in_stock = true' or 'added contains recall'"
 _CONDITION = re.compile(
     r"(?P<subject>[^<>=!≤≥≠]+?) ?"
-    r"(?P<operator><=|>=|!=|==|[<>=≤≥≠]|(?<= )(?:contains|drops|rises|changes)(?= |$)) ?(?P<operand>.*)",
+    r"(?P<operator><=|>=|!=|<>|=[=<>]|[<>=≤≥≠]|(?<= )(?:contains|drops|rises|changes)(?= |$)) ?(?P<operand>.*)",
     re.IGNORECASE,
 )
-_SPELLINGS = {"==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
+_SPELLINGS = {"==": "=", "=<": "<=", "=>": ">=", "<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
+_FURTHER_CONDITION = re.compile(
+    r"(?: and | or |&&|\|\||[,;]) ?\w+(?: ?(?:[<>=≤≥≠]|!=)| (?:contains|drops|rises) | changes$)", re.IGNORECASE
+)
 _NUMBER = re.compile(r"[$£€¥]? ?(-?(?:\d{1,20}(?:\.\d{1,20}|,\d{1,2})?|\.\d{1,20})) ?[$£€¥]?")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -88,9 +91,11 @@ def parse_condition(written: str) -> Condition:
     if not (match := _CONDITION.fullmatch(text)):
         raise ValueError(f"{text[:80]!r} is not a condition such as {_EXAMPLES}")
     subject, operand = match["subject"], _unquoted(match["operand"])
+    if operand == match["operand"] and _FURTHER_CONDITION.search(operand):
+        raise ValueError(f"{text[:80]!r} holds several conditions; give each on its own, or put the words in quotes")
     operator = _SPELLINGS.get(match["operator"], match["operator"].lower())
     is_move = operator in MOVES
-    amount = operand.removeprefix("by ").removesuffix("%").strip() if is_move else operand
+    amount = operand.lower().removeprefix("by ").removesuffix("%").strip() if is_move else operand
     subject = subject.lower() if subject.lower() in (ADDED, REMOVED) else subject
     condition = Condition(text, subject, operator, operand, _number(amount), is_move and operand.endswith("%"))
     if problem := _problem(condition):

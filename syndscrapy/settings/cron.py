@@ -4,7 +4,15 @@ import math
 from datetime import datetime
 from zoneinfo import ZoneInfo, available_timezones
 
-_NAMED = {"@hourly": "0 * * * *", "@daily": "0 0 * * *", "@weekly": "0 0 * * 0", "@monthly": "0 0 1 * *"}
+_NAMED = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@midnight": "0 0 * * *",
+    "@weekly": "0 0 * * 0",
+    "@monthly": "0 0 1 * *",
+    "@yearly": "0 0 1 1 *",
+    "@annually": "0 0 1 1 *",
+}
 
 
 def next_moment(expression: str, zone: str, after: float) -> float:
@@ -22,7 +30,8 @@ def next_moment(expression: str, zone: str, after: float) -> float:
 def checked_schedule(text: str) -> str:
     from cronsim import CronSimError
 
-    expression = " ".join(text.lower().split())
+    # At the end of a range, Sunday is day 7.
+    expression = " ".join(text.lower().split()).replace("-sun", "-7")
     try:
         is_ever_due = next_moment(expression, "UTC", 0) < math.inf
     except CronSimError as error:

@@ -78,3 +78,61 @@ def test_a_listing_has_no_price_but_its_items_do():
     values, notes = read(listing)
     assert (values["price"], notes[0]["code"]) == (None, "unknown")
     assert [row["price"] for row in read(listing, each="li", fields="name=h3").values] == [12, 15]
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "price", "currency"),
+    [
+        ("en", "$49.00 CAD", 49, "CAD"),
+        ("en", "AUD $49.00", 49, "AUD"),
+        ("en-CA", "US $49.00", 49, "USD"),
+        ("ar", "$49", 49, "USD"),
+        ("es-CO", "$ 149.900", 149900, "COP"),
+        ("zh-TW", "1,990元", 1990, "TWD"),
+        ("uk", "1 299 грн", 1299, "UAH"),
+        ("fr", "49€99", 49.99, "EUR"),
+        ("fr", "<b>1 249</b><b>€</b><sup>99</sup>", 1249.99, "EUR"),
+        ("fr", "49,00 € au lieu de 89,00 €", 49, "EUR"),
+        ("en", "<s>€89</s><b>€49</b>", 49, "EUR"),
+        ("en", "<b>$</b><b>1</b><b>,299</b>", 1299, "USD"),
+        ("en", "<b>£49</b><b>45</b><b>% off</b>", 49, "GBP"),
+        ("en", "<b>£49</b> <b>12</b> reviews", 49, "GBP"),
+        ("en", '<b>$49</b><br><b data-strike="true"><i>$89</i><i>$89</i></b>', 49, "USD"),
+        ("de", "<del>89 €</del> <i>Bisheriger Preis: 89 €</i> <b>49 €</b>", 49, "EUR"),
+        ("en", '$49</p><p class="new-customer">New customers get $10', 49, "USD"),
+        ("en", "£100 ex VAT<br>£120 inc VAT", 120, "GBP"),
+        ("ja", "￥12,800<br>送料：￥550", 12800, "JPY"),
+    ],
+)
+def test_prices_as_each_country_writes_them(language, body, price, currency):
+    assert offer(f'<p class="price">{body}</p>', language=language)[:2] == (price, currency)
+
+
+@pytest.mark.parametrize(
+    ("words", "in_stock"),
+    [
+        ("No longer in stock", False),
+        ("This item isn't in stock", False),
+        ("In stock: 0", False),
+        ("0 left", False),
+        ("Expected in stock 12 March", False),
+        ("Ce produit n'est plus en stock", False),
+        ("Bald wieder auf Lager", False),
+        ("Niet meer op voorraad", False),
+        ("Non più disponibile", False),
+        ("Slut i lager", False),
+        ("Не в наличии", False),
+        ("3 in stock (can be backordered)", True),
+        ("Almost sold out!", True),
+        ("Plus que 3 en stock", True),
+        ("10 left", True),
+    ],
+)
+def test_words_that_turn_the_stock_round(words, in_stock):
+    assert offer(f"<p>£49</p><p>{words}</p>")[2] is in_stock
+
+
+def test_the_page_settles_a_stated_price_that_is_in_doubt():
+    assert offer("<p>1.299 €</p>", product({"price": "1.299"}), language="de")[0] == 1299
+    assert offer("<p>49,00 €</p>", product({"price": "49.000"}), language="de")[0] == 49
+    assert offer('<b class="old-price">£89</b> <b class="price">£49</b>', product({"price": 89}))[0] == 49

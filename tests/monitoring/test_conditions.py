@@ -97,3 +97,12 @@ def test_any_text_is_refused_or_can_be_tested():
         assert parse_condition(condition.text) == condition
         tested += 1
     assert tested > 100
+
+
+def test_several_conditions_in_one_are_refused_and_not_read_as_words():
+    for text in ("in_stock = true and price < 50", "added contains recall, price drops 5"):
+        with pytest.raises(ValueError, match="holds several conditions"):
+            parse_condition(text)
+    assert parse_condition("added contains salt and pepper").operand == "salt and pepper"
+    assert parse_condition("added contains 'x and y = 2'").operand == "x and y = 2"
+    assert parse_condition("price => 5").operator == ">="

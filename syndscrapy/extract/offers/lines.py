@@ -37,7 +37,10 @@ class Piece(NamedTuple):
 def _marks(tag: str, attributes: dict[str, str | None]) -> str:
     names = " ".join(attributes.get(name) or "" for name in ("class", "id", "itemprop", "data-testid", "data-test"))
     is_disabled = "disabled" in attributes or attributes.get("aria-disabled") == "true"
-    states = " disabled" * is_disabled + " line-through" * ("line-through" in (attributes.get("style") or ""))
+    is_struck = "line-through" in (attributes.get("style") or "") or any(
+        "strike" in name and value == "true" for name, value in attributes.items()
+    )
+    states = " disabled" * is_disabled + " line-through" * is_struck
     return f"<{tag}> {_CAMEL.sub('-', names).lower()}{states}"
 
 

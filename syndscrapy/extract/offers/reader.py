@@ -14,7 +14,10 @@ from syndscrapy.extract.offers.stated import stated_offers, words_of
 
 SHOWN_PRICES = 5
 
-_STRUCK = "del, s, strike"
+_STRUCK = (
+    "del, s, strike, [style*=line-through], .line-through, "
+    "[class*=price i]:is([class*=old i], [class*=was i], [class*=strike i], [class*=compare i])"
+)
 
 
 class Reading(NamedTuple):

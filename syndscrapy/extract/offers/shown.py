@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from syndscrapy.extract.fields.numbers import Style, to_money
 from syndscrapy.extract.offers.lines import Piece
-from syndscrapy.extract.offers.offer import SIGN
+from syndscrapy.extract.offers.offer import SIGN, exact_sign
+from syndscrapy.extract.offers.stock import shown_stock
 
-#: The most characters in a line that states a price or the stock.
+#: The most characters in a line that states a price.
 LONGEST_LINE = 300
 #: How many more ancestors are searched for the stock, once the price is found.
 STOCK_REACH = 2
@@ -21,8 +22,13 @@ _MONEY = re.compile(
     rf"(?<![\w.,])(?P<second>{_AMOUNT})(?:[.,]-+)?[ \0]*(?![$£][ \0]*\d)(?P<after>{SIGN})(?! ?\d)"
 )
 _CENTS = re.compile(
-    r"(?<![\d.,])(\d{1,3}(?:([.,])\d{3})*|\d+)[ \0]*(?:([.,])[ \0]*)?(?<=[\0.,])(\d\d)(?=$|[\0 ])(?! ?%| [a-z])"
+    r"(?<![\d.,])(\d{1,3}(?:([.,])\d{3})*|\d+)[ \0]*(?:([.,])[ \0]*)?(?<=[\0.,])(\d\d)(?=$|[\0 ])(?! [a-z])"
+    r"(?![ \0]*(?:%|(?i:reviews|ratings|sold|left|in stock|available|pack|pcs|bewertungen|avis)\b))"
 )
+_SPLIT_THOUSANDS = re.compile(r"(?<=\d)\0?([.,])\0?(?=\d{3}(?!\d))")
+#: `49€99`. Only where the sign follows its number can one in another element be told from the next price's.
+_EURO_CENTS = re.compile(r"(?<=\d)€(\d\d)(?=$|[\0 ])(?![ \0]*[%€])")
+_SPLIT_EURO_CENTS = re.compile(r"(?<![€\d.,])(\d+)\0?€\0?(\d\d)(?=$|\0)(?![ \0]*[%€])")
 _STRUCK = re.compile(
     r"<(?:del|s|strike)>|line-through|strike|crossed|slashed|msrp|\brrp|\buvp|"
     r"\b(?:old|was|previous|former|before|original|list|retail|compare(?:-at)?)-?price|"
@@ -32,12 +38,16 @@ _OTHER_AMOUNT = re.compile(r"\bsav(?:e|ings?)\b|unit-price|price-per|per-unit|mo
 _REDUCED = re.compile(r"<ins>|\b(?:sale|special|now|current|final|new|reduced|discounted|offer)\b")
 _FORMER_WORDS = re.compile(
     r"(?:\bwas|\brrp|\bmsrp|\buvp|\bstatt|\bvorher|\bavant|\bantes|previously|originally|compare at|down from|"
+    r"\bwar|\bétait|\bera|au lieu de|\bvoorheen|\bm\.?r\.?p|原价|原價|参考価格|정가|"
     r"reduced from|instead of|\b(?:list|old|original|retail|previous) price)(?: was)?\W*$"
 )
 _REGULAR_WORDS = re.compile(r"\b(?:regular(?: price)?|reg|excl?\.? (?:tax|vat))\W*$")
+_BEFORE_TAX = re.compile(r" ?\(?(?:ex(?:cl?)?\.? (?:vat|tax|gst)|ht)\b(?! ?:)")
 _REDUCED_WORDS = re.compile(r"\b(?:now(?: only)?|sale(?: price)?|our price|current price(?: is)?|jetzt|nur)\W*$")
 _OTHER_BEFORE = re.compile(
     r"(?:\bsav(?:e|ings?)|\bover|\babove|\bunder|\bspend|\bworth|\bvalue|\bup to|shipping|delivery|postage|versand\w*|"
+    r"économi\w+|\bdont|livraison|\bahorr\w+|envío|risparmi\w*|spedizione|verzend\w+|\bfrete|送料|运费|배송비|"
+    r"\bcoupon|\b30 (?:days|tagen?|jours|días|giorni|dagen|dni)|\b\d+ ?x de|(?:k?g|m?l) ?=|"
     r"\bsparen|\btotal|\bsubtotal|\bdeposit|\bfee|payments? of|installments? of|as low as|^tax|^vat)"
     r"(?: (?:from|of|is|only|costs?))?\W*$|(?:^|[ (])[-+−]$|\+ $"
 )
@@ -47,24 +57,6 @@ _OTHER_AFTER = re.compile(
     r"(?:/|per |a )\s?(?:mo|week|wk|\d* ?(?:k?g|m?l|oz|lb)\b))"
 )
 _RANGE = re.compile(r"[ \0]*(?:-|–|—|to|bis)[ \0]*")
-_OUT_OF_STOCK = re.compile(
-    r"out of stock|sold out|not in stock|no longer available|\bunavailable|not available|discontinued|"
-    r"back in stock (?:soon|on|in)\b|"
-    r"\b0 (?:available|in stock)|back-?order|pre-?order|ausverkauft|"
-    r"nicht (?:\w+ )?(?:verfügbar|lieferbar|auf lager|vorrätig)|"
-    r"rupture de stock|épuisé|indisponible|agotado|sin stock|esaurito|non disponibile|esgotado|uitverkocht|"
-    r"niet op voorraad|нет в наличии|在庫切れ|売り切れ|缺货|품절"
-)
-#: An offer to write when it is back. It does not say "in stock", and pages often carry one unseen.
-_STOCK_ALERT = re.compile(r"\b(?:when|once|if|until)\b.{0,40}\bin stock|in.stock (?:alert|notif)")
-_IN_STOCK = re.compile(
-    r"\bin stock|\b\d+ (?:left|available)\b|^(?:availability: ?)?available(?: now)?\W*$|ready to ship|auf lager|"
-    r"sofort (?:lieferbar|verfügbar)|vorrätig|\ben stock|disponibile|em estoque|op voorraad|в наличии|在庫あり"
-)
-_BUY = re.compile(
-    r"add to (?:\w+ )?(?:cart|basket|bag|trolley)|buy (?:it )?now|in den warenkorb|ajouter au panier|"
-    r"añadir a(?:l carrito| la cesta)|aggiungi al carrello|in winkelwagen|adicionar ao carrinho|カートに入れる"
-)
 
 
 class Price(NamedTuple):
@@ -86,25 +78,29 @@ class Shown(NamedTuple):
     in_stock: bool | None
 
 
-def _with_cents(text: str) -> str:
-    """`19<sup>99</sup>` is 19.99."""
+def _with_cents(text: str, language: str) -> str:
+    """`19<sup>99</sup>` is 19.99, and so is `19€99`."""
+    text = _EURO_CENTS.sub(r",\1 €", _SPLIT_THOUSANDS.sub(r"\1", text))
+    if language.lower().startswith(("fr", "es")):
+        text = _SPLIT_EURO_CENTS.sub(r"\1,\2 €", text)
     return _CENTS.sub(lambda match: f"{match[1]}{match[3] or (',' if match[2] == '.' else '.')}{match[4]}", text)
 
 
-def _rank(before: str, marks: tuple[str, ...]) -> int:
+def _rank(before: str, after: str, marks: tuple[str, ...], *, is_prose: bool) -> int:
+    """In prose, a class such as `offer` or `new` is about something other than the price."""
     nearest = " ".join(marks[-2:])
     if _FORMER_WORDS.search(before) or _STRUCK.search(nearest) or re.search("<(?:del|s|strike)>", " ".join(marks)):
         return 0
-    if _REGULAR_WORDS.search(before) or "regular" in nearest:
+    if _REGULAR_WORDS.search(before) or _BEFORE_TAX.match(after) or "regular" in nearest:
         return 1
-    return 3 if _REDUCED_WORDS.search(before) or _REDUCED.search(nearest) else 2
+    return 3 if _REDUCED_WORDS.search(before) or (_REDUCED.search(nearest) and not is_prose) else 2
 
 
 def _prices(line: list[Piece], language: str) -> Iterator[Price]:
     joined = "\0".join(piece.text for piece in line).replace("￥", "¥")
     if len(joined) > LONGEST_LINE or not re.search(r"\d", joined):
         return
-    matches = list(_MONEY.finditer(text := _with_cents(joined)))
+    matches = list(_MONEY.finditer(text := _with_cents(joined, language)))
     words = len(re.findall(r"[^\W\d]{2,}", _MONEY.sub(" ", text))) if matches else 0
     position = 0
     for previous, match in zip([None, *matches], matches, strict=False):
@@ -124,31 +120,8 @@ def _prices(line: list[Piece], language: str) -> Iterator[Price]:
         sign = match["before"] or match["after"]
         with suppress(ValueError):
             if amount := to_money(f"{sign} {written}", Style(language=language)):
-                yield Price(amount, sign, _rank(before, marks), is_marked)
-
-
-def _stock(lines: Iterable[list[Piece]]) -> bool | None:
-    says, has_button, has_badge = set(), False, False
-    for line in lines:
-        text = " ".join(" ".join(piece.text for piece in line).lower().split())
-        if len(text) > LONGEST_LINE / 3:
-            continue
-        marks = " ".join(mark for piece in line for mark in piece.marks[-2:])
-        if _OUT_OF_STOCK.search(text):
-            # Themes keep a "sold out" badge in the markup for their styles to hide, and label single sizes so.
-            if re.search("badge|<label>|swatch|variant", marks) or re.search("pick ?up|in.store", text):
-                has_badge = True
-            else:
-                says.add(False)
-        elif _STOCK_ALERT.search(text):
-            has_badge = True
-        elif _IN_STOCK.search(text):
-            says.add(True)
-        elif _BUY.match(text) and "disabled" not in marks:
-            has_button = True
-    if says:
-        return says.pop() if len(says) == 1 else None
-    return True if has_button else False if has_badge else None
+                rank = _rank(before, after, marks, is_prose=words > 2 and not is_marked)
+                yield Price(amount, exact_sign(sign, gap, text[match.end() :]), rank, is_marked)
 
 
 def read_shown(rings: Iterable[list[list[Piece]]], language: str) -> Shown:
@@ -164,11 +137,15 @@ def read_shown(rings: Iterable[list[list[Piece]]], language: str) -> Shown:
             former += [price.amount for price in found if price.rank == 0]
             prices = [price for price in found if price.rank]
         if prices:
-            in_stock, reach = _stock(seen), reach - 1
+            in_stock, reach = shown_stock(seen), reach - 1
             if in_stock is not None or reach < 0:
                 break
     else:
-        in_stock = _stock(seen)
+        in_stock = shown_stock(seen)
     prices = [price for price in prices if price.is_marked or price.rank == 3] or prices
     best = max((price.rank for price in prices), default=0)
-    return Shown([price for price in prices if price.rank == best], former, in_stock)
+    prices = [price for price in prices if price.rank == best]
+    # Shops say a struck price once more for screen readers.
+    current = [price for price in prices if price.amount not in former]
+    is_reduced = current and all(price.is_marked and price.amount < max(former, default=0) for price in current)
+    return Shown(current if is_reduced else prices, former, in_stock)

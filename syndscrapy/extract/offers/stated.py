@@ -51,8 +51,11 @@ def _text(value: Any) -> str:
 def _offer(price: Any, currency: Any, availability: Any, language: str) -> Offer:
     amount, written = None, _text(price)[:100]
     is_plain = re.fullmatch(r"\d+(?:\.\d+)?", written)  # as the standards ask; anything else is written for people
-    with suppress(ValueError):
-        amount = float(written) if is_plain else to_money(written, Style(language=language))
+    style = Style(language=language)
+    # Where a point marks thousands, shops state 1299 as `1.299`, and others 49 as `49.000`. What they show decides.
+    if not (style.usual_decimal == "," and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", written)):
+        with suppress(ValueError):
+            amount = float(written) if is_plain else to_money(written, style)
     word = re.sub("[^a-z]", "", re.split("[/:#]", _text(availability).rstrip("/"))[-1].lower())
     in_stock = True if word in _AVAILABLE else False if word in _UNAVAILABLE else None
     # Shops write 0 where they have no price to give.
