@@ -113,7 +113,7 @@ def capture(root, config: CrawlConfig) -> Capture:
     return Capture(replace(page, fields=values, field_notes=notes), body=body, encoding="utf-8")
 
 
-def trial(source: bytes, fate: str, rng: random.Random) -> tuple[str, float] | None:
+def trial(source: bytes, result: str, rng: random.Random) -> tuple[str, float] | None:
     root = html.document_fromstring(source, parser=html.HTMLParser(encoding="utf-8"))
     etree.strip_elements(root, "script", "style", "template", "noscript", "svg", with_tail=False)
     if (body := root.find("body")) is None or not (choices := targets(body)):
@@ -124,10 +124,10 @@ def trial(source: bytes, fate: str, rng: random.Random) -> tuple[str, float] | N
     if "".join((old.page.fields["value"] or "").split()) != text_of(target):
         return None  # the two parsers disagree about this element
     redesign(body, target, rng)
-    if fate == "new value":
+    if result == "new value":
         target.text = reworded(target.text, rng)
-    wanted = None if fate == "removed" else text_of(target)
-    if fate == "removed":
+    wanted = None if result == "removed" else text_of(target)
+    if result == "removed":
         target.drop_tree()
     new = capture(root, config)
     started = time.process_time()
@@ -146,10 +146,10 @@ def main() -> None:
     results, seconds = defaultdict(Counter), 0.0
     for path in {"tuning": paths[::2], "held-out": paths[1::2], None: paths}[arguments.half]:
         source = decode(body := path.read_bytes(), find_encoding(body)).encode()
-        for number, fate in enumerate(FATES):
-            if result := trial(source, fate, random.Random(f"{arguments.seed} {path.name} {number}")):
+        for number, result in enumerate(FATES):
+            if result := trial(source, result, random.Random(f"{arguments.seed} {path.name} {number}")):
                 seconds += result[1]
-                for group in (fate, "all"):
+                for group in (result, "all"):
                     results[group][result[0]] += 1
     for group, counts in sorted(results.items()):
         shares = ", ".join(f"{name} {counts[name] / counts.total():.1%}" for name in ("right", "broken", "wrong"))

@@ -127,7 +127,7 @@ def settle(attempt: Attempt, config: CrawlConfig | None = None, *, is_aborted: b
     if attempt.store_error:
         raise attempt.store_error
     leased, check, found, items = attempt.lease, attempt.check, attempt.found, attempt.items
-    fate: Capture | NoRecord | Skip | Postponement
+    result: Capture | NoRecord | Skip | Postponement
     if postponement := Postponement() if attempt.error and is_aborted else attempt.postponement:
         return Settlement(leased, postponement, found, items, attempt.notes, attempt.trace.requested)
     if not check and (leased.resource or leased.sitemap_level):  # it never came to be compared
@@ -137,15 +137,15 @@ def settle(attempt: Attempt, config: CrawlConfig | None = None, *, is_aborted: b
             return Settlement(leased, NoRecord(cause), found, (), attempt.notes, attempt.trace.requested)
         check = failed_check(leased, cause)
     if check and check.no_record:  # the standing record keeps its items, and a failed check's links are not the page's
-        fate, found, items = check.no_record, [] if check.observation.verdict == "failed" else found, []
+        result, found, items = check.no_record, [] if check.observation.verdict == "failed" else found, []
     else:
-        fate = _capture(attempt) or skip_of(attempt) or _plain_capture(attempt)
+        result = _capture(attempt) or skip_of(attempt) or _plain_capture(attempt)
     observation = check.observation if check else None
     if config and observation and leased.resource and observation.resource.failing:  # the user's times hold even so
         due = fixed_time(config, time.time(), leased.resource.next_at)
         observation.resource = replace(observation.resource, next_at=due or observation.resource.next_at)
     notes = attempt.notes + failure_notes(attempt, check) if check else attempt.notes
-    return Settlement(leased, fate, found, items, notes, attempt.trace.requested, observation)
+    return Settlement(leased, result, found, items, notes, attempt.trace.requested, observation)
 
 
 def failed_check(leased: Lease, note: str, soonest: float = 0) -> Check:

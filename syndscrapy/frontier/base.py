@@ -140,7 +140,7 @@ class Settlement:
 
     lease: Lease
     #: A recheck is never skipped, and its `Capture` replaces the URL's record.
-    fate: Capture | NoRecord | Skip | Postponement
+    result: Capture | NoRecord | Skip | Postponement
     found: Sequence[Entry] = ()
     items: Sequence[Item] = ()
     notes: Sequence[Note] = ()

@@ -33,22 +33,22 @@ class Settling:
 
     def settle(self, row: UrlRow, settlement: Settlement, *, was_queued: bool) -> Page | None:
         """`was_queued` says that the URL had not been begun before this lease."""
-        tables, lease, fate, page = self._tables, settlement.lease, settlement.fate, None
-        if isinstance(fate, Capture):
-            page = self._record(row, fate, settlement.observation)
-        elif isinstance(fate, NoRecord):
-            self._keep_record(row, fate)
-        elif isinstance(fate, Skip):
+        tables, lease, result, page = self._tables, settlement.lease, settlement.result, None
+        if isinstance(result, Capture):
+            page = self._record(row, result, settlement.observation)
+        elif isinstance(result, NoRecord):
+            self._keep_record(row, result)
+        elif isinstance(result, Skip):
             self._release_claim(row)
             # If a sound page has linked to it meanwhile, the doubt behind the skip is gone.
-            self._urls.place(row, None if fate.reason == TRAP and lease.doubted and not row["doubted"] else fate)
+            self._urls.place(row, None if result.reason == TRAP and lease.doubted and not row["doubted"] else result)
         else:
-            if fate.priority is not None and lease.doubted == row["doubted"]:
-                tables.update(row, priority=fate.priority)
-            if was_queued and not (fate.seconds or fate.retry or fate.hop):
+            if result.priority is not None and lease.doubted == row["doubted"]:
+                tables.update(row, priority=result.priority)
+            if was_queued and not (result.seconds or result.retry or result.hop):
                 self._urls.place(row, None)
             else:
-                self._postpone(row, fate)
+                self._postpone(row, result)
         repeats = len(settlement.found) - self._urls.admit(settlement.found, row["depth"] + 1, row)
         tables.add_to_counter("repeated_links", 0 if lease.resource else repeats)
         if seen := settlement.observation:
@@ -105,7 +105,7 @@ class Settling:
                 self._urls.mark_reached(linked, tables.by_id(row["id"]))
         return capture.page
 
-    def _keep_record(self, row: UrlRow, fate: NoRecord) -> None:
+    def _keep_record(self, row: UrlRow, result: NoRecord) -> None:
         """The row goes back to where its standing record says that its redirects lead."""
         record = self._tables.record(row["id"]) if row["role"] == RECHECK else None
         target = key = None
@@ -117,7 +117,7 @@ class Settling:
             self._give_up_claims(row, None)
         role = row["role"] if row["listing"] else PAGE
         self._tables.update(
-            row, stage="done", role=role, worker=None, detail=fate.problem, target=target, target_key=key
+            row, stage="done", role=role, worker=None, detail=result.problem, target=target, target_key=key
         )
 
     def _give_up_claims(self, row: UrlRow, kept: bytes | None) -> None:
@@ -128,9 +128,9 @@ class Settling:
                 if (linked := self._tables.by_key(key)) and linked["reason"] == REACHED:
                     self._urls.place(linked, None)
 
-    def _postpone(self, row: UrlRow, fate: Postponement) -> None:
+    def _postpone(self, row: UrlRow, result: Postponement) -> None:
         tables, queue = self._tables, row["queue"]
-        if hop := fate.hop:
+        if hop := result.hop:
             self._release_claim(row)
             queue = tables.queue_for(origin_of(hop.url))
             tables.update(
@@ -138,14 +138,14 @@ class Settling:
             )
         tables.update(
             row,
-            stage="delayed" if fate.seconds else "ready",
+            stage="delayed" if result.seconds else "ready",
             queue=queue,
-            due=tables.now() + fate.seconds,
-            retries=row["retries"] + fate.retry,
+            due=tables.now() + result.seconds,
+            retries=row["retries"] + result.retry,
             crashes=0,
             worker=None,
         )
-        tables.add_to_counter("retries", fate.retry)
+        tables.add_to_counter("retries", result.retry)
 
     def _release_claim(self, row: UrlRow) -> None:
         if row["target_key"]:

@@ -13,7 +13,7 @@ from syndscrapy.core.failures import ProxyError
 from syndscrapy.core.note_cache import NoteCache
 from syndscrapy.core.requests import PoolProxy, RobotsRequest
 from syndscrapy.core.services import Services, logger
-from syndscrapy.policy.proxy_routes import DIRECT, FAILURES_TO_REST, Pool, Result, Standing, Streak, named_proxies
+from syndscrapy.policy.proxy_routes import DIRECT, FAILURES_TO_REST, OriginRoutes, Pool, Result, Streak, named_proxies
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.proxies import Proxy, parse_proxy
@@ -105,7 +105,7 @@ class Routes:
     async def _choose(self, pool: Pool, request: Request) -> str:
         route = self.chosen.get(request)
         if route != DIRECT and route not in self._proxies:
-            standing = await self._standings.get(origin_of(request.url), Standing())
+            standing = await self._standings.get(origin_of(request.url), OriginRoutes())
             route = pool.choose(standing, [each.route for each in self.setbacks(request)], time.time())
         if route is None:
             raise NoRouteError(f"no proxy works: {self._problem}")
@@ -114,14 +114,14 @@ class Routes:
 
     async def usual(self, url: str) -> str:
         """The address of the route that serves the URL's origin."""
-        current = (await self._standings.get(origin_of(url), Standing())).current
+        current = (await self._standings.get(origin_of(url), OriginRoutes())).current
         return str(self._proxies.get(current or "", DIRECT))
 
     def setbacks(self, request: Request) -> list[Setback]:
         return self._setbacks.get(request.url, [])
 
     async def has_fresh_route(self, request: Request) -> bool:
-        standing, tried = await self._standings.get(origin_of(request.url), Standing()), self.setbacks(request)
+        standing, tried = await self._standings.get(origin_of(request.url), OriginRoutes()), self.setbacks(request)
         return bool(self.pool and self.pool.fresh_route(standing, {each.route for each in tried}, time.time()))
 
     async def report(self, request: Request, result: Result, problem: str = "") -> None:
@@ -129,7 +129,7 @@ class Routes:
         if not (pool := self.pool) or not (route := self.chosen.get(request)):
             return
         origin, now = origin_of(request.url), time.time()
-        standing = await self._standings.get(origin, Standing())
+        standing = await self._standings.get(origin, OriginRoutes())
         health = pool.health.get(route)
         was_failing = bool(health and health.length)
         pool.record(standing, route, result, request.meta.get("download_latency"), now)

@@ -30,7 +30,7 @@ ENDED_SECONDS = 5
 #: A page with a password field and less text than this is a sign-in page, whatever its title.
 _BARE_FORM = 300
 
-Standing = Literal["alive", "ended", "unknown"]
+OriginRoutes = Literal["alive", "ended", "unknown"]
 
 
 class SignInRequiredError(FetchError):
@@ -110,7 +110,7 @@ class Sessions:
         """The crawl has signed in again."""
         self._sessions[origin].ended_until = self._sessions[origin].refusals = 0
 
-    async def standing(self, url: str, *, is_faint: bool, is_first_try: bool) -> Standing:
+    async def standing(self, url: str, *, is_faint: bool, is_first_try: bool) -> OriginRoutes:
         """Whether the sign-in still holds, now that `url` has shown a sign that it does not."""
         session = self._sessions[origin_of(url)]
         async with session.lock:
@@ -130,7 +130,7 @@ class Sessions:
                 session.false_alarms += 1
             return standing
 
-    async def _probe(self, url: str) -> Standing:
+    async def _probe(self, url: str) -> OriginRoutes:
         latest = reversed((await self._good_pages(origin_of(url))).values())
         pages = sorted(latest, key=lambda page: (not page.offered_sign_out, _folder(page.url) != _folder(url)))
         for page in [page for page in pages if page.url != url][:PROBES]:
@@ -139,7 +139,7 @@ class Sessions:
                     return standing
         return "unknown"
 
-    async def _ask(self, page: GoodPage) -> Standing:
+    async def _ask(self, page: GoodPage) -> OriginRoutes:
         url = page.url
         for _ in range(MOST_PROBE_HOPS):
             request = ProbeRequest.to(url, callback=NO_CALLBACK)

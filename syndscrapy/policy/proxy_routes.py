@@ -75,7 +75,7 @@ class Score(Streak):
 
 
 @dataclass
-class Standing:
+class OriginRoutes:
     """One origin's current route, and the score of each route that it has used."""
 
     current: str | None = None
@@ -129,7 +129,7 @@ class Pool:
     def _is_usable(self, route: str | None, now: float) -> bool:
         return self._auto if route == DIRECT else route in self.health and self.health[route].rests_until <= now
 
-    def _preferences(self, standing: Standing, now: float) -> Iterator[str]:
+    def _preferences(self, standing: OriginRoutes, now: float) -> Iterator[str]:
         if standing.current == DIRECT and self._auto:
             yield DIRECT
         if self._rotation == "per-request":
@@ -141,12 +141,12 @@ class Pool:
         if self._auto:
             yield DIRECT
 
-    def fresh_route(self, standing: Standing, tried: Collection[str], now: float) -> str | None:
+    def fresh_route(self, standing: OriginRoutes, tried: Collection[str], now: float) -> str | None:
         """The best route that has failed neither this URL nor, of late, its origin."""
         routes = self._preferences(standing, now)
         return next((route for route in routes if route not in tried and not standing.shuns(route, now)), None)
 
-    def choose(self, standing: Standing, tried: Collection[str], now: float) -> str | None:
+    def choose(self, standing: OriginRoutes, tried: Collection[str], now: float) -> str | None:
         """None if every route is resting."""
         if standing.current not in self.health and not (self._auto and standing.current):
             first = next(self._ring(None if self._rotation == "on-ban" else self._last, now), None)
@@ -158,13 +158,13 @@ class Pool:
             self._last = route
         return route
 
-    def _last_resort(self, standing: Standing, tried: list[str], now: float) -> str | None:
+    def _last_resort(self, standing: OriginRoutes, tried: list[str], now: float) -> str | None:
         if routes := list(self._preferences(standing, now)):
             return min(routes, key=lambda route: (standing.shuns(route, now), tried.count(route)))
         graced = (name for name, each in self.health.items() if each.worked_at and now < each.began_at + GRACE_SECONDS)
         return next(graced, None)
 
-    def record(self, standing: Standing, route: str, result: Result, seconds: float | None, now: float) -> None:
+    def record(self, standing: OriginRoutes, route: str, result: Result, seconds: float | None, now: float) -> None:
         standing.score(route).record(result, seconds, now)
         if route in self.health and result == "fault":
             self.health[route].add(now)

@@ -229,7 +229,7 @@ class LeaseManager:
                 self._report(settlement, page)
 
     def _report(self, settlement: Settlement, page: Page | None) -> None:
-        services, lease, fate = self._services, settlement.lease, settlement.fate
+        services, lease, result = self._services, settlement.lease, settlement.result
         send, spider = services.crawler.signals.send_catch_log, services.crawler.spider
         if seen := settlement.observation:
             if seen.verdict:
@@ -244,10 +244,10 @@ class LeaseManager:
             else:
                 services.log(logging.DEBUG, f"{page.outcome}: {page.url}", page.final_url, lease.retries)
             send(signals.page_stored, page=page, spider=spider)
-        elif isinstance(fate, Skip):
-            services.count(f"skipped/{fate.reason}")
-            services.log(logging.DEBUG, f"skipped: {lease.url}: {fate.detail}", lease.url, lease.retries)
-            send(signals.page_skipped, url=lease.url, skip=fate, spider=spider)
+        elif isinstance(result, Skip):
+            services.count(f"skipped/{result.reason}")
+            services.log(logging.DEBUG, f"skipped: {lease.url}: {result.detail}", lease.url, lease.retries)
+            send(signals.page_skipped, url=lease.url, skip=result, spider=spider)
 
     async def close(self, *, finished: bool) -> None:
         """Store all that is complete, and give every other lease back with nothing of its output."""

@@ -11,7 +11,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from syndscrapy.change.parts.sightings import Sighting, Spot
 from syndscrapy.change.trust import LastmodTrust, ValidatorTrust
-from syndscrapy.policy.proxy_routes import Standing, Streak
+from syndscrapy.policy.proxy_routes import OriginRoutes, Streak
 from syndscrapy.policy.rendering import RenderCounts
 from syndscrapy.store.base import Note, Store
 
@@ -94,7 +94,7 @@ SUPPLIED_MARK = NoteKind[str]("supplied")
 #: By origin.
 ROBOTS = NoteKind("robots", lambda stored: RobotsFile(stored["text"], stored["at"]), RobotsFile._asdict)
 TRUST = NoteKind("trust", lambda stored: Trust(ValidatorTrust(*stored[0]), LastmodTrust(*stored[1])))
-ROUTES = NoteKind("routes", Standing.from_note, Standing.to_note)
+ROUTES = NoteKind("routes", OriginRoutes.from_note, OriginRoutes.to_note)
 COOKIE_REJECTIONS = NoteKind(
     "rejected_cookies", lambda stored: CookieRejection(stored["mark"], stored["sign"]), CookieRejection._asdict
 )

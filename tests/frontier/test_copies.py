@@ -13,10 +13,10 @@ FORGOTTEN = Skip("forgotten", "it matches")
 
 def showing(lease, content, *links):
     settlement = fetched(lease, *links, raw_sha256=content.encode().hex().zfill(64), body=content.encode())
-    capture = replace(settlement.fate, page=replace(settlement.fate.page, semantic_sha256=content))
+    capture = replace(settlement.result, page=replace(settlement.result.page, semantic_sha256=content))
     resource = Resource(standing="present", first_seen=0, checked_at=0, interval=1, next_at=0)
     seen = Observation(resource, "semantic_changed", Change(url=lease.url, change="semantic_changed"))
-    return replace(settlement, fate=capture, observation=seen)
+    return replace(settlement, result=capture, observation=seen)
 
 
 async def copies(store):
@@ -62,7 +62,7 @@ async def test_skipped_urls_are_listed_and_a_plain_link_undoes_only_a_doubted_sk
     (seed,) = await take(frontier)
     skip = Skip(ACTION, "it acts")
     found = [*entries("a/out", skip=skip), *entries("a/note", skip=skip, doubted=True), *entries("a/next")]
-    await frontier.settle([Settlement(seed, fetched(seed).fate, found)])
+    await frontier.settle([Settlement(seed, fetched(seed).result, found)])
     first, second = await store.pending(only_skipped=True)
     assert (first.url, first.reason, first.detail, first.parent_url) == (url("a/out"), ACTION, "it acts", url("a/"))
     assert await store.pending(first.cursor, reason=ACTION) == [second]

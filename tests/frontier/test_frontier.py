@@ -186,7 +186,7 @@ async def test_a_new_scope_applies_to_urls_already_known(backend):
     await frontier.add(entries("a/"))
     (seed,) = await take(frontier)
     found = [*entries("a/keep", "a/drop"), *entries("b/gain", skip=Skip("out_of_scope", "outside"))]
-    await frontier.settle([Settlement(seed, fetched(seed).fate, found)])
+    await frontier.settle([Settlement(seed, fetched(seed).result, found)])
     await frontier.reconsider(lambda link: Skip("excluded", "it matches") if "drop" in link else None)
     assert sorted(names(await take(frontier))) == ["a/keep", "b/gain"]
     assert (await store.stats()).skipped_by_reason == {"excluded": 1}

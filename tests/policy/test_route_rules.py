@@ -5,7 +5,7 @@ import pytest
 
 from syndscrapy.errors import UsageError
 from syndscrapy.inputs.proxy_file import read_proxy_file
-from syndscrapy.policy.proxy_routes import DIRECT, Pool, Standing, named_proxies
+from syndscrapy.policy.proxy_routes import DIRECT, OriginRoutes, Pool, named_proxies
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.proxies import parse_proxy
 
@@ -52,16 +52,16 @@ def test_logins_at_one_address_are_separate_routes():
 
 
 def test_three_faults_in_a_row_rest_a_proxy_for_five_minutes():
-    pool, standing = Pool(["a"], auto=False, rotation="per-origin"), Standing()
+    pool, standing = Pool(["a"], auto=False, rotation="per-origin"), OriginRoutes()
     for result in ("fault", "fault", "success", "fault", "fault"):
         pool.record(standing, "a", result, 0.1, 1)
-    assert pool.choose(Standing(), [], 100) == "a"
+    assert pool.choose(OriginRoutes(), [], 100) == "a"
     pool.record(standing, "a", "fault", None, 100)
-    assert [pool.choose(Standing(), [], now) for now in (101, 399, 401)] == [None, None, "a"]
+    assert [pool.choose(OriginRoutes(), [], now) for now in (101, 399, 401)] == [None, None, "a"]
 
 
 def test_one_blip_does_not_move_an_origin_off_the_direct_route():
-    pool, standing = Pool(["a"], auto=True, rotation="per-origin"), Standing()
+    pool, standing = Pool(["a"], auto=True, rotation="per-origin"), OriginRoutes()
     assert pool.choose(standing, [], 0) == DIRECT
     for route, result in [(DIRECT, "success"), (DIRECT, "failure"), (DIRECT, "success"), ("a", "success")]:
         pool.record(standing, route, result, 0.1, 1)
@@ -69,7 +69,7 @@ def test_one_blip_does_not_move_an_origin_off_the_direct_route():
 
 
 def test_of_equally_reliable_proxies_the_faster_is_tried_first():
-    pool, standing = Pool(["slow", "fast"], auto=True, rotation="per-origin"), Standing(DIRECT)
+    pool, standing = Pool(["slow", "fast"], auto=True, rotation="per-origin"), OriginRoutes(DIRECT)
     for route, seconds in [("slow", 1.0), ("slow", 2.0), ("fast", 0.2)]:
         pool.record(standing, route, "success", seconds, 1)
     assert (standing.scores["slow"].latency, pool.choose(standing, [DIRECT], 2)) == (pytest.approx(1.3), "fast")

@@ -32,12 +32,12 @@ def _run(one: list[str], other: list[str]) -> float:
 
 
 @dataclass(eq=False)
-class Spot:
+class Element:
     """An element, and the position of its text among the words of the page."""
 
     node: LexborNode
     tag: str
-    parent: "Spot | None"
+    parent: "Element | None"
     words: list[str]
     start: int
     end: int = 0
@@ -90,8 +90,8 @@ class Version:
 
     def __init__(self, root: LexborNode) -> None:
         words: list[str] = []
-        self.spots: dict[int, Spot] = {}
-        stack: list[tuple[LexborNode | None, Spot | None]] = [(root, None)]
+        self.spots: dict[int, Element] = {}
+        stack: list[tuple[LexborNode | None, Element | None]] = [(root, None)]
         while stack:
             node, parent = stack.pop()
             if node is None:
@@ -100,24 +100,24 @@ class Version:
             elif node.is_text_node:
                 words += _TOKEN.findall(node.text_content or "")
             elif node.is_element_node and node.tag not in _SKIPPED:
-                spot = self.spots[node.mem_id] = Spot(node, node.tag or "", parent, words, len(words))
+                spot = self.spots[node.mem_id] = Element(node, node.tag or "", parent, words, len(words))
                 stack += [(None, spot), *((child, spot) for child in reversed(list(node.iter(include_text=True))))]
 
-    def bearers(self, attribute: str | None) -> list[Spot]:
+    def bearers(self, attribute: str | None) -> list[Element]:
         spots = self.spots.values()
         return [spot for spot in spots if (spot.attributes.get(attribute) if attribute else spot.end > spot.start)]
 
 
-def _value(spot: Spot, attribute: str | None) -> object:
+def _value(spot: Element, attribute: str | None) -> object:
     return spot.attributes.get(attribute) if attribute else spot.words[spot.start : spot.end]
 
 
-def _size_likeness(old: Spot, new: Spot) -> float:
+def _size_likeness(old: Element, new: Element) -> float:
     short, long = sorted((old.end - old.start, new.end - new.start))
     return short / long if long else 1
 
 
-def _value_likeness(old: Spot, new: Spot, attribute: str | None) -> float:
+def _value_likeness(old: Element, new: Element, attribute: str | None) -> float:
     size = _size_likeness(old, new)
     if old.text == new.text:
         text = size * size
@@ -126,7 +126,7 @@ def _value_likeness(old: Spot, new: Spot, attribute: str | None) -> float:
     return 0.3 * text + 0.7 * (_value(old, attribute) == _value(new, attribute)) if attribute else text
 
 
-def _likeness(old: Spot, new: Spot, attribute: str | None) -> float:
+def _likeness(old: Element, new: Element, attribute: str | None) -> float:
     """From 0 to 1, and 0 as soon as it is clear that it cannot matter."""
     score = 0.18 * _value_likeness(old, new, attribute) + 0.11 * _size_likeness(old, new)
     score += 0.09 * (_run(old.before, new.before) + _run(old.after, new.after))
@@ -138,7 +138,7 @@ def _likeness(old: Spot, new: Spot, attribute: str | None) -> float:
     return score + 0.19 * _overlap(old.names, new.names) + 0.06 * _overlap(old.setting, new.setting)
 
 
-def _is_vouched_for(old: Spot, new: Spot, attribute: str | None) -> bool:
+def _is_vouched_for(old: Element, new: Element, attribute: str | None) -> bool:
     """A wholly different value in the same place may be another thing, unless its markup and size agree."""
     if _value_likeness(old, new, attribute) >= 0.15:
         return True
@@ -146,7 +146,7 @@ def _is_vouched_for(old: Spot, new: Spot, attribute: str | None) -> bool:
     return markup + 0.4 * _size_likeness(old, new) >= 0.68
 
 
-def _front_runners(spot: Spot, version: Version, attribute: str | None) -> list[Spot]:
+def _front_runners(spot: Element, version: Version, attribute: str | None) -> list[Element]:
     """The best match, then those too close behind to rule out. Nothing, if even the best is poor."""
     scored = sorted(
         ((_likeness(spot, other, attribute), other) for other in version.bearers(attribute)), key=lambda pair: -pair[0]

@@ -162,7 +162,9 @@ class RedisFrontier(TabledFrontier):
         with self._session.transaction() as update:
             self._tables.preload([*keys, *(lease.key for lease in leases)])
             numbers = (
-                content_number(each.fate.page, self.config) for each in settlements if isinstance(each.fate, Capture)
+                content_number(each.result.page, self.config)
+                for each in settlements
+                if isinstance(each.result, Capture)
             )
             self._tables.preload_contents(list(filter(None, numbers)))
             for settlement, lease in zip(settlements, leases, strict=True):

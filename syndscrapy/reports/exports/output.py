@@ -1,12 +1,13 @@
 """Where an export goes: standard output, or a file that is replaced whole or not at all."""
 
 import os
+import re
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import Any, BinaryIO, Self, cast
 
 from syndscrapy.errors import OptionError, OutputError
 from syndscrapy.reports.exports.formats import FOLDER_INDEX, FOLDER_SIGNATURE, Format
@@ -18,6 +19,21 @@ _OTHER_FORMATS = (".tsv", ".xls", ".xlsx", ".zip", ".tar", ".bz2", ".xz", ".zst"
 
 class ReaderLeftError(OutputError):
     """The error for a pipe whose other end was closed, as `head` does once it has enough."""
+
+
+class _Terminal:
+    """A terminal, on which a page's control codes are shown as JSON escapes and not obeyed."""
+
+    _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\xc2[\x80-\x9f]|\r(?!\n|$)")
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+
+    def write(self, data: bytes) -> int:
+        return self._file.write(self._CONTROL.sub(lambda code: b"\\u%04x" % code[0][-1], data))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)
 
 
 @dataclass(frozen=True)
@@ -90,7 +106,7 @@ class Output:
                     yield file
             else:
                 with self.path.open("ab") if self.path else open(sys.stdout.fileno(), "wb", closefd=False) as file:
-                    yield file
+                    yield cast(BinaryIO, _Terminal(file)) if file.isatty() else file
 
     async def write(self, chunks: AsyncIterator[bytes]) -> None:
         with self.open() as file:

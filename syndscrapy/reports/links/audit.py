@@ -44,7 +44,7 @@ _MISSING_ANCHOR: dict[str, dict[str, Any]] = {
 _SCHEMA = """
     CREATE TABLE pages (id INTEGER PRIMARY KEY, url, anchors, scripts);
     CREATE INDEX pages_by_url ON pages (url);
-    CREATE TABLE targets (id INTEGER PRIMARY KEY, url UNIQUE, kind, is_fine, outside, fate);
+    CREATE TABLE targets (id INTEGER PRIMARY KEY, url UNIQUE, kind, is_fine, outside, result);
     CREATE TABLE uses (target, page, fragment, text);
     CREATE TABLE failures (url, parent);
 """
@@ -119,9 +119,9 @@ class LinkAudit:
     async def _target(self, url: str, kind: Kind) -> tuple[int, bool]:
         """Its number, and whether it is known to have no problem."""
         if not (row := self._database.execute("SELECT id, is_fine FROM targets WHERE url = ?", (url,)).fetchone()):
-            fate = await look_up(self._store, self._trimmed(url), self._merge)
-            is_fine = fate.checked and not fate.problem
-            values = (url, kind, is_fine, fate.outside, to_json(fate))
+            result = await look_up(self._store, self._trimmed(url), self._merge)
+            is_fine = result.checked and not result.problem
+            values = (url, kind, is_fine, result.outside, to_json(result))
             row = self._database.execute("INSERT INTO targets VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid, is_fine
         self._targets[url] = row
         return row[0], row[1]
@@ -133,8 +133,8 @@ class LinkAudit:
             after = rows[-1][0]
             yield [url for _, url in rows]
 
-    def settle(self, url: str, fate: LinkResult) -> None:
-        self._database.execute("UPDATE targets SET fate = ? WHERE url = ?", (to_json(fate), url))
+    def settle(self, url: str, result: LinkResult) -> None:
+        self._database.execute("UPDATE targets SET result = ? WHERE url = ?", (to_json(result), url))
 
     async def links(self) -> AsyncIterator[Link]:
         """In the order of their URLs. A missing anchor follows its page, in a row of its own."""
@@ -142,31 +142,33 @@ class LinkAudit:
         query = (
             "SELECT url, fragment, text FROM uses JOIN pages ON id = page WHERE target = ? ORDER BY page, uses.rowid"
         )
-        for target, url, kind, stored in self._database.execute("SELECT id, url, kind, fate FROM targets ORDER BY url"):
+        for target, url, kind, stored in self._database.execute(
+            "SELECT id, url, kind, result FROM targets ORDER BY url"
+        ):
             facts = json.loads(stored)
-            fate = LinkResult(**facts | {"redirects": [Redirect(**hop) for hop in facts["redirects"]]})
+            result = LinkResult(**facts | {"redirects": [Redirect(**hop) for hop in facts["redirects"]]})
             uses = self._database.execute(query, (target,)).fetchall()
-            found = [_link(url, kind, fate, uses)] if fate.problem or not self._problems_only else []
+            found = [_link(url, kind, result, uses)] if result.problem or not self._problems_only else []
             self.counts["urls"] += 1
-            if not fate.checked:
-                self.counts["outside" if fate.outside else "unchecked"] += 1
-            for link in (*found, *self._missing_anchors(url, fate, uses)):
+            if not result.checked:
+                self.counts["outside" if result.outside else "unchecked"] += 1
+            for link in (*found, *self._missing_anchors(url, result, uses)):
                 if link.problem:
                     self.counts[link.problem] += 1
                 yield link
             await asyncio.sleep(0)
 
-    def _missing_anchors(self, url: str, fate: LinkResult, uses: list[tuple[str, str, str]]) -> Iterator[Link]:
+    def _missing_anchors(self, url: str, result: LinkResult, uses: list[tuple[str, str, str]]) -> Iterator[Link]:
         if not (uses := sorted((use for use in uses if use[1]), key=lambda use: use[1])):
             return
         query = "SELECT anchors, scripts FROM pages WHERE url = ? AND anchors IS NOT NULL"
-        if row := self._database.execute(query, (fate.final_url,)).fetchone():
+        if row := self._database.execute(query, (result.final_url,)).fetchone():
             anchors = set(json.loads(row[0]))
             for fragment, group in groupby(uses, lambda use: use[1]):
                 if has_anchor(anchors, fragment):
                     continue
                 self.counts[f"anchors with {row[1]} scripts"] += 1
-                missing = replace(fate, **_MISSING_ANCHOR[row[1]])
+                missing = replace(result, **_MISSING_ANCHOR[row[1]])
                 if missing.problem or not self._problems_only:
                     yield _link(f"{url}#{fragment}", "link", missing, list(group))
 
@@ -200,12 +202,12 @@ def _part_of_scripts(page: Page, document: Document | None) -> str:
     return "all" if is_blank(document) or document.content.empty_roots else "some"
 
 
-def _link(url: str, kind: Kind, fate: LinkResult, uses: list[tuple[str, str, str]]) -> Link:
+def _link(url: str, kind: Kind, result: LinkResult, uses: list[tuple[str, str, str]]) -> Link:
     texts: dict[str, str] = {}
     for source, _, text in uses:
         texts[source] = texts.get(source) or text
-    sources, facts = sorted(texts), (fate.checked, fate.detail, fate.redirects, fate.final_url)
-    return Link(url, fate.status, fate.problem, sources, [texts[source] for source in sources], kind, *facts)
+    sources, facts = sorted(texts), (result.checked, result.detail, result.redirects, result.final_url)
+    return Link(url, result.status, result.problem, sources, [texts[source] for source in sources], kind, *facts)
 
 
 @asynccontextmanager

@@ -40,26 +40,28 @@ class LinkResult:
     outside: bool = False
 
 
-def _with_hops(fate: LinkResult, hops: list[Redirect]) -> LinkResult:
-    if len(hops) >= 2 and fate.problem in (None, "chain"):
-        return replace(fate, redirects=hops, problem="chain", detail=f"{len(hops)} redirects to {fate.final_url}")
-    return replace(fate, redirects=hops)
+def _with_hops(result: LinkResult, hops: list[Redirect]) -> LinkResult:
+    if len(hops) >= 2 and result.problem in (None, "chain"):
+        return replace(result, redirects=hops, problem="chain", detail=f"{len(hops)} redirects to {result.final_url}")
+    return replace(result, redirects=hops)
 
 
 def link_result(page: Page, skipped_hops: int = 0, *, foreign: bool = False) -> LinkResult:
-    fate, code = LinkResult(page.status, checked=True, final_url=page.final_url), page.error and page.error.code
+    result, code = LinkResult(page.status, checked=True, final_url=page.final_url), page.error and page.error.code
     detail = page.error.message if page.error else f"HTTP {page.status}"
     if page.outcome == "blocked" or page.status in (_TURNED_AWAY if foreign else (429,)):
-        fate = replace(fate, checked=False, detail=f"the site turned the crawler away: {detail}")
+        result = replace(result, checked=False, detail=f"the site turned the crawler away: {detail}")
     elif page.outcome == "failed" and code in _UNDECIDED:
-        fate = replace(fate, checked=False, detail=detail, outside=code == "out_of_scope")
+        result = replace(result, checked=False, detail=detail, outside=code == "out_of_scope")
     elif page.outcome == "http_error" or (page.outcome == "failed" and code not in _ANSWERED):
-        fate = replace(fate, problem="loop" if code == "redirect_loop" else "broken", detail=detail)
+        result = replace(result, problem="loop" if code == "redirect_loop" else "broken", detail=detail)
     elif page.soft_404:
-        fate = replace(fate, problem="broken", detail=f"HTTP {page.status}, but the page says that it does not exist")
+        result = replace(
+            result, problem="broken", detail=f"HTTP {page.status}, but the page says that it does not exist"
+        )
     elif (page.status or 0) >= 400:
-        fate = replace(fate, problem="broken", detail=f"HTTP {page.status}")
-    return _with_hops(fate, page.redirects[skipped_hops:])
+        result = replace(result, problem="broken", detail=f"HTTP {page.status}")
+    return _with_hops(result, page.redirects[skipped_hops:])
 
 
 def _place_in(page: Page, url: str, merge: bool) -> int:
@@ -79,9 +81,9 @@ async def look_up(store: Store, url: str, merge: bool, passed: tuple[str, ...] =
         if known.stage == "done":
             return LinkResult(detail="it was read as a sitemap or feed", outside=True)
         return LinkResult(detail="it is still queued")
-    fate = link_result(page, _place_in(page, url, merge))
+    result = link_result(page, _place_in(page, url, merge))
     if page.outcome == "duplicate" and page.url not in passed:  # its redirects stop where another record's go on
         rest = await look_up(store, page.final_url, merge, (*passed, page.url))
         if rest.final_url:
-            return _with_hops(rest, fate.redirects + rest.redirects)
-    return fate
+            return _with_hops(rest, result.redirects + rest.redirects)
+    return result
