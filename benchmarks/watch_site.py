@@ -120,6 +120,7 @@ class Server:
 
     def __init__(self) -> None:
         self._port = free_port()
+        self.origin = f"http://127.0.0.1:{self._port}"
         self.start()
 
     def start(self) -> None:
@@ -133,9 +134,7 @@ class Server:
 
     def call(self, path: str, body: object = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        request = urllib.request.Request(
-            f"http://127.0.0.1:{self._port}{path}", data, {"Content-Type": "application/json"}
-        )
+        request = urllib.request.Request(self.origin + path, data, {"Content-Type": "application/json"})
         with urllib.request.urlopen(request, timeout=600) as answer:
             return json.load(answer)
 

@@ -38,7 +38,7 @@ def test_changes_are_shown_latest_first_with_their_diffs(crawl, shell, site):
     report = LexborHTMLParser(shell("report", "t").stdout)
     changed, gone = report.css("#changes ~ .group")
     assert changed.text().startswith("changed /lamp") and gone.text().startswith("gone /old")
-    assert [(node.tag, node.text()) for node in changed.css("del, ins")] == [("del", "-was"), ("ins", f"+{MARKUP}")]
+    assert [(node.tag, node.text()) for node in changed.css("del, ins")] == [("del", "was"), ("ins", MARKUP)]
 
 
 def test_a_changed_field_shows_both_values():
@@ -75,3 +75,26 @@ def test_the_tree_is_drawn_in_steps_and_can_be_searched(crawl, shell, site, tmp_
         page.get_by_role("searchbox").fill("LAMP shelf/117")
         expect(leaves).to_contain_text(["Lamp 117"])
         expect(leaves).to_have_count(1)
+
+
+def test_diffs_are_by_the_word_and_a_browser_filters_them_and_shows_local_times(crawl, shell, site, tmp_path):
+    lamp = "<p>The brass lamp costs {} euros today.</p>"
+    web = site({"/": linking("home", "/lamp", "/old"), "/lamp": answer(lamp.format(20)), "/old": answer("old")})
+    crawl(web / "")
+    del web.pages["/old"]
+    web.pages["/lamp"] = answer(lamp.format(25))
+    shell("recrawl", "t", "--force")
+    shell("report", "t", "-o", "report.html")
+    with sync_playwright() as playwright:
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        page = browser.new_page(timezone_id="Asia/Tokyo", locale="en-GB")
+        page.goto((tmp_path / "report.html").as_uri())
+        assert all(time.endswith("GMT+9") for time in page.locator("time").all_inner_texts())
+        page.get_by_label("Filter problems and changes").fill("BRASS")
+        expect(page.locator(".group:visible :is(del, ins)")).to_have_text(["20", "25"])
+        expect(page.locator(".group:visible")).to_have_count(1)
+        page.get_by_label("Filter problems and changes").fill("")
+        page.get_by_label("Kind").select_option("gone")
+        expect(page.locator(".group:visible")).to_contain_text(["gone /old"])
+        expect(page.locator(".group:visible")).to_have_count(1)

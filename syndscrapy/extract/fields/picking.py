@@ -13,6 +13,8 @@ MAX_TRIES = 400
 MAX_LEVELS, MAX_ITEMS = 8, 200
 SHOWN_CHARACTERS = 200
 
+_COMMON_TAGS = {"a", "b", "div", "em", "h2", "h3", "i", "li", "p", "span", "strong", "td", "ul"}
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -36,7 +38,8 @@ def _ids(elements: list[LexborNode]) -> list[int]:
 
 def only_selector(element: LexborNode, scope: LexborNode) -> str | None:
     """The most lasting selector that matches this element in `scope`, and no other."""
-    tried = islice(suggestions(element, scope), MAX_TRIES)
+    # A bare tag, such as `p`, stops being unique as soon as the page gains another.
+    tried = sorted(islice(suggestions(element, scope), MAX_TRIES), key=lambda each: each in _COMMON_TAGS)
     return next((selector for selector in tried if _ids(scope.css(selector)) == [element.mem_id]), None)
 
 
@@ -74,11 +77,10 @@ def _repeated_ancestors(element: LexborNode) -> Iterator[LexborNode]:
     while len(lineage) <= MAX_LEVELS and (parent := lineage[-1].parent) and parent.tag not in ("body", "html"):
         lineage.append(parent)
     for item in (*lineage[1:], element):
-        if (
-            item.tag not in ("td", "th")
-            and item.parent
-            and sum(each.tag == item.tag for each in item.parent.iter()) > 1
-        ):
+        siblings = [each for each in item.parent.iter() if each.tag == item.tag] if item.parent else []
+        if item is element:
+            siblings = [each for each in siblings if each.attributes.get("class") == item.attributes.get("class")]
+        if item.tag not in ("td", "th") and len(siblings) > 1:
             yield item
 
 

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from syndscrapy.change.words import Span, word_diff
 from syndscrapy.records import Change, ChangeGroup, to_json
 from syndscrapy.reports.groups import read_groups
 from syndscrapy.reports.html.markup import badge, link, note, table, text
@@ -15,16 +16,22 @@ _LISTED = {
     "gone": ("gone", "bad"),
     "moved": ("moved", "warn"),
 }
-_LINES = {"+": "ins", "-": "del", "@": "small"}
+_TAGS = {"same": "span", "added": "ins", "removed": "del", "note": "small"}
+
+
+def _line(spans: list[Span]) -> str:
+    return "".join(f"<{_TAGS[kind]}>{text(words, 2000)}</{_TAGS[kind]}>" for kind, words in spans)
 
 
 def _diff(diff: str) -> str:
-    lines = diff.rstrip("\n").split("\n")
-    if diff.startswith("--- "):
-        del lines[:2]
-    tagged = ((_LINES.get(line[:1], "span"), text(line, 2000)) for line in lines[:SHOWN_LINES])
+    lines = word_diff(diff)
+    shown = ("<hr>" if _is_hunk_heading(spans) else f"<p>{_line(spans)}</p>" for spans in lines[:SHOWN_LINES])
     more = note(f"{len(lines) - SHOWN_LINES:,} more lines.") if len(lines) > SHOWN_LINES else ""
-    return f'<div class="diff">{"".join(f"<{tag}>{line}</{tag}>" for tag, line in tagged)}</div>{more}'
+    return f'<div class="diff">{"".join(shown)}</div>{more}'
+
+
+def _is_hunk_heading(spans: list[Span]) -> bool:
+    return any(span.kind == "note" and span.text.startswith("@@") for span in spans)
 
 
 def _other_pages(group: ChangeGroup, home: str) -> str:
@@ -43,9 +50,10 @@ def change_html(change: Change, home: str, *, is_open: bool) -> str:
     body = (table(("Field", "Old", "New"), rows) if rows else "") + (_diff(change.diff) if change.diff else "")
     body += note(change.note) if change.note else ""
     body += _other_pages(change, home) if isinstance(change, ChangeGroup) else ""
+    kind = f'data-change="{change.change}"'
     if not body:
-        return f'<div class="group bare">{title}</div>\n'
-    return f'<details class="group"{" open" * is_open}><summary>{title}</summary>{body}</details>\n'
+        return f'<div class="group bare" {kind}>{title}</div>\n'
+    return f'<details class="group" {kind}{" open" * is_open}><summary>{title}</summary>{body}</details>\n'
 
 
 async def latest_changes(store: Store, home: str) -> tuple[int, str]:

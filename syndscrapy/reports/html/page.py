@@ -20,6 +20,12 @@ from syndscrapy.version import __version__
 #: The tree travels as data, and a browser draws only the branches that are opened.
 MOST_IN_TREE = 250_000
 
+_FILTER = """<p class="filter">
+<input id="narrow" placeholder="Filter problems and changes" aria-label="Filter problems and changes">
+<select id="kind" aria-label="Kind"><option value="">All kinds</option><option value="problem">Problems</option>
+<option value="semantic_changed">Changed</option><option value="new">New</option><option value="gone">Gone</option>
+<option value="moved">Moved</option></select> <output id="narrowed"></output></p>"""
+
 
 def _leaf(page: Page) -> bytes:
     failure = "" if page.outcome in DONE else page.cause.replace("_", " ")
@@ -64,7 +70,7 @@ def _overview(status: Status, problems: int, changes: int) -> str:
 async def report_chunks(store: Store) -> AsyncIterator[bytes]:
     status, charts, failed, count = await read_status(store), Charts(), list[Page](), 0
     home = origin_of(status.seeds[0]) if status.seeds else ""
-    script = files(__package__).joinpath("tree.js").read_text("utf-8")
+    script = "".join(files(__package__).joinpath(name).read_text("utf-8") for name in ("tree.js", "filters.js"))
     with TemporaryFile() as tree:
         async for _, page in pages_of(store):
             charts.add(page)
@@ -76,7 +82,7 @@ async def report_chunks(store: Store) -> AsyncIterator[bytes]:
         problem_count, problems = await link_problems(store, home)
         change_count, changes = await latest_changes(store, home)
         cut = note(f"The first {MOST_IN_TREE:,} of {count:,} pages.") if count > MOST_IN_TREE else ""
-        yield f"""{_head(status, script)}{_overview(status, problem_count, change_count)}<main>{charts.html()}
+        yield f"""{_head(status, script)}{_overview(status, problem_count, change_count)}<main>{charts.html()}{_FILTER}
 <h2 id="problems">Problems</h2>{failed_pages(failed, status.stats.failed, store.crawl_id, home)}{problems}
 <h2 id="changes">Changes</h2>{changes}
 <h2 id="pages">Pages</h2>{cut}<noscript>{note("The tree of pages needs JavaScript.")}</noscript>

@@ -69,6 +69,7 @@ function flagInWords(_, flag) {
 export function plain(sentence) {
   const text = sentence
     .replace(/(?:[;,] (?:or [^;,']*)?)'syndscrapy [^']*'[^;]*/g, "")
+    .replace(/(?<!\S)http_(\d{3})\b/g, "HTTP $1")
     .replace(/^([a-z_]+): /, (whole, name) => (Object.hasOwn(LABELS, name) ? `${LABELS[name]}: ` : whole))
     .replace(/(?<=operator's )--([a-z-]+)/g, (_, flag) => `“${flag.replaceAll("-", " ")}” setting`)
     .replace(/(?<![^\s(])--([a-z]+(?:-[a-z]+)*)/g, flagInWords)

@@ -8,8 +8,12 @@ import { plain } from "../lib/wording.js";
 import { PAGE_SIZE, pagedList } from "../parts/paged-list.js";
 import { table } from "../parts/table.js";
 
-const OPEN_SOURCES = 5;
+const OPEN_SOURCES = 20;
 const PROBLEMS = { broken: ["Broken", "bad"], loop: ["Redirect loop", "bad"], chain: ["Redirect chain", "warn"], missing_anchor: ["Missing anchor", "warn"] };
+
+function withoutShellAdvice(line) {
+  return plain(line.replace(/: only --check-external.*/, ": other sites, images and scripts are not checked").replace(/; without --.*/, ""));
+}
 
 export default function links({ id, query, status }) {
   const link = (url) => outsideLink(url, pathIn(status(), url));
@@ -22,7 +26,7 @@ export default function links({ id, query, status }) {
 
   const draw = ({ items, incomplete }) => [
     items.length ? table([["Link", "main"], "Problem", "Linked from"], items.map(row)) : empty("No broken links", "Among the URLs that have been fetched, none has a problem."),
-    incomplete.map((line) => hint(plain(line.replace(/ \(see --[^)]*\)|[;,] --check-external.*/, "")))),
+    incomplete.map((line) => hint(withoutShellAdvice(line))),
   ];
   const list = pagedList(query, ({ from }) => get(crawlPath(id, "/links"), { problems: true, offset: from, limit: PAGE_SIZE }), draw);
   // The audit reads every page, so it is not repeated while the crawl runs.
