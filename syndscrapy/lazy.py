@@ -1,8 +1,10 @@
-"""A package's names, imported on first use, so that what only reads a crawl starts without Scrapy."""
+"""Work that waits until its result is first used, so that commands start sooner."""
 
+import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from typing import Any, AnyStr, cast
 
 
 def lazy_names(package: str, **homes: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
@@ -14,3 +16,20 @@ def lazy_names(package: str, **homes: str) -> tuple[Callable[[str], object], Cal
         return getattr(import_module(f"{package}.{homes[name]}"), name)
 
     return find, lambda: sorted({*vars(sys.modules[package]), *homes})
+
+
+class _LazyPattern:
+    def __init__(self, text: str | bytes, flags: int) -> None:
+        self._text, self._flags = text, flags
+
+    def __getattr__(self, name: str) -> Any:
+        """Python calls this only for a missing attribute, so each is looked up once."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        value = vars(self)[name] = getattr(re.compile(self._text, self._flags), name)
+        return value
+
+
+def lazy_pattern(text: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
+    """As `re.compile`, which takes a millisecond for a long pattern that most runs never use. Call its methods only."""
+    return cast("re.Pattern[AnyStr]", _LazyPattern(text, flags))

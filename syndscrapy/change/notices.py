@@ -4,12 +4,13 @@ import re
 from typing import NamedTuple
 
 from syndscrapy.extract.content.page_content import BOUNDARY
+from syndscrapy.lazy import lazy_pattern
 
 #: A notice has at most this many words.
 LONGEST_NOTICE = 150
 
 _SITE = r"(?:site|website|service|server|shop|store|system|page)"
-_NOTICE = re.compile(
+_NOTICE = lazy_pattern(
     "|".join(
         (
             r"(?:under(?:going)?|for|in|scheduled|planned|routine|performing|doing)(?: \w+)? maintenance",

@@ -5,9 +5,10 @@ from functools import lru_cache
 from itertools import islice
 
 from syndscrapy.extract.html.links import MAX_LINKS, LinkResolver
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.urls import canonical
 
-_VOLATILE = re.compile(
+_VOLATILE = lazy_pattern(
     r"(?:_|cb|cache_?bust\w*|no_?cache|rand(?:om)?|rnd|_?(?:wp)?nonce|_?(?:csrf|xsrf)\w*|authenticity_token|_token"
     r"|form_key|sesskey|x-(?:amz|goog)-[\w-]+|awsaccesskeyid|key-pair-id)="
     # Ordinary names count only with a value that looks like a token or a Unix time.
@@ -15,8 +16,8 @@ _VOLATILE = re.compile(
     r"|(?:(?:v|t|ts|timestamp|expires)=)?1\d{9}(?:\d{3})?$",
     re.IGNORECASE,
 )
-_ASSET = re.compile(r"\.(?:avif|gif|ico|jpe?g|png|svg|webp|mp[34]|webm)$", re.IGNORECASE)
-_ASSET_VERSION = re.compile(
+_ASSET = lazy_pattern(r"\.(?:avif|gif|ico|jpe?g|png|svg|webp|mp[34]|webm)$", re.IGNORECASE)
+_ASSET_VERSION = lazy_pattern(
     r"(?:v|ver|version|rev|t|ts|time|timestamp|cache|hash|build|dpl|itok)=|[\da-f.]+$", re.IGNORECASE
 )
 _CONTACT = ("mailto:", "tel:", "sms:", "ftp:", "magnet:", "data:")

@@ -1,10 +1,10 @@
 """Which controls make a list grow, and which of those may be pressed."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.actions import Control, action_of
 from syndscrapy.policy.urls import split
 
@@ -19,7 +19,7 @@ HINT = (
 )
 
 _THINGS = r"(?: [^\W\d]+){0,2}"
-_LABEL = re.compile(
+_LABEL = lazy_pattern(
     rf"(?:(?:click|tap) (?:here )?to )?(?:load|show|view|see|display|fetch|get|browse|discover)(?: me)?"
     rf" (?:more|older|earlier|previous|next|additional|(?:the )?rest){_THINGS}|(?:load|show) all{_THINGS}"
     r"|(?:more|older) (?:results|items|products|posts|articles|stories|news|entries|comments|reviews|jobs|events"
@@ -36,16 +36,16 @@ _LABEL = re.compile(
     rf"|(?:näytä|lataa) lisää|daha fazla{_THINGS} (?:göster|yükle)|(?:показать|загрузить) (?:ещ[её]|больше){_THINGS}"
     r"|(?:もっと|さらに)(?:見る|みる|表示|読み込む)(?:する)?|(?:加载|查看|显示|載入|顯示)更多|더 ?보기"
 )
-_SAYS_LOAD = re.compile(
+_SAYS_LOAD = lazy_pattern(
     r"\b(?:load|(?:nach)?laden?|charger|cargar|carregar|carica|laad|ladda|załaduj)\b|загруз|加载|載入|読み込"
 )
 #: What such a label may name besides a list.
-_NO_LIST = re.compile(
+_NO_LIST = lazy_pattern(
     r"\b(?:info\w*|details?|about|options?|filters?|menu|text|description|spec\w*|features|brands|colou?rs|sizes"
     r"|categories|languages|slides?|images?|step|page|question|and|then)\b"
 )
-_DECORATION = re.compile(r"[^\w']+|\d+(?:\s+(?:of|von|sur|de)\s+\d+)?")
-_NUMBERED = re.compile(r"(?:/(?:page|p|seite|pagina))?/\d+/?$|/$")
+_DECORATION = lazy_pattern(r"[^\w']+|\d+(?:\s+(?:of|von|sur|de)\s+\d+)?")
+_NUMBERED = lazy_pattern(r"(?:/(?:page|p|seite|pagina))?/\d+/?$|/$")
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,19 @@
 """What grouping works from: a log entry with its diff taken apart, and what is known of a page."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from syndscrapy.change.targets import steady_url
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.records import Change
 
 #: Of one diff. A page with more edited lines than this has an edit of its own.
 MAX_LINES = 600
 
-_TARGET = re.compile(r"<(https?://[^\s<>]+)>")
-_WORD = re.compile(r"[\u2e80-\u9fff]|\d+(?:[.,:/-]\d+)*|[^\W\d_\u2e80-\u9fff]+")
+_TARGET = lazy_pattern(r"<(https?://[^\s<>]+)>")
+_WORD = lazy_pattern(r"[\u2e80-\u9fff]|\d+(?:[.,:/-]\d+)*|[^\W\d_\u2e80-\u9fff]+")
 #: How many lines away the link of a list's item may be from an edit in that item.
 _REACH = 8
 

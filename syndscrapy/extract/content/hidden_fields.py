@@ -1,15 +1,16 @@
 """The parts of a form that are no content: those that no visitor can see, such as a spam trap, and tests for bots."""
 
-import re
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-_INVISIBLE = re.compile(
+from syndscrapy.lazy import lazy_pattern
+
+_INVISIBLE = lazy_pattern(
     r"display:none|visibility:hidden|opacity:0(?![.\d])|(?:left|top|right|text-indent):-\d{3}|clip:rect\([01]"
     r"|(?<![a-z-])(?:max-)?(?:height|width):[01](?:px)?(?![.\d\w%])"
 )
-_NAMED = re.compile(
+_NAMED = lazy_pattern(
     r"honey|captcha|spam|turnstile|validation[-_]container|bot[-_]?(?:field|trap|check)|(?<![a-z])hp(?![a-z])"
     r"|(?:^|\s)(?:hidden|hide|d-none|invisible|visually-?hidden|sr-only|screen-reader-text)(?:\s|$)"
 )

@@ -4,6 +4,8 @@ import re
 from enum import IntEnum, auto
 from functools import lru_cache
 
+from syndscrapy.lazy import lazy_pattern
+
 
 class Sign(IntEnum):
     """The strength of a sign of boilerplate, which says where a part that has it is cut. Weakest first."""
@@ -39,22 +41,22 @@ _WORDS = {
     ),
     Sign.MENU: r"(?:top|main|side|mobile|sub)?menu",
 }
-_PATTERNS = {sign: re.compile(rf"\b(?:{words})\b") for sign, words in _WORDS.items()}
+_PATTERNS = {sign: lazy_pattern(rf"\b(?:{words})\b") for sign, words in _WORDS.items()}
 # Names that tell of a state or of a part of the content, not of boilerplate.
-_MISLEADING = re.compile(
+_MISLEADING = lazy_pattern(
     r"(?:^|[-_])(?:has|no|not|with|without|is)[-_]|^tag-|price|share[-_]?(?:class|holder|capital)|market[-_]share"
     r"|related[-_]work"
     r"|(?:card|product|section|entry|post|article|accordion|table|category|collection)[-_]*(?:header|footer)"
     r"|(?:^|[-_])ad[-_]*(?:title|description|details?|hoc|free)"
 )
-_LOOSE_WORDS = re.compile("header|disclosure|related", re.IGNORECASE)
-_CONTENT_WORDS = re.compile(r"(?<![a-z])(?:main|article|post|entry)(?![a-z])", re.IGNORECASE)
-_CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2}|Ad$)")
+_LOOSE_WORDS = lazy_pattern("header|disclosure|related", re.IGNORECASE)
+_CONTENT_WORDS = lazy_pattern(r"(?<![a-z])(?:main|article|post|entry)(?![a-z])", re.IGNORECASE)
+_CAMEL_HUMP = lazy_pattern(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2}|Ad$)")
 
 #: A heading that is not shown names a region for screen readers.
-UNSHOWN = re.compile(r"(?:^|\s)(?:sr-only|visually-?hidden|screen-reader-text)(?:\s|$)")
+UNSHOWN = lazy_pattern(r"(?:^|\s)(?:sr-only|visually-?hidden|screen-reader-text)(?:\s|$)")
 #: A heading that opens suggestions of other pages, or an appeal to share or subscribe.
-ASIDE_HEADING = re.compile(
+ASIDE_HEADING = lazy_pattern(
     r"(?:related|similar|recommended|trending|(?:most .*)?popular)\b.*"
     r"\b(?:articles|posts|stories|resources|products|reviews)"
     r"|you .*also (?:like|enjoy|be interested in)|recommended for you|(?:customers|people) .*also (?:bought|viewed)"
@@ -66,13 +68,13 @@ ASIDE_HEADING = re.compile(
     re.IGNORECASE,
 )
 #: A heading over the pages that this visitor has seen.
-HISTORY_HEADING = re.compile(
+HISTORY_HEADING = lazy_pattern(
     r"(?:\w+ )?(?:you(?:'ve| have)? |your )?recently (?:viewed|visited|browsed)(?: \w+)?|(?:your )?browsing history"
     r"|(?:zuletzt|kürzlich) angesehene?(?: \w+)?|(?:\w+ )?(?:récemment (?:consultés|vus)|(?:consultés|vus) récemment)"
     r"|(?:\w+ )?vistos recientemente|visti di recente|recent bekeken|最近(?:見た|チェックした)\w*|最近浏览\w*",
     re.IGNORECASE,
 )
-SKIP_LINK = re.compile(
+SKIP_LINK = lazy_pattern(
     r"\s*(?:skip|jump|go|zum|direkt|aller|passer|saltar|ir|vai|salta|ga|naar)\b.{0,40}\s*", re.IGNORECASE
 )
 

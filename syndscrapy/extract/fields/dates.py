@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from datetime import date
 
+from syndscrapy.lazy import lazy_pattern
+
 # In English, German, French, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTHS = (
     "january januar janner janvier enero gennaio janeiro januari",
@@ -24,7 +26,7 @@ _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|er|o)?"
 _NAME = r"(?P<name>[a-z]{3,10})\.?"
 _YEAR = r"(?P<year>\d{4})(?!\d)"
 _FORMS = [
-    re.compile(rf"(?<!\d){form}")
+    lazy_pattern(rf"(?<!\d){form}")
     for form in (
         rf"{_YEAR} ?[-/.年년] ?(?P<month>\d\d?) ?[-/.月월] ?(?P<day>\d\d?)(?!\d)",
         r"^(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)(?:$|t\d)",
@@ -33,7 +35,7 @@ _FORMS = [
         rf"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}",
     )
 ]
-_RANGE = re.compile(r"(?<![\d:./-])\d\d?(?:st|nd|rd|th|\.)? ?(?:[-–—]|to) ?\d\d?(?:st|nd|rd|th|\.)? [a-z]{3}")
+_RANGE = lazy_pattern(r"(?<![\d:./-])\d\d?(?:st|nd|rd|th|\.)? ?(?:[-–—]|to) ?\d\d?(?:st|nd|rd|th|\.)? [a-z]{3}")
 
 
 def _month(name: str) -> int | None:

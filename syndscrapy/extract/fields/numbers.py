@@ -5,24 +5,26 @@ import unicodedata
 from dataclasses import dataclass
 from decimal import Decimal
 
+from syndscrapy.lazy import lazy_pattern
+
 MAX_DIGITS = 30
 
-_NUMBER = re.compile(
+_NUMBER = lazy_pattern(
     r"(?:\d{1,3}(?:[ '’]\d{3}(?!\d))+(?:[.,]\d+)*|\d+(?:[.,]\d+)*|(?<![\w.,])\.\d+"
     r"|(?<![^\s$£€-]),\d\d?(?![\d.,]\d|\d))(?:[eE][-+]?\d{1,2}(?!\w))?"
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d{2})+_\d{3})")  # in threes, or in lakhs
-_SCALE = re.compile(
+_GROUPED = lazy_pattern(r"[1-9]\d{0,2}(?:(?:_\d{3})+|(?:_\d{2})+_\d{3})")  # in threes, or in lakhs
+_SCALE = lazy_pattern(
     r"[kKMB](?!\w)|m(?!\w)(?<=\dm)| ?(?:[万萬億亿千]|(?i:thousand|[mb]illion|trillion|lakh|crore|mio|mrd|mln|bn)s?\b)"
 )
 _SIGNS = "$¢£¤¥֏৳฿៛\u20a0-\u20c0﷼円元원"
 _CODES = "USD|EUR|GBP|JPY|CNY|CHF|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|RUB|INR|BRL|MXN|ZAR|TRY|KRW|SGD|HKD|AED"
 _CURRENCY = rf"(?:[{_SIGNS}]|(?<![^\W\d])(?:{_CODES}|kr|zł|Kč|Ft|Rs|Rp|руб)(?![^\W\d])\.?)"
-_CURRENCY_BEFORE = re.compile(rf"{_CURRENCY} ?-?$")
-_CURRENCY_AFTER = re.compile(rf"(?:[.,]-+)? ?{_CURRENCY}(?! ?\d)")
-_CENTS_AFTER_SIGN = re.compile(r"(?<=\d)€ ?(\d\d)(?![\d.,€%]| ?[€%])")
-_MINUS = re.compile(rf"(?:(?<![\w-])-(?:{_CURRENCY} ?)?|{_CURRENCY}-)$")
-_THOUSANDTHS = re.compile(r"\b(?:BHD|IQD|JOD|KWD|LYD|OMR|TND|KD|BD|BTC|ETH)")
+_CURRENCY_BEFORE = lazy_pattern(rf"{_CURRENCY} ?-?$")
+_CURRENCY_AFTER = lazy_pattern(rf"(?:[.,]-+)? ?{_CURRENCY}(?! ?\d)")
+_CENTS_AFTER_SIGN = lazy_pattern(r"(?<=\d)€ ?(\d\d)(?![\d.,€%]| ?[€%])")
+_MINUS = lazy_pattern(rf"(?:(?<![\w-])-(?:{_CURRENCY} ?)?|{_CURRENCY}-)$")
+_THOUSANDTHS = lazy_pattern(r"\b(?:BHD|IQD|JOD|KWD|LYD|OMR|TND|KD|BD|BTC|ETH)")
 _POINT_LANGUAGES = frozenset(
     {
         *("en", "ja", "zh", "ko", "he", "th", "hi", "ms", "fil", "ga", "mt"),

@@ -5,21 +5,22 @@ import re
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.plain_text import plain_text
+from syndscrapy.lazy import lazy_pattern
 
 _LONGEST = 2000
 _STRUCK_TAGS = ("del", "s", "strike")
-_FORMER_NAME = re.compile(
+_FORMER_NAME = lazy_pattern(
     r"line-through|strike|struck|crossed|compare|\b(?:old|was|previous|before|former|original|rrp|msrp|uvp)\b"
     r"|\b(?:list|regular) price|price (?:item )?(?:list|regular)\b"
 )
 _UNSHOWN = ".sr-only, .visually-hidden, .screen-reader-text"
 _AMOUNT = r"[^\w\s]{0,2} ?\d[\d.,]*+(?: ?[^\w\s%])?"
-_FORMER_WORDS = re.compile(
+_FORMER_WORDS = lazy_pattern(
     rf"\b(?:was|formerly|previously|rrp|msrp|list price|original price(?: was)?|you save|save|statt|uvp|au lieu de"
     rf"|antes|prima)\b:? ?{_AMOUNT}",
     re.IGNORECASE,
 )
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_HUMP = lazy_pattern(r"(?<=[a-z])(?=[A-Z])")
 
 
 def is_struck(node: LexborNode) -> bool:

@@ -12,6 +12,7 @@ from syndscrapy.extract.fields.dates import to_date
 from syndscrapy.extract.fields.matching import Match
 from syndscrapy.extract.fields.numbers import Style, to_float, to_int, to_money
 from syndscrapy.extract.fields.prices import price_text
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.urls import absolute
 from syndscrapy.sandbox.patterns import compile_pattern
 from syndscrapy.settings.schema import FieldSpec
@@ -24,9 +25,9 @@ _NUMBERS = {"int": to_int, "float": to_float, "money": to_money}
 _URL_ATTRIBUTES = ("href", "src", "action", "poster", "data-src")
 #: Where an element that shows no text, or shows it to people only, keeps its value.
 _IMPLIED = {"url": ("href", "src", "content"), "date": ("datetime", "content")}
-_POWER = re.compile(r"\d<sup\b[^<>]*>\s*[-−+]?\d")
+_POWER = lazy_pattern(r"\d<sup\b[^<>]*>\s*[-−+]?\d")
 _JSON_KINDS = ("json_ld", "json_path")
-_URL_IN_TEXT = re.compile(r"(?:[a-z][a-z0-9+.-]*:|\.{0,2}/)\S*", re.IGNORECASE)
+_URL_IN_TEXT = lazy_pattern(r"(?:[a-z][a-z0-9+.-]*:|\.{0,2}/)\S*", re.IGNORECASE)
 
 
 def element_text(node: LexborNode) -> str:

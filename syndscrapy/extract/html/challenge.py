@@ -6,6 +6,7 @@ from collections.abc import Callable
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.html.document import Document
+from syndscrapy.lazy import lazy_pattern
 
 #: A page with more characters of content, or more links, has something of its own to say.
 MOST_TEXT = 2000
@@ -43,7 +44,7 @@ _BARE_MARKERS = (
 )
 _MOST_BARE_TEXT, _MOST_WIDGETS = 200, 10
 _REFUSALS = frozenset({401, 403, 405, 429, 503})
-_DEMAND = re.compile(
+_DEMAND = lazy_pattern(
     r"(?:verif(?:y|ying)|confirm|prove|mak(?:e|ing) sure|check(?:ing)?)(?: that| if)? you(?: a|['’])re "
     r"(?:(?:a )?(?:human|real person)|not an? (?:ro)?bot)|are you (?:an? )?(?:human|(?:ro)?bot)\b"
     r"|(?:checking|verifying) (?:your browser|if the site connection is secure)|think you were a bot"
@@ -55,7 +56,7 @@ _DEMAND = re.compile(
     r"|non (?:sei|essere) un robot|что вы не робот|ロボットではないこと|人机验证"
 )
 #: Headings that challenges use, though other pages do too.
-_WALL = re.compile(
+_WALL = lazy_pattern(
     r"(?:^|[|:–—-] )(?:just a moment|one moment(?:, please)?|please wait|one more step|attention required|captcha"
     r"|access (?:denied|to this page has been denied)|pardon our interruption|request rejected|client challenge"
     r"|(?:security|(?:ro)?bot|human|browser) (?:check(?:point)?|verification)|verification required"

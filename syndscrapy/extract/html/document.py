@@ -1,6 +1,7 @@
 """The one parse of an HTML page, and the facts read from it."""
 
 import re
+from collections.abc import Iterator, Set
 from functools import cached_property
 from typing import Any
 
@@ -32,14 +33,8 @@ class Document:
     """A parsed HTML page, with its title, links and metadata. Reading one fact alters no other."""
 
     def __init__(self, body: bytes, url: str, encoding: str, *, xhtml: bool = False) -> None:
-        if encoding != "utf-8" or not is_utf8(body):
-            body = decode(body, encoding).encode()
-        body = body.removeprefix(b"\xef\xbb\xbf")
-        if xhtml:
-            body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
-        check_nesting(body)
         #: The markup, in UTF-8.
-        self.html = body
+        self.html = checked_markup(body, encoding, xhtml=xhtml)
         self.title: str | None = None
         self._named: dict[str, str] = {}
         self.open_graph: dict[str, list[str]] = {}
@@ -65,8 +60,7 @@ class Document:
             if reader := _READERS.get(tag):
                 reader(self, node)
 
-        base = absolute(self._base, url) if self._base else None
-        self.resolve = LinkResolver(base if base and not base.startswith(("data:", "javascript:")) else url, encoding)
+        self.resolve = resolver_of(url, self._base, encoding)
         self.links = self.resolve.each(self._references)
         self.feeds = self.resolve.each(self._feeds) if self._feeds else []
         self.canonical_url = self.resolve(self._canonical) if self._canonical else None
@@ -83,15 +77,22 @@ class Document:
     @cached_property
     def tree(self) -> LexborHTMLParser:
         """The whole page. It is parsed again if it is wanted after `content`, so reading it first saves time."""
-        tree = LexborHTMLParser(self.html, options=LexborDocumentOptions.WO_EVENTS)
-        assemble(tree, self.html)
-        return tree
+        return parse_markup(self.html)
 
     @cached_property
     def content(self) -> Content:
         """The page without its boilerplate. It takes the tree over, to cut that out of it."""
         body = vars(self).pop("tree").body
         return take_content(body, self._blocks) if body else Content("", [], [])
+
+    def anchors_to(self, urls: Set[str]) -> Iterator[tuple[str, LexborNode]]:
+        """Each `a` and `area` that leads to one of the URLs, with its URL."""
+        if not urls:
+            return
+        leading = {reference: url for reference in set(self._references) if (url := self.resolve(reference)) in urls}
+        for node in self.tree.css("a[href], area[href]"):
+            if url := leading.get(node.attrs.get("href") or ""):
+                yield url, node
 
     def links_with_routes(self) -> list[str]:
         """On a rendered page, each hash route is a link of its own."""
@@ -137,6 +138,30 @@ class Document:
             self._json_ld.append(node.text())
         elif _PROGRAM.fullmatch(kind):
             self.has_script = True
+
+
+def checked_markup(body: bytes, encoding: str, *, xhtml: bool = False) -> bytes:
+    """In UTF-8, and safe to parse. Raises `TooDeepError`."""
+    if encoding != "utf-8" or not is_utf8(body):
+        body = decode(body, encoding).encode()
+    body = body.removeprefix(b"\xef\xbb\xbf")
+    if xhtml:
+        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
+    check_nesting(body)
+    return body
+
+
+def parse_markup(html: bytes) -> LexborHTMLParser:
+    """The tree alone, of what `checked_markup` gave. Reading a `Document`'s facts costs twice as much again."""
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    assemble(tree, html)
+    return tree
+
+
+def resolver_of(url: str, base_reference: str | None, encoding: str) -> LinkResolver:
+    """`base_reference` is from the page's first `<base href>`."""
+    base = absolute(base_reference, url) if base_reference else None
+    return LinkResolver(base if base and not base.startswith(("data:", "javascript:")) else url, encoding)
 
 
 def parse_html(body: bytes | None, media: str | None, url: str, encoding: str | None) -> Document | None:

@@ -10,7 +10,7 @@ from syndscrapy.policy.actions import judge
 from syndscrapy.policy.actions.judge import Control
 
 _SCRIPTED = (*judge.METHOD_ATTRIBUTES, *judge.SENDING_ATTRIBUTES, *judge.CONFIRM_ATTRIBUTES, "onclick")
-_SCRIPTED_LINKS = ",".join(f"a[href][{name}]" for name in _SCRIPTED)
+_SCRIPTED_LINKS = f"a[href]:is({','.join(f'[{name}]' for name in _SCRIPTED)})"
 #: Searching the bytes spares most pages a walk through the tree.
 _SCRIPTED_MARKS = (b"method=", b"confirm", b" hx-")
 
@@ -47,9 +47,7 @@ def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *,
     actions: dict[str, str] = {}
     scripted, plain, followed, offers_sign_out = set[str](), set[str](), set[str](), False
     tokens_count = bool(suspects) and not judge.shared_token(document.links)
-    for node in tree.css("a[href], area[href]") if suspects or nofollow else ():
-        if not (url := document.resolve(node.attrs.get("href") or "")):
-            continue
+    for url, node in document.anchors_to(suspects | nofollow):
         if url in nofollow and "nofollow" not in (node.attrs.get("rel") or "").lower():
             followed.add(url)
         if url not in suspects or (node.attrs.get("href") or "#").startswith("#"):

@@ -55,7 +55,10 @@ class LinkResolver:
     def __call__(self, reference: str) -> str | None:
         """The HTTP(S) URL without its fragment, or None."""
         if reference not in self._known:
-            if len(reference) > _LONGEST_CACHED or _NEEDS_WHOLE_BASE.match(reference):
+            address, mark, _ = reference.partition("#")
+            if mark and (not address or address[-1] > " "):  # before a "#", spaces are not trimmed
+                self._known[reference] = self(address)
+            elif len(reference) > _LONGEST_CACHED or _NEEDS_WHOLE_BASE.match(reference):
                 self._known[reference] = resolve(reference, self._base, self._encoding)
             else:
                 self._known[reference] = _resolve_cached(reference, self._folder, self._encoding)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.page_content import BOUNDARY, Content
+from syndscrapy.lazy import lazy_pattern
 
 #: Only so many elements are looked at, and only so many of their ancestors.
 MOST_ELEMENTS, MOST_ANCESTORS = 200, 30
@@ -14,9 +15,9 @@ MOST_ELEMENTS, MOST_ANCESTORS = 200, 30
 _EMPTY = ":is(div,span,p,ul,ol,tbody,table,section,article,dl,dd,td,b,strong,output):blank"
 _PRICED = "[class*=price i], [id*=price i], [itemprop=price], [data-price]"
 _DEFERRED = "[hx-trigger~=load], [data-hx-trigger~=load], turbo-frame[src], include-fragment[src], [aria-busy=true]"
-_NOT_SHOWN = re.compile(r"display:\s*none|visibility:\s*hidden")
+_NOT_SHOWN = lazy_pattern(r"display:\s*none|visibility:\s*hidden")
 _CONTROLS = frozenset({"a", "button", "label", "select", "nav", "header", "footer", "aside", "dialog", "template"})
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_WORD = lazy_pattern(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
 @lru_cache(maxsize=4096)
@@ -38,14 +39,14 @@ _MINOR = _words(
     "newsletter form icon spacer separator divider clear hidden hide sr sidebar widget video player image img map "
     "old was compare unit filter filters slider range bg background col column"
 )
-_PRICE = re.compile(
+_PRICE = lazy_pattern(
     r"[$€£¥₹₽]\s?\d|\d\s?(?:[$€£¥₹₽円元]|(?:kr|zł|Kč|USD|EUR|GBP|CHF)\b)|\b(?:USD|EUR|GBP|CHF|Rs)\.? ?\d"
 )
-_LOADING = re.compile(
+_LOADING = lazy_pattern(
     r"(?:loading|fetching|lade|chargement|cargando|carregando|caricamento|загрузка)(?:(?: \w+){1,3} ?(?:\.\.\.|…))?"
     r"|(?:\w+ )?(?:wird|werden) geladen|lädt|please wait|読み込み中|加载中"
 )
-_TEMPLATE = re.compile(r"\{\{\s*[\w$][\w$.]*\s*(?:\|[^{}]{0,40})?\}\}")
+_TEMPLATE = lazy_pattern(r"\{\{\s*[\w$][\w$.]*\s*(?:\|[^{}]{0,40})?\}\}")
 _FETCHES = (b"fetch(", b"XMLHttpRequest", b".ajax(", b".getJSON(", b"$.get(", b").load(", b"axios")
 
 

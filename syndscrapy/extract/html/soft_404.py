@@ -1,9 +1,8 @@
 """Recognising a page that answers 200 and says that it does not exist."""
 
-import re
-
 from syndscrapy.extract.content.page_content import BOUNDARY
 from syndscrapy.extract.html.document import Document
+from syndscrapy.lazy import lazy_pattern
 
 #: A page with more content than this has something to say: if its title or heading is the notice, and if a sentence is.
 MOST_BESIDE_A_HEADING = 1200
@@ -16,7 +15,7 @@ _MISSING = (
     r"|(?:has been|was) (?:removed|deleted)|(?:cannot|can't|can not|could not|couldn't) be found)"
 )
 _APOLOGY = r"(?:(?:oops|whoops|sorry|we're sorry|we are sorry|unfortunately|error|404|but)\W+)*"
-_SENTENCE = re.compile(
+_SENTENCE = lazy_pattern(
     rf"{_APOLOGY}(?:(?:this|that|the)(?: requested)? {_THING}{_WANTED} {_MISSING}"
     rf"|we (?:cannot|can't|could not|couldn't) (?:seem to )?find (?:this|that|the) {_THING}"
     r"|(?:die(?:se)?|dieses) (?:\w+ )?(?:seite|thema) "
@@ -25,7 +24,7 @@ _SENTENCE = re.compile(
     r"|(?:esta|la|a) página (?:solicitada |que buscas? )?(?:no existe|não existe|não foi encontrada)"
     r"|(?:questa|la) pagina (?:richiesta )?non esiste|deze pagina bestaat niet)"
 )
-_HEADING = re.compile(
+_HEADING = lazy_pattern(
     rf"{_APOLOGY}(?:404(?: error)?|not found|no such {_THING}|nothing (?:here|found here)|{_THING} {_MISSING}"
     r"|(?:seite )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada|pagina non trovata"
     r"|pagina niet gevonden|nie znaleziono strony|sidan hittades inte|страница не найдена"
@@ -49,7 +48,7 @@ _KEYWORDS = (
         "찾을",
     ),
 )
-_TITLE_PARTS = re.compile(r"\s[|–—·•»-]\s|\s?\[")
+_TITLE_PARTS = lazy_pattern(r"\s[|–—·•»-]\s|\s?\[")
 
 
 def _plain(text: str) -> str:

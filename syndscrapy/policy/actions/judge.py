@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.actions.words import Force, Verb, verb_in, words_of
 from syndscrapy.policy.urls import query_pairs, split
 
@@ -18,25 +19,27 @@ METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-request-method", 
 SENDING_ATTRIBUTES = ("hx-post", "hx-put", "hx-patch", "hx-delete")
 CONFIRM_ATTRIBUTES = ("data-confirm", "data-turbo-confirm", "hx-confirm")
 
-_FORGERY_GUARD = re.compile(r".*(?:nonce|[cx]srf|sectok|sesskey|authenticity|form_?(?:key|hash|token)).*", re.I)
-_TOKEN_NAME = re.compile(r".*token|.*_key|hash|sesc|tok", re.I)
-_PAGING_TOKEN = re.compile(r".*(?:page|next|prev|continu|cursor|resum|sort|api).*", re.I)
-_TOKEN_VALUE = re.compile(r"(?=.*[\dA-Z])[\w+/=%.:\\-]{6,}|[a-f]{8,}")
-_COMMAND_NAME = re.compile(
+_FORGERY_GUARD = lazy_pattern(r".*(?:nonce|[cx]srf|sectok|sesskey|authenticity|form_?(?:key|hash|token)).*", re.I)
+_TOKEN_NAME = lazy_pattern(r".*token|.*_key|hash|sesc|tok", re.I)
+_PAGING_TOKEN = lazy_pattern(r".*(?:page|next|prev|continu|cursor|resum|sort|api).*", re.I)
+_TOKEN_VALUE = lazy_pattern(r"(?=.*[\dA-Z])[\w+/=%.:\\-]{6,}|[a-f]{8,}")
+_COMMAND_NAME = lazy_pattern(
     r"[@_]?(?:.*action|do|act|a|op|operation|cmd|command|task|mode|func|method|route|r|sa)", re.I
 )
-_QUERY_NAME = re.compile(r"q|s|k|query|search.*|keywords?|terms?|tags?|.*sort.*|order.*|.*filter.*|status|state", re.I)
-_SCRIPT = re.compile(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$", re.I)
-_DOCUMENT = re.compile(r"\.(?:[sx]?html?|md|rst|txt)$", re.I)
-_FILE = re.compile(
+_QUERY_NAME = lazy_pattern(
+    r"q|s|k|query|search.*|keywords?|terms?|tags?|.*sort.*|order.*|.*filter.*|status|state", re.I
+)
+_SCRIPT = lazy_pattern(r"\.(?:php\d?|aspx?|ashx|jsp|do|action|cgi|pl|cfm)$", re.I)
+_DOCUMENT = lazy_pattern(r"\.(?:[sx]?html?|md|rst|txt)$", re.I)
+_FILE = lazy_pattern(
     r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|zip|gz|jpe?g|png|gif|webp|svg|mp[34]|js|css|[ch]|py)$", re.I
 )
-_IDENTIFIER = re.compile(r"\d+|[0-9a-f-]{16,}", re.I)
-_READING = re.compile(
+_IDENTIFIER = lazy_pattern(r"\d+|[0-9a-f-]{16,}", re.I)
+_READING = lazy_pattern(
     r"docs?|documentation|manual|man|reference|ref|api|help|hilfe|aide|ayuda|faqs?|kb|guides?|tutorials?|howto|learn"
     r"|wiki|blog|news|articles?|glossary|dictionary|tags?|category|commands?|cli|functions?|methods?|library|tree|blob"
 )
-_PERSONAL = re.compile(
+_PERSONAL = lazy_pattern(
     r"(?:my)?accounts?|admin\w*|auth|basket|cart|checkout|dashboard|konto|warenkorb|panier|wishlists?"
 )
 

@@ -3,14 +3,15 @@
 import re
 from urllib.parse import unquote
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.urls import query_pairs, split
 
 _WORDS = (
     r"(?:user)?(?:log|sign)[-_ ]?[io]n|sso|anmeld(?:en|ung)|einloggen|connexion|se connecter|iniciar[-_ ]sesi[oó]n"
     r"|accedi|inloggen|zaloguj|войти|вход|ログイン|登录|로그인"
 )
-_IN_URL = re.compile(rf"(?<![a-z])(?:{_WORDS})(?![a-z]|-[a-z])|/sessions?/new\b|/oauth2?/(?:v2/)?auth", re.I)
-_IN_TITLE = re.compile(rf"(?<![a-z])(?:{_WORDS})(?![a-z])|denied|unauthori[sz]ed|session (?:has )?expired", re.I)
+_IN_URL = lazy_pattern(rf"(?<![a-z])(?:{_WORDS})(?![a-z]|-[a-z])|/sessions?/new\b|/oauth2?/(?:v2/)?auth", re.I)
+_IN_TITLE = lazy_pattern(rf"(?<![a-z])(?:{_WORDS})(?![a-z])|denied|unauthori[sz]ed|session (?:has )?expired", re.I)
 
 
 def is_sign_in_url(url: str) -> bool:

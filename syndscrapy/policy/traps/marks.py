@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote, unquote_plus
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.traps.shape import (
     DATE,
     ID_NAME,
@@ -25,18 +26,20 @@ FEWEST_FIGURES = 3
 #: Numbers this near to one in the URL are taken for those of neighbouring pages.
 NEAR = 12
 
-WORD = re.compile(r"[^\W\d_]+")
-DATE_WORD = re.compile(rf"{MONTHS}|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|[ap]m")
-MOMENT = re.compile(r"\b\d++(?::\d++)++(?:\.\d++)?|\b\d++[/.-]\d++[/.-]\d++")
-_NO_FIGURE = re.compile(r"\b\d++ ?(?:[/–-]|to) ?\d++|(?<![\d.,])[12]\d{3}(?![.,]?\d)")
-_FIGURE = re.compile(r"\d++(?:[.,]\d++)*+")
-_EMPTY = re.compile(
+WORD = lazy_pattern(r"[^\W\d_]+")
+DATE_WORD = lazy_pattern(
+    rf"{MONTHS}|(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?|st|nd|rd|th|[ap]m"
+)
+MOMENT = lazy_pattern(r"\b\d++(?::\d++)++(?:\.\d++)?|\b\d++[/.-]\d++[/.-]\d++")
+_NO_FIGURE = lazy_pattern(r"\b\d++ ?(?:[/–-]|to) ?\d++|(?<![\d.,])[12]\d{3}(?![.,]?\d)")
+_FIGURE = lazy_pattern(r"\d++(?:[.,]\d++)*+")
+_EMPTY = lazy_pattern(
     r"\b(?:no|0) (?:more |upcoming |matching )?(?:events|results|items|entries|posts|products|articles|records|matches)"
     r"|\bnothing (?:found|here|to show|scheduled|planned)|\bnot found|\bkeine (?:termine|ergebnisse|veranstaltungen)"
     r"|\baucun (?:résultat|événement)|\bno hay (?:resultados|eventos)"
 )
-_FILE = re.compile(r"\.(?:pdf|docx?|xlsx?|csv|txt|zip|gz|jpe?g|png|gif|webp|mp[34])$", re.I)
-_CACHE_BUSTER = re.compile(r"=(?:0\.)?\d{9,}")
+_FILE = lazy_pattern(r"\.(?:pdf|docx?|xlsx?|csv|txt|zip|gz|jpe?g|png|gif|webp|mp[34])$", re.I)
+_CACHE_BUSTER = lazy_pattern(r"=(?:0\.)?\d{9,}")
 
 
 def says_empty(text: str) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.urls import query_pairs, split
 
 Kind = Literal["plain", "nesting", "calendar", "pager", "session", "numbered", "query"]
@@ -14,28 +15,28 @@ MONTHS = (
     "|nov(?:ember)?|dec(?:ember)?"
 )
 #: A long run of letters and digits, or a UUID.
-TOKEN = re.compile(
+TOKEN = lazy_pattern(
     r"\b(?<!%)(?:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=[a-z]*+\d++[a-z]|[a-f]++\d)[a-z0-9]{12,}+)\b",
     re.I | re.A,
 )
-NUMBER = re.compile(r"[0-9]{1,18}")
+NUMBER = lazy_pattern(r"[0-9]{1,18}")
 _YEAR, _MONTH = r"[12]\d{3}", r"(?:1[0-2]|0?[1-9])"
-DATE = re.compile(
+DATE = lazy_pattern(
     rf"(?<![a-z\d])(?:{_YEAR}(?:[/_.-]|%2F)(?:{_MONTH}|w\d\d?|{MONTHS})(?:(?:[/_.-]|%2F)\d\d?)?"
     rf"|(?:\d\d?[_.-])?(?:{_MONTH}|{MONTHS})[_.-]{_YEAR}|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01]))(?!\d)"
     r"|(?:(?<=/calendar/)|(?<=/year/)|(?<=/month/)|(?<=/week/)|(?<=/day/))-?\d[\d/-]*+",
     re.I | re.A,
 )
-PAGE_IN_PATH = re.compile(r"(?<![a-z])(?:page|pagina|seite|offset)[/_=-]?([0-9]{1,18})(?=/?$|\.\w+$)", re.I)
-_DATE_NAME = re.compile(
+PAGE_IN_PATH = lazy_pattern(r"(?<![a-z])(?:page|pagina|seite|offset)[/_=-]?([0-9]{1,18})(?=/?$|\.\w+$)", re.I)
+_DATE_NAME = lazy_pattern(
     r"(?:.*[^a-z])?(?:(?:start|end|cal|event)?date|day|week|month|year|ym|cal|datum|monat|jahr|mois|annee|fecha)"
     r"(?:%5D|\])?",
     re.I,
 )
-_SHORT_DATE = re.compile(rf"(?:y|yr|m)={_YEAR}(?:[01]\d)?")
-ID_NAME = re.compile(r".*id|sku|item|product|article|post|topic|thread", re.I)
-PAGE_NAME = re.compile(r"(?:.*[^a-z])?(?:paged?|page_?(?:no|num|number)|pg|pagina|seite|offset|start|skip)", re.I)
-_SESSION_NAME = re.compile(r".*(?:sess|token|nonce|csrf).*|sid|_|rand|rnd|nocache", re.I)
+_SHORT_DATE = lazy_pattern(rf"(?:y|yr|m)={_YEAR}(?:[01]\d)?")
+ID_NAME = lazy_pattern(r".*id|sku|item|product|article|post|topic|thread", re.I)
+PAGE_NAME = lazy_pattern(r"(?:.*[^a-z])?(?:paged?|page_?(?:no|num|number)|pg|pagina|seite|offset|start|skip)", re.I)
+_SESSION_NAME = lazy_pattern(r".*(?:sess|token|nonce|csrf).*|sid|_|rand|rnd|nocache", re.I)
 
 
 class Shape(NamedTuple):
