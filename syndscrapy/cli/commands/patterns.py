@@ -67,7 +67,7 @@ async def show_skipped(call: Call, crawl_id: str, reason: str | None) -> None:
 @command("forget")
 @crawl_id_argument
 @option("--match", metavar="REGEX", required=True, help="Remove the pages in whose URL this is found.")
-@switch("dry_run", "Only count them.")
+@switch("dry-run", "Only count them.")
 async def forget_pages(call: Call, crawl_id: str, match: str, dry_run: bool) -> None:
     """Remove pages from a crawl, with their versions and changes, and keep them from coming back.
 
