@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
 #: What a user reads. The commands on the other pages are for developers, and are not run.
-MANUAL = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").glob("*.md") if page.name != "benchmarks.md")]
+MANUAL = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").rglob("*.md") if page.name != "benchmarks.md")]
 PAGES = [*MANUAL, ROOT / "docs/benchmarks.md", ROOT / "CONTRIBUTING.md", ROOT / "SECURITY.md"]
 
 #: How each shell line that is not run begins, and why. Its commands, flags, files and extras are still checked.

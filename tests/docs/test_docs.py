@@ -49,13 +49,20 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_option_reference_is_current():
-    script = runpy.run_path(str(ROOT / "scripts/write_options.py"))
-    assert script["PAGE"].read_text(encoding="utf-8") == script["render"](), "run scripts/write_options.py"
+@pytest.mark.parametrize("name", ["options.md", "commands.md"])
+def test_the_generated_pages_are_current(name):
+    page, script = ROOT / "docs/reference" / name, runpy.run_path(str(ROOT / "scripts/write_reference.py"))
+    assert page.read_text(encoding="utf-8") == script["PAGES"][page](), "run scripts/write_reference.py"
+
+
+def test_the_guides_are_short_and_start_with_a_command():
+    guides = [page.read_text("utf-8") for page in (ROOT / "docs/guides").glob("*.md")]
+    assert 0 < sum(len(guide.split()) for guide in guides) <= 11_000
+    assert all(re.match(r"# .*\n\n```sh\n", guide) for guide in guides)
 
 
 def test_every_command_is_documented():
-    rows = table_under("Commands", "docs/commands.md")
+    rows = table_under("Commands", "docs/reference/commands.md")
     assert {code.split()[0] for row in rows for code in code_in(row[0])} == set(COMMANDS)
 
 

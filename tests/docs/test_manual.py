@@ -21,6 +21,7 @@ from proxies import name_of, standing_in
 from web import LOCAL, answer, robots, sequence, until
 
 HOST = re.compile(r"(?:https?://)?\b(?:example\.(?:com|org)|(?:shop|app|wiki|hooks)\.example|localhost:\d+)")
+RECEIVER = re.compile(r"ntfy://[\w-]+")
 API = re.compile(r"(?:http://)?127\.0\.0\.1:\d+")
 #: What differs from run to run: colours, times, and the change log's cursors.
 UNSTEADY = re.compile(r"\x1b\[[\d;]*m|(^\d+ +)?\d{4}-\d\d-\d\dT[\d:]+Z|\b[\d.]+ ?m?s\b", re.MULTILINE)
@@ -41,6 +42,12 @@ def lamp(price):
     return html("Brass lamp", f'<p class="price">£{price}</p><p>In stock</p>')
 
 
+def sign_in(visit):
+    if visit.method == "GET":
+        return html("Sign in", '<form method="post"><input name="user"><input type="password" name="password"></form>')
+    return answer(status=303, Location="/", Set_Cookie="member=ann") if b"=sesame" in visit.body else answer(status=401)
+
+
 @pytest.fixture
 def shop(site):
     """The brass lamp gets cheaper after its first visit. The shop is also a search engine that knows only itself."""
@@ -52,6 +59,8 @@ def shop(site):
             "/brass-lamp": sequence(lamp(89), lamp(79)),
             "/paper-lamp": html("Paper lamp", '<p class="price">£35</p>'),
             "/docs/": html("Help", '<a href="care">Care</a>'),
+            "/login": sign_in,
+            "/alerts": answer(),
         }
     )
     hits = answer(json.dumps({"results": [{"url": web / "", "title": "Lamps"}]}), kind="application/json")
@@ -72,6 +81,7 @@ class Reader:
     def localised(self, text):
         """No address in an example is left as it was."""
         text = API.sub(f"http://{LOCAL}:{self.api_port}", text)
+        text = RECEIVER.sub(f"json://{LOCAL}:{self.shop.port}/alerts", text)
         text = HOST.sub(self.shop.origin, text).replace("proxy.example:3128", self.proxy)
         if re.search("redis|postgres", text):
             redis, postgres = self.daemons
