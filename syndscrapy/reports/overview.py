@@ -24,7 +24,8 @@ async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
     checks = [resource.checked_at if resource else 0, await LAST_ROUND.get(store, "at") or 0]
     changes = await store.latest_changes(1, NOTABLE)
     marks = await read_marks(store) if changes else None
-    next_at = (await store.outlook()).next_at if manifest.state == "completed" else None
+    is_monitored = manifest.state == "completed" and options.get("monitor", True)
+    next_at = (await store.outlook()).next_at if is_monitored else None
     return {
         "title": options.get("title") or (page.title if page else None),
         "tags": options.get("tags", []),

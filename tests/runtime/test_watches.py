@@ -143,3 +143,12 @@ def test_the_commands(shell, site):
     (line,) = (line for line in shell("list").stdout.splitlines() if good in line)
     assert "Desk lamp" in line and "89.50 GBP" in line and "shop" not in line
     assert "--every" in shell("watch", "--every", "1h", status=2).stderr
+
+
+async def test_adding_over_a_stored_crawl_edits_it(site):
+    web, crawler = site({"/": lamp("Shop")}), ResumableCrawler()
+    await crawler.start(web.origin, crawl_id="t")
+    assert (await crawler.add(web.origin, crawl_id="t", every="1m")).stats.done == 1
+    await crawler.watch(once=True)
+    assert "seeds_only" not in await crawler.options("t")
+    assert (await crawler.statuses())[0].next_check_at <= timestamp(time.time() + 60)

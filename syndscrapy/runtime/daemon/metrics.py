@@ -3,6 +3,7 @@
 import time
 from collections import Counter as Tally
 from contextlib import suppress
+from datetime import datetime
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
@@ -11,7 +12,7 @@ from syndscrapy import signals
 from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
 from syndscrapy.records import ChangeClass, Outcome, Page, State
 from syndscrapy.runtime.operations.job import Job
-from syndscrapy.runtime.operations.lifecycle import each_id
+from syndscrapy.runtime.operations.listing import statuses
 from syndscrapy.store.base import Catalog
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -67,27 +68,20 @@ async def survey(catalog: Catalog) -> CollectorRegistry:
     def gauge(name: str, meaning: str, *labels: str) -> Gauge:
         return Gauge(f"syndscrapy_{name}", meaning, labels, registry=registry)
 
-    states, queued, in_flight, unreadable, lag = Tally[str](), 0, 0, 0, 0.0
+    states, queued, in_flight, unreadable, lag = Tally[str](), 0, 0, list[SyndscrapyError](), 0.0
     readable = gauge("store_up", "Whether the list of crawls can be read.")
     with suppress(SyndscrapyError):
-        async for crawl_id in each_id(catalog):
-            try:
-                async with await catalog.open(crawl_id) as store:
-                    manifest, stats = await store.manifest(), await store.stats()
-                    is_monitored = manifest.state == "completed" and manifest.options.get("monitor", True)
-                    if is_monitored and (due := (await store.outlook()).next_at):
-                        lag = max(lag, time.time() - due)
-            except SyndscrapyError as error:
-                unreadable += not isinstance(error, UnknownCrawlError)
-                continue
-            states[manifest.state] += 1
-            queued += stats.queued if manifest.state == "active" else 0
-            in_flight += stats.in_flight
+        for status in await statuses(catalog, unreadable.append):
+            states[status.state] += 1
+            queued += status.stats.queued if status.state == "active" else 0
+            in_flight += status.stats.in_flight
+            if status.next_check_at:
+                lag = max(lag, time.time() - datetime.fromisoformat(status.next_check_at).timestamp())
         readable.set(1)
     crawls = gauge("crawls", "Stored crawls.", "state")
     for state in get_args(State):
         crawls.labels(state).set(states[state])
-    crawls.labels("unreadable").set(unreadable)
+    crawls.labels("unreadable").set(len(unreadable))
     gauge("queued_urls", "URLs that wait in active crawls.").set(queued)
     gauge("in_flight_urls", "URLs being fetched.").set(in_flight)
     gauge("recrawl_lag_seconds", "How long the most overdue recheck has been due.").set(lag)

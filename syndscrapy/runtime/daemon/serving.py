@@ -37,9 +37,12 @@ class ServingDaemon(Daemon):
         super().__init__(catalog)
         self._ceiling = ceiling
         self._only_from = only_from
+        #: Crawls from elsewhere that a caller has asked to have checked.
+        self.adopted: set[str] = set()
 
     async def takes(self, store: Store, manifest: Manifest) -> bool:
-        is_wanted = not self._only_from or await REQUEST.get(store, "from") == self._only_from
+        is_wanted = not self._only_from or store.crawl_id in self.adopted
+        is_wanted = is_wanted or await REQUEST.get(store, "from") == self._only_from
         return is_wanted and await super().takes(store, manifest)
 
     async def adapter_of(self, store: Store) -> Adapter:
