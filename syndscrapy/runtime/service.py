@@ -158,6 +158,8 @@ class Service:
             await claim_rechecks(
                 job, limit, force=await adopt_reading(job.crawl.store, job.crawl.config, stored) or force
             )
+        if self._daemon:
+            self._daemon.adopted.add(crawl_id)
         self._wake(crawl_id)
         return await lifecycle.status(self.catalog, crawl_id)
 

@@ -9,7 +9,7 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
 from syndscrapy import signals
-from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
+from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import ChangeClass, Outcome, Page, State
 from syndscrapy.runtime.operations.job import Job
 from syndscrapy.runtime.operations.listing import statuses

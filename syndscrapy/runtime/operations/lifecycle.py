@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator
 
 from syndscrapy.errors import StateError, StoreError, UnknownCrawlError
 from syndscrapy.records import Status
@@ -16,14 +15,6 @@ DRAIN_SECONDS = 60
 async def status(catalog: Catalog, crawl_id: str) -> Status:
     async with await catalog.open(crawl_id) as store:
         return await read_status(store)
-
-
-async def each_id(catalog: Catalog) -> AsyncIterator[str]:
-    """A local store never waits, so this gives other tasks a turn now and then."""
-    for number, crawl_id in enumerate(await catalog.ids(), 1):
-        yield crawl_id
-        if not number % 20:
-            await asyncio.sleep(0)
 
 
 async def pause(catalog: Catalog, crawl_id: str) -> Status:

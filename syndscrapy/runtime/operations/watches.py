@@ -3,13 +3,14 @@
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from syndscrapy.alerts.notifications import check_receivers
 from syndscrapy.alerts.outbox import start_at_end
 from syndscrapy.change.schedule import Limits, fixed_time
 from syndscrapy.core.crawl import Plan, revise_options, start_crawl
-from syndscrapy.errors import StateError
+from syndscrapy.errors import StateError, UnknownCrawlError
 from syndscrapy.policy.seeds import parse_seeds
 from syndscrapy.policy.urls import digest, hostname_of
 from syndscrapy.records import Status, to_json
@@ -56,7 +57,14 @@ async def add_watch(
     if checks_receivers and given.get("notify"):
         check_receivers((config := CrawlConfig(**given)).notify, config)
     name = watch_id(url, options) if crawl_id is None else crawl_id
-    crawl = await start_crawl(catalog, Plan(SiteSpider.name, parse_seeds([url]), name, given, watch_defaults(given)))
+    seeds, defaults = parse_seeds([url]), watch_defaults(given)
+    with suppress(UnknownCrawlError):
+        async with await catalog.open(name) as store:
+            is_same = (await store.manifest()).seeds == seeds.urls
+        if is_same:  # it may be the crawl of a whole site, which must stay one
+            await edit(catalog, name, given)
+            defaults = {}
+    crawl = await start_crawl(catalog, Plan(SiteSpider.name, seeds, name, given, defaults))
     try:
         if paused:
             await crawl.store.set_state("paused", only_from=["active"])
