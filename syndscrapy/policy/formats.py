@@ -39,7 +39,7 @@ _START = rb"(?:\xef\xbb\xbf)?\s*+"
 _PDF = re.compile(_START + rb"%PDF-\d")
 _JSON = re.compile(_START + rb"[{\[]")
 _XML = re.compile(_START + rb"<\?xml\s")
-_FEED = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:rss|feed|rdf:RDF)\s")
+_FEED = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:(?:\w+:)?feed|rss|rdf:RDF)\s")
 _HTML = re.compile(_START + rb"<(?:!doctype\s+html|html|head|meta|style|table)[\s>]", re.IGNORECASE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 

@@ -293,3 +293,9 @@ def test_damaged_files_never_raise():
                 damaged[rng.randrange(len(damaged))] = rng.randrange(256)
             assert read(bytes(damaged)).fingerprint
             markdown(bytes(damaged))
+
+
+def test_a_feed_with_prefixed_names_is_a_feed_under_any_label():
+    feed = '<a:feed xmlns:a="http://www.w3.org/2005/Atom"><a:title>News</a:title><a:updated>{}</a:updated></a:feed>'
+    assert read(feed.format(1), "text/html").title == "News"
+    assert edits(feed.format("2026-01-01"), feed.format("2026-01-02"), "text/html") == []

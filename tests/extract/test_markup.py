@@ -59,6 +59,13 @@ def test_a_formula_stands_once_as_tex(html, tex):
     assert text(f"<p>So {html} holds") == markdown(f"<p>So {html} holds") == f"So ${tex}$ holds"
 
 
+def test_tex_in_running_text_is_a_formula_only_where_a_script_will_typeset_it():
+    html = r"<p>Pay $5 or $6 for \(a_{[i]} * b\), not <code>\(c\)</code>: \[x \\[2pt] y\] as $$z$$"
+    shown = markdown(f"<script src=/mathjax/tex-chtml.js></script>{html}")
+    assert shown.split("\n\n") == [r"Pay $5 or $6 for $a_{[i]} * b$, not `\(c\)`:", r"$$x \\[2pt] y$$", "as", "$$z$$"]
+    assert r"for \(a_{[i]} * b\)" in text(html)
+
+
 def test_a_displayed_formula_has_a_line_and_none_can_open_a_tag():
     assert markdown('a<script type="math/tex; mode=display">x\n= 1</script>b') == "a\n\n$$x = 1$$\n\nb"
     assert markdown('<script type="math/tex"><img src=x>[a](b)</script>') == "$< img src=x>[a] (b)$"
@@ -110,6 +117,10 @@ def test_numbers_and_words_that_belong_to_the_content_stay():
         ("<svg data-testid=CloseIcon></svg>", "✗"),
         ("<span class=material-symbols-outlined>check_circle</span>", "✓"),
         ("<img src=/y.png alt=Yes>", "Yes"),
+        ("<img src=/img/green-tick.svg alt>", "✓"),
+        ("<img src=cross.png>", "✗"),
+        ("<input type=checkbox disabled checked>", "✓"),
+        ("<input type=checkbox disabled>", "✗"),
         ('<i class="fa fa-user fa-2x"></i>Ann', "Ann"),
     ],
 )

@@ -28,6 +28,12 @@ _CANDIDATES = ",".join(
 )
 #: Their text is TeX that a script will typeset, if it stands between delimiters.
 _DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.DOTALL)
+#: The same in running text, on a page that loads such a script. A lone `$` is more often money.
+_IN_TEXT = re.compile(
+    r"(\\\((?:[^\\]|\\[^()]){1,2000}?\\\)|(?<!\\)\\\[(?:[^\\]|\\\\|\\[^][\\]){1,2000}?\\\]|\$\$[^$]{1,2000}\$\$)"
+)
+_TYPESETTER = "script[src*=mathjax i], script[src*=auto-render], script[type*=mathjax i]"
+_NOT_TYPESET = frozenset({"pre", "code", "kbd", "samp", "script", "style", "textarea", "noscript", "math"})
 _STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 _DISPLAYED = re.compile(r"(?<!inline-)display(?!style)|block")
 #: A general word such as `math` may name a whole section.
@@ -136,6 +142,16 @@ def _has_script_after(node: LexborNode) -> bool:
     )
 
 
+def _mark_running_text(body: LexborNode) -> None:
+    for node in [node for node in body.traverse(include_text=True) if node.is_text_node]:
+        parts = _IN_TEXT.split(node.text_content or "")
+        if len(parts) > 1 and _NOT_TYPESET.isdisjoint(parent.tag for parent in nearby_parents(node)):
+            for words, formula in zip(parts[::2], parts[1::2], strict=False):
+                node.insert_before(words)
+                _replace(new_element(node, "span"), formula)
+            node.replace_with(parts[-1])
+
+
 def simplify_formulas(body: LexborNode) -> None:
     source = body.parser.raw_html
     if not any(clue in source for clue in _CLUES):
@@ -150,5 +166,7 @@ def simplify_formulas(body: LexborNode) -> None:
                 remove(node)
             elif (tex := _source(node)).strip():
                 seen.add(_replace(node, tex).mem_id)
+    if body.parser.css_first(_TYPESETTER):
+        _mark_running_text(body)
     for script in body.css(".katex .msupsub") if b"msupsub" in source else ():  # KaTeX's drawing, with no source
         renamed(script, "sub" if script.css_first(".vlist-t2") else "sup")

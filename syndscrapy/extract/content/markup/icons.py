@@ -22,6 +22,11 @@ _SIGNS = {
     "✗": re.compile(r"\b(?:times|xmark|x(?! \d)|close|cross|cancel|ban|unavailable|not included|no$)\b"),
     "✓": re.compile(r"\b(?:check2?|checkmark|tick|done|yes)\b"),
 }
+_SIGN_FILE = re.compile(
+    r"(?:^|/)(?:(?:icon|ico|red|green|gr[ae]y)[-_]?)*(tick|check|checkmark|yes|cross|xmark|no)"
+    r"(?:[-_]?(?:icon|mark|red|green|gr[ae]y|small|\d+))*\.(?:png|gif|svg|webp)\b",
+    re.IGNORECASE,
+)
 _SCREEN_READER_TEXT = ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text"
 _CELLS = ("td", "th", "dd")
 _LONGEST_LABEL = 60
@@ -96,6 +101,18 @@ def name_icons(root: LexborNode) -> None:
 
 def simplify_icons(body: LexborNode) -> None:
     _simplify(body.css(_ICONS))
+    for node in body.css("td input[type=checkbox][disabled], td img"):
+        if (cell := _holder(node)) is not None and short_text(cell) == "" and (sign := _pictured_sign(node)):
+            node.insert_before(sign)
+            remove(node)
+
+
+def _pictured_sign(node: LexborNode) -> str:
+    """Of a box that only shows a state, or a picture that has no words but its file's name."""
+    if node.tag == "input":
+        return "✓" if "checked" in node.attributes else "✗"
+    named = not node.attrs.get("alt") and _SIGN_FILE.search(node.attrs.get("src") or "")
+    return next((sign for sign, name in _SIGNS.items() if name.search(named[1].lower())), "") if named else ""
 
 
 def _simplify(icons: list[LexborNode], *, drawings: bool = False) -> None:
