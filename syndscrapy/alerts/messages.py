@@ -49,14 +49,27 @@ def _value(value: Any, *, is_price: bool = False) -> str:
     return "unknown" if value is None else _line(value if isinstance(value, str) else to_json(value), VALUE_LENGTH)
 
 
+def _price_news(change: Change) -> str:
+    """The currency stands once, unless it has changed too."""
+    prices = change.fields["price"]
+    currencies = change.fields.get("currency") or {"old": None, "new": change.currency}
+    sides = (
+        _value(prices[side], is_price=True)
+        + (f" {_value(currencies[side])}" if currencies[side] and prices[side] is not None else "")
+        for side in ("old", "new")
+    )
+    return " → ".join(sides)
+
+
 def _field_news(change: Change) -> Iterator[str]:
     for name, values in sorted(change.fields.items(), key=lambda field: field[0] != "price"):
         old, new = values["old"], values["new"]
         if isinstance(old, list) or isinstance(new, list):
             continue  # the diff says it better
         if name == "price":
-            currency = f" {change.currency}" if change.currency else ""
-            yield f"{_value(old, is_price=True)} → {_value(new, is_price=True)}{currency}"
+            yield _price_news(change)
+        elif name == "currency" and "price" in change.fields:
+            continue
         elif name == "in_stock" and isinstance(new, bool):
             yield "out of stock" if not new else "back in stock" if old is False else "in stock"
         else:

@@ -19,6 +19,8 @@ from syndscrapy.settings.receivers import OWN_HOST_SERVICES, service_of
 #: In bytes: the most that an alert and a digest hold, even if the service takes more, and a message's brief form.
 LONGEST_ALERT, LONGEST_DIGEST, BRIEF = 4000, 30_000, 400
 SENDERS, SEND_SECONDS = 64, 120
+#: Apprise waits 4 seconds for an answer. A service that takes longer would be sent the same alert again and again.
+ANSWER_SECONDS = 30.0
 
 #: The answers by which a service may mean that a message is too long.
 _TOO_LONG = (400, 413, 414, 422)
@@ -63,6 +65,8 @@ def _service(url: str, config: CrawlConfig) -> Any:
         raise OptionError("notify", f"Apprise cannot read the URL that starts with {name!r}")
     if config.only_network and (name not in OWN_HOST_SERVICES or EgressPolicy(config).refusal(service.host, True)):
         raise OptionError("notify", f"the {name} service is not known to lie within --only-network")
+    if not re.search("[?&]rto=", url):
+        service.socket_read_timeout = max(service.socket_read_timeout, ANSWER_SECONDS)
     return service
 
 

@@ -10,7 +10,7 @@ from web import answer, linking, robots
 
 from syndscrapy.alerts import digests
 from syndscrapy.alerts.messages import change_entry, change_message
-from syndscrapy.alerts.notifications import LONGEST_ALERT, fitted
+from syndscrapy.alerts.notifications import ANSWER_SECONDS, LONGEST_ALERT, _service, fitted
 from syndscrapy.records import Change
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.status import read_status
@@ -168,3 +168,17 @@ def test_a_host_that_cannot_be_asked_is_a_failure(watched):
     watched.web.pages["/"] = answer(status=429, Retry_After="86400")
     (told,) = watched.show(watched.web.pages["/"]) + watched.show(watched.web.pages["/"])
     assert told.startswith("Brass lamp is failing")
+
+
+@pytest.mark.parametrize(
+    ("price", "currency", "news"), [(45, "EUR", "50.00 GBP → 45.00 EUR"), (None, None, "50.00 GBP → unknown")]
+)
+def test_each_price_has_its_own_currency(price, currency, news):
+    fields = {"price": {"old": 50, "new": price}, "currency": {"old": "GBP", "new": currency}}
+    change = Change(url="https://shop.example/", change="semantic_changed", fields=fields, currency=currency)
+    assert change_entry(change, "Lamp").headline == f"Lamp: {news}"
+
+
+def test_a_slow_service_is_waited_for_unless_its_url_says_otherwise():
+    waits = [_service(f"json://127.0.0.1/{query}", CrawlConfig()).request_timeout[1] for query in ("", "?rto=2")]
+    assert waits == [ANSWER_SECONDS, 2]
