@@ -202,8 +202,12 @@ class CrawlConfig(BaseModel):
     include_headers: bool = _option(False, "Records", "", "Add the response headers to each record, as 'headers'.")
     store_bodies: bool = _option(True, "Records", "", "Keep one compressed copy of each distinct body.")
 
-    watch_selector: Selectors = _option((), "Changes", "CSS", "Only what these match counts as a page's content.")
-    ignore_selector: Selectors = _option((), "Changes", "CSS", "What these match never counts as a change.")
+    watch_selector: Selectors = _option(
+        (), "Changes", "CSS", "Only what these match counts as a page's content. JSONPath works too."
+    )
+    ignore_selector: Selectors = _option(
+        (), "Changes", "CSS", "What these match never counts as a change. JSONPath works too."
+    )
     ignore_text: Patterns = _option((), "Changes", "REGEX", "Text that these match never counts as a change.")
     title: Title | None = _option(None, "Changes", "TEXT", "A name for people. By default, the first page's title.")
     tags: Tags = _option((), "Changes", "WORD", "Labels to sort and filter by.")

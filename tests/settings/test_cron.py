@@ -17,6 +17,8 @@ from syndscrapy.settings.config import CrawlConfig
         ("30 1 * * *", "2027-10-31T01:10Z", ["11-01T01:30"]),  # between the two
         ("@hourly", "2027-10-30T23:30Z", ["10-31T00:00", "10-31T01:00", "10-31T02:00"]),
         (" 0  9 * * MON-FRI ", "2027-01-01T10:00Z", ["01-04T09:00"]),
+        ("0 9 * * sat-sun", "2027-01-01T10:00Z", ["01-02T09:00", "01-03T09:00", "01-09T09:00"]),
+        ("@yearly", "2027-06-01T10:00Z", ["01-01T00:00"]),
     ],
 )
 def test_a_schedule_keeps_to_its_zones_clocks(schedule, start, wanted):
