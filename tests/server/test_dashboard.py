@@ -105,7 +105,7 @@ def test_a_price_watch_from_its_preview_to_its_history(user, site):
     user.field("Value").fill("cheap")
     user.field("Webhook URL").fill(web / "hook")
     user.press("Send a test alert")
-    user.sees(".editor .notice", "The test reached webhook")
+    user.sees(".editor form .notice", "The test reached webhook")
     user.press("Start watching")
     user.sees(".error", "Conditions: 'price < cheap' needs one number")
     user.field("Value").fill("50")
@@ -214,7 +214,8 @@ def test_the_first_screen_shows_what_changed_and_what_is_broken(user, site):
 
 def test_a_crawl_from_its_start_to_its_links_and_families(user, site):
     gate, page = threading.Event(), user.page
-    shelf = {f"/shelf/{n}": linking(f"Shelf {n}", "/gone", "/logout") for n in (1, 2)}
+    sign_out = '<a href="/logout">Sign out</a>'
+    shelf = {f"/shelf/{n}": linking(f"Shelf {n}", "/gone", extra=sign_out) for n in (1, 2)}
     web = site({"/": linking("Home", *shelf), "/lamp": lamp(5), **shelf})
     user.press("New crawl", "link")
     user.field("Start URLs").fill(f"{web / ''},{web / 'lamp'}")

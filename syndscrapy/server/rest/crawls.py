@@ -8,8 +8,10 @@ from starlette.responses import Response
 
 from syndscrapy.records import Status
 from syndscrapy.runtime.operations import lifecycle
+from syndscrapy.runtime.operations.listing import listing_json
 from syndscrapy.runtime.service import Service
 from syndscrapy.server import bodies
+from syndscrapy.server.problems import json_response
 from syndscrapy.server.rest.responses import answer
 
 logger = logging.getLogger("syndscrapy")
@@ -31,7 +33,8 @@ def crawl_routes(service: Service) -> APIRouter:
     @router.get("", response_model=list[Status])
     async def list_crawls(tag: Annotated[str | None, Query(max_length=100)] = None) -> Response:
         """Oldest first."""
-        return answer(await service.statuses(lambda error: logger.info("Not listed: %s", error), tag))
+        listed = await service.statuses(lambda error: logger.info("Not listed: %s", error), tag)
+        return json_response(listing_json(catalog, listed))
 
     @router.get("/{crawl_id}", response_model=Status)
     async def get_crawl(crawl_id: str) -> Response:

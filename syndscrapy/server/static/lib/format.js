@@ -5,6 +5,7 @@ import { make } from "./dom.js";
 const numbers = new Intl.NumberFormat(undefined, { maximumFractionDigits: 6 });
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const distances = new Intl.RelativeTimeFormat("en", { style: "short" });
+const moneyFormats = new Map();
 const UNITS = [["year", 31_536_000], ["month", 2_592_000], ["day", 86_400], ["hour", 3600], ["minute", 60]];
 
 export const count = (number) => numbers.format(number);
@@ -13,8 +14,11 @@ export const moment = (time) => moments.format(new Date(time));
 
 export function money(amount, currency) {
   if (typeof amount !== "number") return fieldValue(amount);
-  const style = /^[A-Z]{3}$/.test(currency) ? { style: "currency", currency } : { minimumFractionDigits: 2 };
-  return amount.toLocaleString(undefined, { ...style, maximumFractionDigits: 6 });
+  if (!moneyFormats.has(currency)) {
+    const style = /^[A-Z]{3}$/.test(currency) ? { style: "currency", currency } : { minimumFractionDigits: 2 };
+    moneyFormats.set(currency, new Intl.NumberFormat(undefined, { ...style, maximumFractionDigits: 6 }));
+  }
+  return moneyFormats.get(currency).format(amount);
 }
 
 export function fieldValue(value) {

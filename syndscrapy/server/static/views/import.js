@@ -1,6 +1,6 @@
 // Importing another monitor's watches.
 
-import { post } from "../lib/api.js";
+import { get, post } from "../lib/api.js";
 import { badge, box, bullets, hint, make, notice, replace } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { crawlAddress } from "../lib/routes.js";
@@ -28,7 +28,8 @@ function report(watches) {
   ];
 }
 
-export default function importing() {
+export default async function importing() {
+  await get("v1/receivers"); // asks for the token now, and not after a file is chosen
   const file = make("input", { type: "file", required: true });
   const results = make("div", { className: "stack", role: "status" });
   const parts = [
