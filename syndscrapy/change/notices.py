@@ -24,6 +24,9 @@ _NOTICE = lazy_pattern(
             r"wartungs(?:arbeiten|modus)|vorübergehend nicht (?:erreichbar|verfügbar)|(?:bald|gleich) wieder",
             r"en maintenance|maintenance en cours|(?:temporairement|momentanément) indisponible",
             r"(?:en|de) mantenimiento|in manutenzione|em manutenção|(?:in|wegens) onderhoud|przerwa techniczna",
+            r"wird (?:\w+ )?gewartet|(?:bald|gleich) zurück|de retour|revenons|volve(?:mos|remos)|torneremo|voltamos|"
+            r"zo terug|underhåll|vedligehold|vedlikehold|huoltokatko|údržb[auy]|bakımda|karbantartás|"
+            r"(?:техническ|техніч)\w+ (?:обслуж|обслуг|робот)|メンテナンスのため|系[统統](?:维护|維護|升级)",
             r"prace (?:techniczne|serwisowe)|технические работы|メンテナンス中|维护中|維護中|점검 ?중",
         )
     ),

@@ -100,7 +100,8 @@ def health_lines(
     if len(shown) > SHOWN_TROUBLES:
         yield f"the checks of {len(shown) - SHOWN_TROUBLES:,} more pages are failing"
     for condition in map(parse_condition, options.get("when", ())):
-        if (field := stats.fields.get(condition.subject)) and not field.filled:
+        field = stats.fields.get(condition.subject)  # JSON and documents have no offer, and count for none
+        if stats.done and not condition.is_on_text and not (field and field.filled):
             yield f"the condition '{condition.text}' cannot hold, as {condition.subject} was found on no page"
     for receiver in receivers:
         if receiver.error:

@@ -89,6 +89,7 @@ def test_the_webhook_passes_entries_that_are_no_alerts(watched):
         (answer(status=500), 1, "is failing"),
         (answer(status=403), 0, "is blocked"),
         (linking("Maintenance", extra="<h1>We will be back soon</h1>"), 1, "is failing: it shows a notice"),
+        (linking("Laden", extra="<h1>Unser Shop wird gerade gewartet</h1>"), 1, "is failing: it shows a notice"),
         (lamp("89.50", "cost"), 0, "has lost its selector"),
     ],
 )
@@ -182,3 +183,9 @@ def test_each_price_has_its_own_currency(price, currency, news):
 def test_a_slow_service_is_waited_for_unless_its_url_says_otherwise():
     waits = [_service(f"json://127.0.0.1/{query}", CrawlConfig()).request_timeout[1] for query in ("", "?rto=2")]
     assert waits == [ANSWER_SECONDS, 2]
+
+
+def test_a_condition_on_the_price_of_json_is_said_never_to_hold(watched):
+    watched.web.pages["/"] = answer('{"cost": 9}', kind="application/json")
+    watched.start(when=["price < 50", "added"])
+    assert stored(read_status).incomplete == ["the condition 'price < 50' cannot hold, as price was found on no page"]

@@ -260,3 +260,7 @@ def test_any_soup_of_such_markup_is_read():
         )
         assert "start" in text(f"<p>start</p>{html}")
         assert "\ufdd0" not in markdown(html)
+
+
+def test_struck_text_that_starts_with_a_space_is_still_struck():
+    assert markdown("<p>Now £49, was<del> £89</del>") == "Now £49, was ~~£89~~"

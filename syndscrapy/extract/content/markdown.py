@@ -84,10 +84,12 @@ def _mend_inline(root: LexborNode) -> None:
     for node in root.css("a") if root.css_first("a table") else ():  # and it drops the cells of a linked table
         if node.css_first("table"):
             node.unwrap()
-    for node in root.css("b, strong, i, em"):
+    for node in root.css("b, strong, i, em, del, s"):
         if (first := node.first_child) is not None and (text := first.text_content or "")[:1].isspace():
             node.insert_before(" ")
             first.replace_with(text.lstrip())
+        if node.tag in ("del", "s"):  # unlike emphasis, it changes the meaning, so it always stays
+            continue
         ends_in_space = node.last_child is not None and (node.last_child.text_content or "")[-1:].isspace()
         if not _is_markable(node.first_child, node.prev, 0) or not (
             ends_in_space or _is_markable(node.last_child, node.next, -1)
