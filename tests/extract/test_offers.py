@@ -136,3 +136,27 @@ def test_the_page_settles_a_stated_price_that_is_in_doubt():
     assert offer("<p>1.299 €</p>", product({"price": "1.299"}), language="de")[0] == 1299
     assert offer("<p>49,00 €</p>", product({"price": "49.000"}), language="de")[0] == 49
     assert offer('<b class="old-price">£89</b> <b class="price">£49</b>', product({"price": 89}))[0] == 49
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        '<div><a href="/shade"><img></a><a href="/shade">Shade</a> £12 <button>Add to basket</button></div>',
+        '<section><header><h2>You may also like</h2></header><p>Shade <b class="sale-price">£12</b></p></section>',
+        "<h3>Ähnliche Artikel</h3><p>Schirm 12 €</p>",
+        "<p>Free shipping on orders $35+</p>",
+        "<p>Kostenloser Versand ab 29 €</p><p>Versand nur 4,90 €</p>",
+        "<p>Livraison offerte dès 49 €</p>",
+        "<p>3,980円以上で送料無料</p>",
+        "<p>or 3 x £30</p><p>oder nur 12,50 € mtl.</p>",
+        "<del><b><b><b><b><b>£89</b></b></b></b></b></del>",
+    ],
+)
+def test_another_amount_is_not_the_price_even_where_there_is_none(other):
+    assert offer(f"<p>£49</p>{other}") == (49, "GBP", None)
+    assert offer(f"<p>Sold out</p>{other}") == (None, None, False)
+
+
+@pytest.mark.parametrize("written", ["１２，８００円", "¥12,\u200b800", "\u200f12,800\xa0\u200f¥"])
+def test_wide_and_unseen_characters_do_not_split_a_price(written):
+    assert offer(f"<p>{written}</p>")[:2] == (12800, "JPY")

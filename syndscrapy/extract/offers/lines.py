@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.boxes import BLOCKS
+from syndscrapy.extract.content.markup.nodes import nearby_parents, short_text
 
 #: The most elements and texts that are looked at on one page.
 MOST_NODES = 30_000
@@ -24,6 +25,14 @@ _ELSEWHERE = re.compile(
     r"announcement|shipping|delivery|klarna|afterpay|affirm|install?ment|financ|warranty|cookie|"
     r" ads?(?: |$)|advert|sponsor"
 )
+_NEIGHBOURS_HEADING = re.compile(
+    r"\b(?:(?:may|might|customers|people)(?: \w+)? (?:also|like)|also (?:bought|viewed|like)|bought together|"
+    r"(?:related|similar|recommended|other|more) (?:products|items)|more (?:from|like)|recently viewed|"
+    r"ähnliche|kauften auch|auch gefallen|aimere[zs]|similaires|relacionados|correlati|gerelateerde)\b|"
+    r"関連商品|おすすめ商品|猜你喜欢"
+)
+#: What is not seen goes, and wide forms become the usual ones.
+_PLAIN = str.maketrans("，．＄￥", ",.$¥", "\u200b\u200e\u200f\u2060\xad")
 _CAMEL = re.compile("(?<=[a-z])(?=[A-Z])|_+")
 
 
@@ -65,12 +74,27 @@ def _is_card(node: LexborNode) -> bool:
         return False
     if len("".join(node.text().split())) > 300:
         return False
-    for link in filter(_leads_away, node.css("a[href]")):
+    links = list(filter(_leads_away, node.css("a[href]")))
+    named = {link.attrs["href"] for link in links if link.text().strip()}
+    for link in links:
+        if link.css_first("img") and not link.text().strip() and link.attrs["href"] in named:
+            return True
         if node.tag == "li" or (link.parent and link.parent.tag in ("h2", "h3", "h4", "h5")):
             return True
         if link.css_first("h2, h3, h4, h5") or (link.css_first("img") and not node.css_first("button, input")):
             return True
     return False
+
+
+def _neighbours_headings(heading: LexborNode) -> Iterator[int]:
+    """Headings such as "You may also like", each by the outermost element that holds nothing else."""
+    for node in heading.parser.css("h2, h3, h4, h5"):
+        text = short_text(node) or ""
+        if node.mem_id != heading.mem_id and _NEIGHBOURS_HEADING.search(text.lower()):
+            wrappers = [
+                parent for parent in nearby_parents(node) if short_text(parent) == text and not parent.css_first("a")
+            ]
+            yield [node, *wrappers][-1].mem_id
 
 
 class Lines:
@@ -79,6 +103,8 @@ class Lines:
     def __init__(self, *, skips_neighbours: bool = True) -> None:
         self._skips_neighbours = skips_neighbours
         self._room = MOST_NODES
+        #: From each of these to the end of its parent, the page is about other products.
+        self._ends: set[int] = set()
 
     def _is_elsewhere(self, node: LexborNode, marks: str) -> bool:
         if not self._skips_neighbours:
@@ -95,7 +121,8 @@ class Lines:
         skipped = besides.mem_id if besides else None
 
         def enter(parent: LexborNode, marks: tuple[str, ...]) -> None:
-            children = [child for child in parent.iter(include_text=True) if child.mem_id != skipped]
+            own = takewhile(lambda child: child.mem_id not in self._ends, parent.iter(include_text=True))
+            children = [child for child in own if child.mem_id != skipped]
             stack.extend((child, marks) for child in reversed(children))
 
         enter(root, ())
@@ -106,14 +133,15 @@ class Lines:
                 continue
             node, outer = entry
             if node.is_text_node:
-                if (text := node.text_content or "").strip():
+                if (text := (node.text_content or "").translate(_PLAIN)).strip():
                     lines[-1].append(Piece(re.sub(r"\s+", " ", text), outer))
             elif node.is_element_node and (tag := node.tag or "") not in _UNSEEN:
                 attributes = node.attributes
                 own = _marks(tag, attributes)
                 if _is_hidden(attributes) or self._is_elsewhere(node, own):
                     continue
-                marks = (*outer[-3:], own)
+                is_in_struck = outer and (outer[-1].startswith(("<del>", "<s>")) or outer[-1].endswith(" line-through"))
+                marks = (*outer[-3:], f"{own} line-through" if is_in_struck else own)
                 if tag == "input" and attributes.get("type") in ("submit", "button"):
                     lines += [[Piece(attributes.get("value") or "", marks)], []]
                 elif tag in _BREAKS:
@@ -124,6 +152,7 @@ class Lines:
 
     def around(self, heading: LexborNode) -> Iterator[list[list[Piece]]]:
         """The heading's own lines, and then those that each of its ancestors adds, as far as `<main>`."""
+        self._ends = set(_neighbours_headings(heading))
         inner: LexborNode | None = None
         node: LexborNode | None = heading
         while node is not None and node.tag != "html":

@@ -47,13 +47,15 @@ _REDUCED_WORDS = re.compile(r"\b(?:now(?: only)?|sale(?: price)?|our price|curre
 _OTHER_BEFORE = re.compile(
     r"(?:\bsav(?:e|ings?)|\bover|\babove|\bunder|\bspend|\bworth|\bvalue|\bup to|shipping|delivery|postage|versand\w*|"
     r"économi\w+|\bdont|livraison|\bahorr\w+|envío|risparmi\w*|spedizione|verzend\w+|\bfrete|送料|运费|배송비|"
-    r"\bcoupon|\b30 (?:days|tagen?|jours|días|giorni|dagen|dni)|\b\d+ ?x de|(?:k?g|m?l) ?=|"
+    r"\bcoupon|\b30 (?:days|tagen?|jours|días|giorni|dagen|dni)|\b\d+ ?x(?: de)?|(?:k?g|m?l) ?=|"
     r"\bsparen|\btotal|\bsubtotal|\bdeposit|\bfee|payments? of|installments? of|as low as|^tax|^vat)"
-    r"(?: (?:from|of|is|only|costs?))?\W*$|(?:^|[ (])[-+−]$|\+ $"
+    r"(?: (?:from|of|is|only|nur|costs?))?\W*$|"
+    r"(?:shipping|delivery|versand|lieferung|livraison|envío|verzend|spedizione|frete)\D{0,30}"
+    r"\b(?:orders?(?: of)?|ab|dès|partir de|desde|vanaf|da|acima de)\W*$|(?:^|[ (])[-+−]$|\+ $"
 )
 _OTHER_AFTER = re.compile(
     r" ?(?:off\b|discount|saving|rabatt|shipping|delivery|postage|versand|deposit|cashback|gift|"
-    r"[mb]illion|[kmb]\b|"
+    r"以上|mtl|monatlich|im monat|par mois|al mes|[mb]illion|[kmb]\b|"
     r"(?:/|per |a )\s?(?:mo|week|wk|\d* ?(?:k?g|m?l|oz|lb)\b))"
 )
 _RANGE = re.compile(r"[ \0]*(?:-|–|—|to|bis)[ \0]*")
@@ -97,7 +99,7 @@ def _rank(before: str, after: str, marks: tuple[str, ...], *, is_prose: bool) ->
 
 
 def _prices(line: list[Piece], language: str) -> Iterator[Price]:
-    joined = "\0".join(piece.text for piece in line).replace("￥", "¥")
+    joined = "\0".join(piece.text for piece in line)
     if len(joined) > LONGEST_LINE or not re.search(r"\d", joined):
         return
     matches = list(_MONEY.finditer(text := _with_cents(joined, language)))
