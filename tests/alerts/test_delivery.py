@@ -12,7 +12,6 @@ from syndscrapy.alerts import digests
 from syndscrapy.alerts.messages import change_entry, change_message
 from syndscrapy.alerts.notifications import ANSWER_SECONDS, LONGEST_ALERT, _service, fitted
 from syndscrapy.records import Change
-from syndscrapy.reports.explain import explain
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.settings.config import CrawlConfig
@@ -60,7 +59,7 @@ def watched(site):
 def test_conditions_choose_the_alerts_and_explain_says_why(watched):
     watched.start(when=["price drops 10%"])
     assert [watched.show(lamp(price)) for price in (85, 80, 79)] == [[], ["Brass lamp: 85.00 → 80.00 GBP"], []]
-    reasons = "\n".join(stored(lambda store: explain(store, "/")).reasons)
+    reasons = "\n".join(asyncio.run(ResumableCrawler().explain("t", "/")).reasons)
     assert "no alert, as 'price drops 10%' does not hold: price is 79, against 80 " in reasons
     assert "an alert, as 'price drops 10%' holds" in reasons
 

@@ -7,7 +7,8 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from syndscrapy.errors import SyndscrapyError
-from syndscrapy.records import CrawlChange, ReceiverStatus, Status
+from syndscrapy.records import CrawlChange, Explanation, ReceiverStatus, Status
+from syndscrapy.reports.explain import explain
 from syndscrapy.runtime.daemon.watching import Watch
 from syndscrapy.runtime.operations import lifecycle, listing, watches
 from syndscrapy.runtime.operations.alerting import send_test_alert
@@ -63,6 +64,11 @@ class WatchMethods(ABC):
         """Of all crawls, oldest first."""
         search = ChangeSearch(tag=tag, grouped=grouped, everything=everything)
         return (await all_changes(self._catalog, search, _warn))[0]
+
+    async def explain(self, crawl_id: str, url: str) -> Explanation:
+        """Why a URL was fetched or was not, and why each of its latest changes did or did not alert."""
+        async with await self._catalog.open(crawl_id) as store:
+            return await explain(store, url)
 
     async def watch(
         self, crawl_id: str | None = None, *, on_change: Callable[[CrawlChange], object] = id, once: bool = False
