@@ -3,7 +3,7 @@
     step      gives       called by
     lease     Attempt     the lease manager, which hands the spider's request for it to Scrapy
     fetch     Response    the outermost middleware, once the others, the transport and the browser have run
-    analyze   Analysis    the spider
+    analyze   Analysis    the spider, which may have a worker process read a large page
     follow    new URLs    the spider
     compare   Check       the change pipeline
     record    Capture     the record pipeline
@@ -27,7 +27,7 @@ from syndscrapy.core.failing_pages import failure_notes
 from syndscrapy.core.failures import as_fetch_error
 from syndscrapy.core.page_records import analyzed_page, answered_page, bare_page, skip_of, unanswered_page
 from syndscrapy.core.requests import HEADERS_ONLY
-from syndscrapy.core.responses import analyze_response, encoding_of, header_list
+from syndscrapy.core.responses import analyze_anywhere, analyze_response, encoding_of, header_list
 from syndscrapy.core.services import Services, logger
 from syndscrapy.core.sitemaps import report_bound
 from syndscrapy.errors import FetchError, StoreError
@@ -72,12 +72,26 @@ def analyze(services: Services, monitor: Monitor, attempt: Attempt, response: Re
     try:
         analysis = services.analyses.pop(response, None) or analyze_response(response, services.config)
     except Exception as error:
-        if not isinstance(error, FetchError):
-            logger.exception("Could not read %s", response.url)
-        attempt.fail(error)
-        return unanswered_page(attempt)
+        return _unread_page(attempt, response, error)
     attempt.analysis = analysis
     return analyzed_page(attempt, response, analysis)
+
+
+async def analyze_in_worker(services: Services, monitor: Monitor, attempt: Attempt, response: Response) -> Page:
+    """The same step for a large page, during which the other pages go on."""
+    if response not in services.analyses and not monitor.is_as_before(attempt, response):
+        try:
+            services.analyses[response] = await analyze_anywhere(response, services.config)
+        except Exception as error:
+            return _unread_page(attempt, response, error)
+    return analyze(services, monitor, attempt, response)
+
+
+def _unread_page(attempt: Attempt, response: Response, error: Exception) -> Page:
+    if not isinstance(error, FetchError):
+        logger.error("Could not read %s", response.url, exc_info=error)
+    attempt.fail(error)
+    return unanswered_page(attempt)
 
 
 def follow(services: Services, attempt: Attempt, page: Page, links: Iterable[str]) -> None:

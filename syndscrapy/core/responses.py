@@ -1,12 +1,15 @@
 """Reading Scrapy's responses: their headers, their analysis, and whether one is a test for bots."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from scrapy.http import Response
 
 from syndscrapy.core.analysis import Analysis, analyze, challenge_error
+from syndscrapy.core.documents import is_document
 from syndscrapy.core.requests import HEADERS_ONLY, RENDERED
+from syndscrapy.core.workers import workers
 from syndscrapy.errors import FetchError
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.document import Document, parse_html
@@ -34,8 +37,9 @@ def _body(response: Response) -> bytes | None:
     return None if HEADERS_ONLY in response.flags else response.body
 
 
-def analyze_response(response: Response, config: CrawlConfig, *, signed_in: bool = False) -> Analysis:
-    return analyze(
+def _analysis_of(response: Response, config: CrawlConfig, signed_in: bool) -> Callable[[], Analysis]:
+    return partial(
+        analyze,
         _body(response),
         header_list(response),
         response.url,
@@ -45,6 +49,23 @@ def analyze_response(response: Response, config: CrawlConfig, *, signed_in: bool
         rendered=RENDERED in response.flags,
         signed_in=signed_in,
     )
+
+
+def analyze_response(response: Response, config: CrawlConfig, *, signed_in: bool = False) -> Analysis:
+    return workers.analyze_here(_analysis_of(response, config, signed_in), len(response.body))
+
+
+def is_for_worker(response: Response) -> bool:
+    """A document is not: it is converted in a process of its own."""
+    body = response.body
+    return workers.wants(len(body)) and not is_document(media_type(header_text(response, b"Content-Type"), body), body)
+
+
+async def analyze_anywhere(response: Response, config: CrawlConfig, *, signed_in: bool = False) -> Analysis:
+    """As `analyze_response`, in a worker process if that pays."""
+    if is_for_worker(response):
+        return await workers.analyze(_analysis_of(response, config, signed_in))
+    return analyze_response(response, config, signed_in=signed_in)
 
 
 def document_of(response: Response) -> Document | None:

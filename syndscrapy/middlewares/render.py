@@ -18,7 +18,7 @@ from syndscrapy.core import page_lifecycle
 from syndscrapy.core.analysis import Analysis
 from syndscrapy.core.attempt import Attempt, attempt_of
 from syndscrapy.core.requests import RENDERED, SCRIPTED_REDIRECT, PageRequest, ProbeRequest
-from syndscrapy.core.responses import analyze_response
+from syndscrapy.core.responses import analyze_anywhere
 from syndscrapy.core.services import Component, Services, logger, retries_of
 from syndscrapy.errors import BrowserError, FetchError, RenderError
 from syndscrapy.extract.codings import too_large
@@ -109,7 +109,7 @@ class RenderMiddleware(Component):
         if RENDERED in response.flags or (attempt and attempt.lease.sitemap_level):
             return response
         try:
-            before = self.services.analyses[response] = analyze_response(response, config)
+            before = self.services.analyses[response] = await analyze_anywhere(response, config)
             if not before.html:  # to run a challenge's script would be to solve it
                 return response
             record = await self._earlier_record(attempt)
@@ -168,7 +168,7 @@ class RenderMiddleware(Component):
         if (job.steps or job.expand_limit) and not rendered.interacted:
             raise RenderError("the renderer that is set up can do neither --steps nor --expand")
         result = _rendered_response(response, without_secrets(rendered.html, browsing.secrets), config.max_body_bytes)
-        after = analyze_response(result, config)
+        after = await analyze_anywhere(result, config)
         if not (html := after.html):  # a challenge: whatever it has earned by running is left behind
             return result
         await browsing.keep(rendered.cookies)

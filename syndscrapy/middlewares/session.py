@@ -9,7 +9,7 @@ from scrapy.http import Response
 from syndscrapy.core import page_lifecycle
 from syndscrapy.core.attempt import Attempt, attempt_of
 from syndscrapy.core.requests import RENDERED, PageRequest
-from syndscrapy.core.responses import analyze_response
+from syndscrapy.core.responses import analyze_anywhere
 from syndscrapy.core.services import Component
 from syndscrapy.errors import FetchError, SignInError
 from syndscrapy.frontier.base import Hop, HostOrder
@@ -72,7 +72,7 @@ class SessionMiddleware(Component):
         if response.status != 200:
             return None
         try:
-            analysis = self.services.analyses.get(response) or analyze_response(
+            analysis = self.services.analyses.get(response) or await analyze_anywhere(
                 response, self.services.config, signed_in=True
             )
         except FetchError:  # the spider reports that

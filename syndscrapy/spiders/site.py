@@ -21,7 +21,7 @@ from syndscrapy.core.documents import convert_ahead, is_document
 from syndscrapy.core.link_spider import ADAPTER
 from syndscrapy.core.page_records import skip_of, unanswered_page
 from syndscrapy.core.requests import PageRequest, SitemapRequest
-from syndscrapy.core.responses import header_text
+from syndscrapy.core.responses import header_text, is_for_worker
 from syndscrapy.core.services import Services
 from syndscrapy.errors import StoreError, UsageError
 from syndscrapy.extract.sitemaps.reader import MAX_SITEMAP_BYTES
@@ -167,7 +167,12 @@ class SiteSpider(Spider):
         media = media_type(header_text(response, b"Content-Type"), response.body)
         if is_document(media, response.body) and not self._monitoring.pages.is_as_before(attempt, response):
             return self._read_document(attempt, response, media)
-        return self._read(attempt, response)
+        return self._read_large(attempt, response) if is_for_worker(response) else self._read(attempt, response)
+
+    async def _read_large(self, attempt: Attempt, response: Response) -> AsyncIterator[Any]:
+        page = await page_lifecycle.analyze_in_worker(self._services, self._monitoring.pages, attempt, response)
+        async for value in as_async_generator(self._output(attempt, response, page)):
+            yield value
 
     async def _read_document(self, attempt: Attempt, response: Response, media: str | None) -> AsyncIterator[Any]:
         await convert_ahead(media, response.body)
@@ -176,6 +181,9 @@ class SiteSpider(Spider):
 
     def _read(self, attempt: Attempt, response: Response) -> Iterable[Page] | AsyncIterator[Any]:
         page = page_lifecycle.analyze(self._services, self._monitoring.pages, attempt, response)
+        return self._output(attempt, response, page)
+
+    def _output(self, attempt: Attempt, response: Response, page: Page) -> Iterable[Page] | AsyncIterator[Any]:
         if self._is_adapter and page.outcome == "ok" and page.raw_sha256:
             return self._adapt(attempt, response, page)
         self._follow(attempt, page, page.links)
