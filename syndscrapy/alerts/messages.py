@@ -114,8 +114,10 @@ def change_entry(change: Change, name: str | None) -> Entry:
     edits, fields = list(_edits(change)), ", ".join(_field_news(change))
     kind: str = change.change
     arrival = {"new": "back" if change.note else "new page", "gone": "gone", "moved": "moved"}.get(kind)
-    news = ", ".join(filter(None, (arrival, fields))) or (_text_news(edits[0]) if edits else change.note) or "changed"
     met = change.conditions.reason if change.conditions else None
+    if met and not fields and any(isinstance(values["new"], list) for values in change.fields.values()):
+        fields = met  # it names a listing's matching items, and the first edit may be to another
+    news = ", ".join(filter(None, (arrival, fields))) or (_text_news(edits[0]) if edits else change.note) or "changed"
     details = [text for text in (met, change.note, *group_remarks(change)) if text and text != news]
     details += list(_diff_lines(edits))[:SHOWN_LINES]
     subject = _line(name or change.title or change.url.partition("://")[2], NAME_LENGTH)
