@@ -14,6 +14,7 @@ from syndscrapy.core.services import Services
 from syndscrapy.errors import FetchError
 from syndscrapy.frontier.base import NOFOLLOW_VIEW, VIEW, Entry, Lease
 from syndscrapy.hosts.traps import TrapError
+from syndscrapy.policy.discovery import is_sitemap_or_feed
 from syndscrapy.policy.traps.seen_text import MEDIA, Shown
 from syndscrapy.policy.traps.views import Sample, Views
 from syndscrapy.records import DONE, Page
@@ -31,8 +32,10 @@ def _shown(url: str, analysis: Analysis) -> Shown | None:
 
 
 def _plain_text(attempt: Attempt, page: Page) -> Shown | None:
-    """A page's source may be another view of it."""
+    """A page's source may be another view of it. A feed has nothing but the pages that it leads to."""
     response = attempt.response
+    if response and page.outcome == "ok" and is_sitemap_or_feed("", response.body):
+        return Shown(page.final_url, "", "")
     is_text = page.outcome == "ok" and page.content_type == "text/plain" and isinstance(response, TextResponse)
     return Shown(page.final_url, "", response.text[:MOST_PLAIN_TEXT]) if is_text and response else None
 

@@ -14,6 +14,7 @@ from syndscrapy.store.notes import CUT_VIEWS, SHORTFALLS, TRAPS
 
 SHOWN_STALLS = SHOWN_PROBLEMS = 5
 SHOWN_CAUSES = 6
+SHOWN_CUTS = 20
 
 #: Skips that leave out pages of the site itself. Those that the scope options ask for are not shortfalls.
 _SKIPS = {
@@ -109,7 +110,8 @@ async def _obstacles(store: Store, stats: Stats) -> list[str]:
         lines.append(f"{counted(count, 'page')} blocked by a test for bots, {remedy}")
     if count := stats.skipped_by_reason.get("trap"):
         patterns = [*sorted(await TRAPS.all(store)), *sorted(await CUT_VIEWS.all(store))]
-        shown = ", ".join(patterns[:SHOWN_CAUSES]) + (", ..." if len(patterns) > SHOWN_CAUSES else "")
+        more = len(patterns) - SHOWN_CUTS
+        shown = ", ".join(patterns[:SHOWN_CUTS]) + (f", and {more:,} more that 'patterns' lists" if more > 0 else "")
         lines.append(f"{counted(count, 'URL')} skipped as traps, which --follow-traps overrides: {shown}")
     return lines
 

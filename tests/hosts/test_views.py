@@ -81,3 +81,23 @@ def test_the_exclusion_of_a_urls_family_matches_it():
     for _ in range(2000):
         url = "http://a.test/" + "".join(chance.choices(parts, k=chance.randrange(7)))
         assert re.search(exclusion(shape_pattern(url)), url), url
+
+
+def test_a_cut_parameter_does_not_stop_a_pager_that_always_carries_it(crawl, site):
+    web = wiki(site, "/w?p={}", "/w?p={}&limit=50", lambda name: linking(name, extra=prose(name)))
+    parts = [f"/w?p=gura&limit=50&offset={50 * n}" for n in range(1, 5)]
+    web.pages["/w?p=gura"] = linking("gura", extra=prose("gura") + nofollow(parts[0]))
+    for number, part in enumerate(parts, 1):
+        web.pages[part] = linking("gura", extra=prose(part) + nofollow(*parts[number : number + 1]))
+    crawl(web / "", per_host_concurrency=1)
+    assert set(parts) <= set(web.asked)
+
+
+def test_a_commits_hash_makes_a_view_of_a_file_and_names_a_commit(crawl, site):
+    hashes = [f"{random.Random(name).getrandbits(160):040x}" for name in NAMES]
+    pages = {"/": linking("home", *(f"/tree/{name}" for name in NAMES), *(f"/show/?id={each}" for each in hashes))}
+    for name, commit in zip(NAMES, hashes, strict=True):
+        pages[f"/show/?id={commit}"] = linking("show", f"/tree/{name}?id={commit}", extra=prose(commit))
+        pages[f"/tree/{name}"] = pages[f"/tree/{name}?id={commit}"] = linking(name, extra=prose(name))
+    result = crawl(site(pages) / "", per_host_concurrency=1)
+    assert result.titles.count("show") == 20 and result.status.stats.skipped_by_reason["trap"] >= 15

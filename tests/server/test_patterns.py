@@ -1,6 +1,12 @@
+import json
 import re
+from pathlib import Path
 
 from web import linking
+
+from syndscrapy.runtime import ResumableCrawler
+from syndscrapy.runtime.service import Service
+from syndscrapy.server.mcp import tools
 
 POSTS = [f"/blog/post-{name}" for name in "abcdefghijkl"]
 
@@ -37,3 +43,23 @@ def test_a_family_is_shown_chosen_and_forgotten(api, site):
         assert result["pages"] == replies["pages"]
     stats = api.get(crawl)["stats"]
     assert (stats["done"], stats["skipped_by_reason"]) == (13, {"forgotten": 12, "action": 1})
+
+
+async def test_python_and_mcp_can_do_the_same(site):
+    web, crawler = site(blog()), ResumableCrawler()
+    await crawler.start([web / ""], crawl_id="t")
+    assert [family.pattern.partition("/")[2] for family in await crawler.patterns("t") if family.cut] == [
+        "blog/*?reply=*"
+    ]
+    assert [each.url async for each in crawler.skipped("t", reason="action")] == [web / "logout.php"]
+    assert len((await crawler.sync("t", "folder", distinct=True, match="post-[ab]")).added) == 2
+    cursor = await crawler.export("t", "all.jsonl", since="start")
+    assert (await crawler.forget("t", "post-l$")).pages == 1
+    await crawler.export("t", "news.jsonl", since=cursor)
+    (marker,) = map(json.loads, Path("news.jsonl").read_text().splitlines())
+    assert (marker["url"], marker["change"]) == (web / "blog/post-l", "gone")
+
+    mcp = tools.Tools(Service({}, None, 5))
+    assert '"cut":true' in await mcp.get_patterns(tools.Patterns(crawl_id="t"))
+    assert "logout.php (action)" in await mcp.get_skipped(tools.Skipped(crawl_id="t", reason="action"))
+    assert "Pages removed: 1." in await mcp.forget(tools.Forget(crawl_id="t", match="post-k$"))

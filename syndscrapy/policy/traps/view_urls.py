@@ -93,6 +93,10 @@ def address_of(url: str) -> Address:
     return Address(host, path, tuple(_parameter(name[:80], value[:200]) for name, value in pairs))
 
 
+def is_first_page(url: str) -> bool:
+    return all(value in ("", "0") for name, value in query_pairs(split(url)[3]) if _turns_pages(name, value))
+
+
 def _turns_pages(name: str, value: str) -> bool:
     return bool((value.isdigit() and PAGE_NAME.fullmatch(name)) or _PART_NAME.fullmatch(name))
 

@@ -18,6 +18,7 @@ from syndscrapy.policy.traps.view_urls import (
     Parameter,
     added_segment,
     address_of,
+    is_first_page,
     may_be_view,
     places_of,
     refers_to,
@@ -290,7 +291,7 @@ class Views:
         base = without_params(url, idle.__contains__)
         needs_base = "?" in base or not pattern.startswith(places_of(link.host, link.path)[0] + "?")
         subjects = address_of(base).parameters
-        is_parents = bool(page and subjects and all(refers_to(each, page) for each in subjects))
+        is_parents = bool(page and subjects and all(refers_to(each, page) for each in subjects)) and is_first_page(base)
         is_covered = is_parents or base in self._covered
         return Cut(pattern, self._tallies[pattern].pages, base if needs_base and not is_covered else None)
 

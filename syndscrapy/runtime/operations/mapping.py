@@ -52,7 +52,7 @@ async def _from_links(job: Job, run: Runner) -> SiteMap:
     await run(job)
     store = job.crawl.store
     pages = (Page.from_json(row.json) async for rows in store.batches() for row in rows)
-    urls = [MappedUrl(page.final_url) async for page in pages if page.outcome == "ok"]
+    urls = [MappedUrl(page.final_url) async for page in pages if page.outcome == "ok" and not page.soft_404]
     return SiteMap(urls, "links", (await read_status(store)).incomplete)
 
 
