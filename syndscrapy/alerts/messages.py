@@ -112,9 +112,11 @@ def _diff_lines(edits: Sequence[TextEdit]) -> Iterator[str]:
 def change_entry(change: Change, name: str | None) -> Entry:
     """`name` is the watch's own title, if the page is all that it watches."""
     edits, fields = list(_edits(change)), ", ".join(_field_news(change))
+    met = change.conditions.reason if change.conditions else None
+    if met and change.fields and not fields:  # of a listing, whose condition names the items that matter
+        fields = met if " for " in met.rpartition("' hold")[2] else ""
     kind: str = change.change
     arrival = {"new": "back" if change.note else "new page", "gone": "gone", "moved": "moved"}.get(kind)
-    met = change.conditions.reason if change.conditions else None
     if met and not fields and any(isinstance(values["new"], list) for values in change.fields.values()):
         fields = met  # it names a listing's matching items, and the first edit may be to another
     news = ", ".join(filter(None, (arrival, fields))) or (_text_news(edits[0]) if edits else change.note) or "changed"

@@ -11,7 +11,7 @@ from web import answer, linking, robots
 from syndscrapy.alerts import digests
 from syndscrapy.alerts.messages import change_entry, change_message
 from syndscrapy.alerts.notifications import ANSWER_SECONDS, LONGEST_ALERT, _service, fitted
-from syndscrapy.records import Change
+from syndscrapy.records import Change, Decision
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.settings.config import CrawlConfig
@@ -188,3 +188,10 @@ def test_a_condition_on_the_price_of_json_is_said_never_to_hold(watched):
     watched.web.pages["/"] = answer('{"cost": 9}', kind="application/json")
     watched.start(when=["price < 50", "added"])
     assert stored(read_status).incomplete == ["the condition 'price < 50' cannot hold, as price was found on no page"]
+
+
+def test_a_listings_alert_leads_with_the_item_that_met_the_condition():
+    met = Decision(True, """'price < 50' holds for "Shade", 49""")
+    fields, diff = {"price": {"old": [90, 60], "new": [80, 49]}}, "---\n+++\n-Lamp 90\n+Lamp 80"
+    change = Change(url="https://shop.example/", change="semantic_changed", fields=fields, diff=diff, conditions=met)
+    assert change_entry(change, "Lamps").headline == f"Lamps: {met.reason}"
