@@ -3,6 +3,7 @@
 from crawl_speed import arguments, titled_pages
 from measuring import compare, served
 from peers import plain_scrapy
+from targets import at_most, finish
 
 SET_UPS = {
     "in memory": (),
@@ -20,6 +21,8 @@ def main() -> None:
             times = compare(commands, titled_pages, given.rounds)
         for name in ("in memory", "JOBDIR"):
             print(f"  the add-on against {name}: {times['add-on'] / times[name] - 1:+.0%} CPU")
+        at_most("its CPU against in memory", times["add-on"] / times["in memory"], 1.15)
+    finish()
 
 
 if __name__ == "__main__":

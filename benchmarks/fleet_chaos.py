@@ -12,6 +12,7 @@ from collections.abc import Callable
 from functools import partial
 
 from fleet_site import Postgres, Redis, Site, fleet, scrapy_redis, start_worker
+from targets import expect, finish
 
 from syndscrapy.runtime import ServerRuntime
 
@@ -95,7 +96,10 @@ async def ours(pages: int, faults: list[Fault]) -> None:
             recorded = [int(page.title or -1) async for page in runtime.pages("chaos") if page.outcome == "ok"]
     linked = {0, *(link for page in recorded for link in site.links(page))}
     forgotten = len(linked) - len(set(recorded)) - status.stats.queued
-    report("syndscrapy", crew, site, recorded, max(len(site.hits.keys() - set(recorded)), forgotten))
+    lost = max(len(site.hits.keys() - set(recorded)), forgotten)
+    report("syndscrapy", crew, site, recorded, lost)
+    expect("no page is lost or recorded twice", not lost and len(recorded) == len(set(recorded)))
+    expect("the budget is kept", len(site.hits) <= pages)
     print(f"  budget {pages:,}; state {status.state}; exit statuses {[worker.returncode for worker in crew.workers]}")
 
 
@@ -130,6 +134,7 @@ def main() -> None:
         asyncio.run(ours(given.pages, list(faults)))
     if given.only != "syndscrapy":
         theirs(given.pages, faults)
+    finish()
 
 
 if __name__ == "__main__":

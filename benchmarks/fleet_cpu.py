@@ -7,6 +7,7 @@ from pathlib import Path
 from crawl_speed import arguments, syndscrapy, titled_pages
 from fleet_site import cpu_seconds, fleet, scrapy_redis
 from measuring import CONNECTIONS, measure, served
+from targets import at_most, finish
 
 
 def milliseconds_per_page(name: str, seed: str) -> tuple[float, float, int]:
@@ -30,13 +31,17 @@ def main() -> None:
     given = arguments(__doc__)
     for folder in given.folders:
         print(folder)
+        costs = {}
         with served(folder) as origin:
             for name in ("scrapy-redis", "syndscrapy"):
                 runs = [milliseconds_per_page(name, f"{origin}/index.html") for _ in range(given.rounds)]
                 own, servers, pages = map(statistics.median, zip(*runs, strict=True))
+                costs[name] = own + servers
                 print(
                     f"  {name:<14} {own + servers:5.1f} ms a page, {servers:.1f} of it in servers; {pages:,.0f} pages"
                 )
+        at_most("our CPU against scrapy-redis's", costs["syndscrapy"] / costs["scrapy-redis"], 1)
+    finish()
 
 
 if __name__ == "__main__":

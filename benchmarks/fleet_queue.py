@@ -5,6 +5,7 @@ import asyncio
 import time
 
 from fleet_site import cpu_seconds, fleet
+from targets import at_most, finish
 
 from syndscrapy.frontier import open_frontier
 from syndscrapy.frontier.base import Entry, NoRecord, Settlement
@@ -48,6 +49,7 @@ async def lease_cost(urls: int) -> float:
         f"each takes {in_memory / urls:.0f} bytes in Redis and {on_disk / urls:.0f} in PostgreSQL",
         flush=True,
     )
+    at_most("the bytes of a URL in Redis", in_memory / urls, 400)
     return cost
 
 
@@ -55,7 +57,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--urls", type=int, default=1_000_000)
     short, long = (asyncio.run(lease_cost(urls)) for urls in (HOSTS, parser.parse_args().urls))
-    print(f"A lease costs {long / short:.2f}x as much with the long queue")
+    at_most("a lease's cost with the long queue against the short", long / short, 1.5)
+    finish()
 
 
 if __name__ == "__main__":

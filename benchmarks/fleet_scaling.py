@@ -5,6 +5,7 @@ import asyncio
 import time
 
 from fleet_site import Site, fleet, start_worker
+from targets import at_least, finish
 
 from syndscrapy.runtime import ServerRuntime
 
@@ -39,7 +40,8 @@ def main() -> None:
     parser.add_argument("--concurrency", type=int, default=4, help="of each worker")
     given = parser.parse_args()
     one, four = (asyncio.run(timed(workers, given.pages, given.concurrency)) for workers in (1, 4))
-    print(f"4 workers finish {one / four:.2f}x sooner")
+    at_least("the speed of 4 workers against 1", one / four, 3.4)
+    finish()
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from targets import at_most, finish
+
 from syndscrapy.change.budget import Budget
 from syndscrapy.change.schedule import DAY, History, Limits, Share, interval, observe, weight
 from syndscrapy.change.trust import LastmodTrust
@@ -120,12 +122,15 @@ def main() -> None:
     report("fixed polling", fixed)
     mean_root = sum(map(math.sqrt, rates)) / given.pages
     report("true rates known", polled_delay(changes, [DAY * mean_root / math.sqrt(rate) for rate in rates], chance))
-    for name, sitemap in (("syndscrapy", False), ("with a truthful sitemap", True)):
+    for name, sitemap, target in (("syndscrapy", False, 0.65), ("with a truthful sitemap", True, 0.1)):
         watch = Watch(changes, sitemap)
         watch.run()
         daily = len(scored(watch.requests)) * DAY / (END - START)
         spent = f"; {daily:,.0f} requests a day, at most {watch.busiest_day():,} in any 24 hours"
-        report(name, sum(watch.delays) / len(watch.delays), spent)
+        report(name, delay := sum(watch.delays) / len(watch.delays), spent)
+        at_most("its share of fixed polling's delay", delay / fixed, target)
+        at_most("the busiest day's requests", watch.busiest_day(), given.pages)
+    finish()
 
 
 if __name__ == "__main__":

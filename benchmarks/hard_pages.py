@@ -6,8 +6,10 @@ from pathlib import Path
 
 from measuring import measure, served
 from scale import SYNDSCRAPY
+from targets import at_most, finish
 
 SIZE = 10 * 2**20 - 100
+LEASE_SECONDS = 60
 
 
 def filled(piece: str) -> str:
@@ -40,6 +42,8 @@ def main() -> None:
             page = json.loads((folder / "pages.jsonl").read_text().splitlines()[-1])
             outcome = page["error"]["code"] if page["error"] else page["outcome"]
             print(f"{kind:<36} {run.cpu_seconds:5.1f} s CPU, {run.peak_megabytes:5.0f} MB, {outcome}", flush=True)
+            at_most("its CPU in seconds", run.cpu_seconds, LEASE_SECONDS)
+    finish()
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from unicodedata import normalize
 
 from lxml import html
 from markdown_it import MarkdownIt
+from targets import at_least, finish
 
 from syndscrapy.extract.content.readable import to_markdown
 from syndscrapy.extract.html.charset import find_encoding
@@ -60,6 +61,8 @@ def main() -> None:
     print(f"{len(paths):,} pages, {1000 * seconds / len(paths):.1f} ms of CPU a page")
     for kind, count in total.items():
         print(f"  {kind}: {kept[kind]:,} of {count:,} intact ({kept[kind] / count:.2%})")
+        at_least(f"the share of intact {kind}", kept[kind] / count, 0.995)
+    finish()
 
 
 if __name__ == "__main__":

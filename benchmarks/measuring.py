@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from targets import expect
+
 HERE = Path(__file__).resolve().parent
 CONNECTIONS = 16
 ENVIRONMENT = {
@@ -98,4 +100,6 @@ def compare(commands: Mapping[str, Sequence[str]], count: Callable[[Path], int],
             f"  {name:<22} {medians[name]:6.2f} s CPU ({min(times):.2f} to {max(times):.2f}), "
             f"{max(run[name].peak_megabytes for run in runs):4.0f} MB, {results} pages"
         )
+    counts = {measurement.results for run in runs for measurement in run.values()}
+    expect("every run finds the same number of pages", len(counts) == 1)
     return medians

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from crawl_speed import syndscrapy
 from measuring import measure, served
+from targets import at_most, finish
 
 JOBS = (
     "export t -o out.jsonl",
@@ -51,6 +52,8 @@ def main() -> None:
         command = [sys.executable, "-m", "syndscrapy", *job.split(), state]
         run = measure(command, lambda folder: sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()))
         print(f"{job:<26} {run.cpu_seconds:6.1f} s CPU, {run.peak_megabytes:4.0f} MB, wrote {run.results / 1e6:.1f} MB")
+        at_most("its memory in MB", run.peak_megabytes, 250)
+    finish()
 
 
 if __name__ == "__main__":

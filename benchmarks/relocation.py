@@ -13,6 +13,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from lxml import etree, html
+from targets import at_least, at_most, finish
 
 from syndscrapy.extract.fields.reader import read_fields
 from syndscrapy.extract.fields.relocation import relocate_fields
@@ -146,15 +147,18 @@ def main() -> None:
     results, seconds = defaultdict(Counter), 0.0
     for path in {"tuning": paths[::2], "held-out": paths[1::2], None: paths}[arguments.half]:
         source = decode(body := path.read_bytes(), find_encoding(body)).encode()
-        for number, result in enumerate(FATES):
-            if result := trial(source, result, random.Random(f"{arguments.seed} {path.name} {number}")):
+        for number, fate in enumerate(FATES):
+            if result := trial(source, fate, random.Random(f"{arguments.seed} {path.name} {number}")):
                 seconds += result[1]
-                for group in (result, "all"):
+                for group in (fate, "all"):
                     results[group][result[0]] += 1
     for group, counts in sorted(results.items()):
         shares = ", ".join(f"{name} {counts[name] / counts.total():.1%}" for name in ("right", "broken", "wrong"))
         print(f"{group:11} {counts.total():5} trials: {shares}")
     print(f"{1000 * seconds / results['all'].total():.0f} ms of CPU a relocation")
+    at_least("the share that is right", results["all"]["right"] / results["all"].total(), 0.9)
+    at_most("the share that is silently wrong", results["all"]["wrong"] / results["all"].total(), 0.01)
+    finish()
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from crawl_speed import syndscrapy
 from measuring import ENVIRONMENT, served
+from targets import at_most, expect, finish
 
 PR_SET_CHILD_SUBREAPER = 36
 WORDS = ("brass", "lamp", "shade", "wire", "linen", "glass", "socket", "workshop", "order", "week", "polish", "stem")
@@ -90,7 +91,7 @@ def megabytes(pid: int) -> float:
     return total / 1024
 
 
-def compare(pages: int, shell_every: int | None, modes: tuple[str, str], rounds: int) -> None:
+def compare(pages: int, shell_every: int | None, modes: tuple[str, str], rounds: int, target: float) -> None:
     with generated(pages, shell_every) as seed:
         turns = [[run(seed, mode) for mode in modes] for _ in range(rounds)]
     medians = []
@@ -101,7 +102,8 @@ def compare(pages: int, shell_every: int | None, modes: tuple[str, str], rounds:
         spread = f"({min(times):.2f} to {max(times):.2f})"
         print(f"{mode:<7} {medians[-1]:7.2f} s CPU {spread}, {len(found)} pages, {rendered} rendered")
     is_same = all(first[1] == second[1] for first, second in turns)
-    print(f"{modes[0]} takes {medians[0] / medians[1]:.3f} of that time; same pages and content: {is_same}")
+    expect("both give the same pages and content", is_same)
+    at_most(f"the CPU of {modes[0]} against {modes[1]}", medians[0] / medians[1], target)
 
 
 def memory(renders: int) -> None:
@@ -118,7 +120,7 @@ def memory(renders: int) -> None:
     levels = {50 * (group + 1): statistics.median(values) for group, values in samples.items()}
     print("Median MB of each 50 renders:", ", ".join(f"{count}: {level:.0f}" for count, level in levels.items()))
     highest = max(level for count, level in levels.items() if count >= 100)
-    print(f"The highest is {highest / levels[100]:.2f} times that at 100")
+    at_most("the highest against that at 100", highest / levels[100], 1.3)
 
 
 def main() -> None:
@@ -131,9 +133,10 @@ def main() -> None:
     if given.case == "memory":
         memory(given.pages)
     elif given.case == "shells":
-        compare(given.pages, 10, ("auto", "always"), given.rounds)
+        compare(given.pages, 10, ("auto", "always"), given.rounds, 0.25)
     else:
-        compare(given.pages, None, ("auto", "never"), given.rounds)
+        compare(given.pages, None, ("auto", "never"), given.rounds, 1.05)
+    finish()
 
 
 if __name__ == "__main__":

@@ -5,9 +5,11 @@ import json
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 from measuring import CONNECTIONS, Measurement, measure, served, with_files
+from targets import at_most, expect, finish
 
 #: The usual limit of a Linux login.
 OPEN_FILES = 1024
@@ -46,7 +48,7 @@ def run(folder: Path, *arguments: str) -> Measurement:
     return measure(with_files(OPEN_FILES, *SYNDSCRAPY, *arguments), pages_done, folder)
 
 
-def report(pages: int, *arguments: str) -> None:
+def report(pages: int, *arguments: str) -> Measurement:
     """The crawl stops just short of its end, so that `resume` has a little to do."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -59,6 +61,9 @@ def report(pages: int, *arguments: str) -> None:
         f"{crawl.peak_megabytes:.0f} MB; status {status.cpu_seconds:.2f} s, resume {resume.cpu_seconds:.2f} s",
         flush=True,
     )
+    expect("every page is fetched", resume.results == pages)
+    at_most("the peak memory in MB", crawl.peak_megabytes, 250)
+    return crawl
 
 
 def main() -> None:
@@ -66,15 +71,21 @@ def main() -> None:
     parser.add_argument("--levels", type=int, nargs="*", default=[4, 5], help="6 stands for a million pages")
     parser.add_argument("--hosts", type=int, help="also crawl this many hosts of ten pages each, at the default pace")
     given = parser.parse_args()
+    runs = []
     for levels in given.levels:
         with served(site(levels)) as origin:
-            report(10**levels, f"{origin}/index.html", *LIMITS)
+            runs.append(report(10**levels, f"{origin}/index.html", *LIMITS))
+    for small, large in pairwise(runs):
+        growth = (large.cpu_seconds / large.results) / (small.cpu_seconds / small.results)
+        at_most("the growth of CPU a page", growth, 1.2)
+        at_most("the growth of memory", large.peak_megabytes / small.peak_megabytes, 1.3)
     if given.hosts:
         hosts = [f"127.1.{number // 250}.{number % 250 + 1}" for number in range(given.hosts)]
         with served(site(1), hosts) as origin, tempfile.NamedTemporaryFile("w", suffix=".txt") as seeds:
             seeds.writelines(f"{origin.replace('127.0.0.1', host)}/index.html\n" for host in hosts)
             seeds.flush()
             report(10 * given.hosts, f"--seeds-file={seeds.name}", "--allow-network=127.1.0.0/16")
+    finish()
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import aiohttp
 from measuring import ENVIRONMENT, served
+from targets import at_most, finish
 
 from syndscrapy.frontier.base import Settlement
 from syndscrapy.records import Page
@@ -111,6 +112,7 @@ async def _status_under_load(client: aiohttp.ClientSession, origins: list[str], 
     for stream in streams:
         stream.cancel()
     print(f"status, {CRAWLS} crawls at {label} ({rate:.0f} pages/s) and {STREAMS} streams: {summary(times)}")
+    at_most("its 95th percentile in ms", statistics.quantiles([each.wall for each in times], n=20)[-1], 100)
 
 
 async def paging(site: Path, state: Path) -> None:
@@ -130,6 +132,8 @@ async def paging(site: Path, state: Path) -> None:
         runs = [[await timed(client, f"/v1/crawls/big/results?{query}") for query in queries] for _ in range(100)]
     for query, times in zip(queries, zip(*runs, strict=True), strict=True):
         print(f"100 of {RESULTS:,} results, {query or 'the first'}: {summary(list(times))}")
+    first, *last = (statistics.median(each.wall for each in times) for times in zip(*runs, strict=True))
+    at_most("the time of the last against the first", max(last) / first, 2)
 
 
 async def scrape(site: Path, state: Path) -> None:
@@ -142,6 +146,7 @@ async def scrape(site: Path, state: Path) -> None:
             assert (await (await client.post("/v1/scrape", json=body)).json())["outcome"] == "ok"
     added = [Timing(ours.wall - fetch.wall, ours.cpu) for fetch, ours in runs[10:]]
     print(f"what /v1/scrape adds to a plain fetch: {summary(added)}")
+    at_most("its median in ms", statistics.median(each.wall for each in added), 20)
 
 
 def main() -> None:
@@ -154,6 +159,7 @@ def main() -> None:
             (site / f"{number}.html").write_text(f"<title>{number}</title><main>{PROSE * 20}</main>{links}")
         for name in sys.argv[1:] or ("status", "paging", "scrape"):
             asyncio.run({"status": status, "paging": paging, "scrape": scrape}[name](site, Path(folder, name)))
+    finish()
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from crawl_speed import syndscrapy
 from measuring import measure, served
+from targets import at_most, expect, finish
 
 ROUNDS = 3
 
@@ -40,6 +41,10 @@ def main() -> None:
             runs = [measure(command, known_urls) for _ in range(ROUNDS + 1)][1:]
         seconds, megabytes = statistics.median(run.cpu_seconds for run in runs), max(run.peak_megabytes for run in runs)
         print(f"{files} x {size:,}: {runs[0].results:,} URLs queued, {seconds:.2f} s CPU, {megabytes:.0f} MB")
+        expect("every URL is queued", runs[0].results == files * size)
+        if files * size == 50_000:
+            at_most("its CPU in seconds", seconds, 3)
+    finish()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from measuring import measure, served
+from targets import at_most, finish
 
 SYNDSCRAPY = [sys.executable, "-m", "syndscrapy"]
 
@@ -32,9 +33,14 @@ def main() -> None:
             "importing Scrapy": [sys.executable, "-c", "import scrapy.crawler"],
         }
         runs = [{name: cpu_seconds(command, place) for name, command in commands.items()} for _ in range(rounds)]
+    medians = {name: statistics.median(run[name] for run in runs) for name in commands}
     for name in commands:
         times = [run[name] for run in runs]
-        print(f"{name:<18} {statistics.median(times):.2f} s CPU ({min(times):.2f} to {max(times):.2f})")
+        print(f"{name:<18} {medians[name]:.2f} s CPU ({min(times):.2f} to {max(times):.2f})")
+    for name in ("--help", "status ID"):
+        at_most(f"the CPU of {name} in seconds", medians[name], 0.3)
+    at_most("a scrape against importing Scrapy", medians["scrape URL"] / medians["importing Scrapy"], 1.2)
+    finish()
 
 
 if __name__ == "__main__":
