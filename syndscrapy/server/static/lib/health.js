@@ -30,9 +30,16 @@ export function checkProblems(status) {
   return lines.length || !failing ? lines : [`the last check of ${counted(failing, "page")} failed`];
 }
 
+function aboutThePage(line) {
+  return line
+    .replace(/ of http\S+|^on http\S+ /, "")
+    .replace(/^1 page failed: 1 connection$/, "the page could not be read: no connection to the site")
+    .replace(/^1 page failed: 1 /, "the page could not be read: ");
+}
+
 // Those, and the receivers that fail.
 export function problemsOf(status) {
-  const shorter = (line) => (isOnePage(status) ? line.replace(/ of http\S+| ?\bon http\S+ /, "") : line);
+  const shorter = (line) => (isOnePage(status) ? aboutThePage(line) : line);
   const receivers = status.receivers.filter(({ error }) => error);
   const alerts = receivers.map((receiver) => `alerts are not reaching ${receiverName(receiver)}: ${receiver.error}`);
   return [...checkProblems(status).map(shorter), ...alerts].map(plain);

@@ -82,7 +82,7 @@ export default function history({ id, query, isWatch, status }) {
       refresh();
     };
     fill(choosers, [versions, pair()], () => [
-      box("pair", chooser("old", "From version"), chooser("new", "To version")),
+      box("pair versions", chooser("old", "From version"), chooser("new", "To version")),
       versions.length < found.total && button(`List older versions (${counted(found.total, "version")} in all)`, older, { className: "quiet" }),
     ]);
     await compare();

@@ -13,7 +13,7 @@ const RESULTS = { added: ["Added", "good"], exists: ["Already here", ""], skippe
 
 function report(watches) {
   const number = (kind) => watches.filter(({ result }) => result === kind).length;
-  const lossy = watches.filter(({ lost }) => lost.length).length;
+  const lossy = watches.filter(({ result, lost }) => result === "added" && lost.length).length;
   const rows = watches
     .toSorted((a, b) => b.lost.length - a.lost.length)
     .map(({ crawl_id, title, result, lost }) => [
