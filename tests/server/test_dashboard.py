@@ -1,8 +1,10 @@
 """The dashboard in Chromium, which resolves no name."""
 
+import io
 import json
 import shutil
 import threading
+import zipfile
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -225,10 +227,10 @@ def test_a_crawl_from_its_start_to_its_links_and_families(user, site):
         user.press("Download")
     assert len(saving.value.path().read_text().splitlines()) == 5
     user.press("Broken links", "link")
-    user.sees("tbody tr", "/gone")
+    user.sees("tbody tr", ["/goneBroken"])
     assert sorted(page.locator("tbody details a").all_inner_texts()) == ["/shelf/1", "/shelf/2"]
     user.press("Skipped", "link")
-    user.sees("tbody tr", "/logoutLink that acts")
+    user.sees("tbody tr", ["/logoutLink that acts"])
     assert "--" not in page.inner_text("main")
     user.press("Find", "link")
     user.enter("Words to find", "seller")
@@ -273,15 +275,18 @@ def test_going_back_closes_a_confirmation(user, site):
     assert [status["state"] for status in user.api.get("/v1/crawls")] == ["completed", "cancelled"]
 
 
-def test_a_file_is_imported_and_a_wrong_token_is_refused(user, site):
-    def upload(text):
-        user.field("File").set_input_files({"name": "urls.yaml", "mimeType": "text/yaml", "buffer": text.encode()})
+def test_a_large_backup_is_imported_and_a_wrong_token_is_refused(user, site):
+    def upload(content):
+        user.field("File").set_input_files({"name": "watches", "mimeType": "text/plain", "buffer": content})
         user.press("Import")
 
     user.press("Import", "link")
-    upload("{{{")
+    upload(b"{{{")
     user.sees(".error", "nothing was added")
-    upload(f"name: Lamp\nurl: {site({'/': lamp(5)}) / ''}\n")
+    with zipfile.ZipFile(backup := io.BytesIO(), "w") as archive:
+        archive.writestr("a/history.txt", bytes(5 * 2**20))  # more than a request may have
+        archive.writestr("a/watch.json", json.dumps({"title": "Lamp", "url": site({"/": lamp(5)}) / ""}))
+    upload(backup.getvalue())
     user.sees("tbody tr", "LampAdded")
     user.press("Sign out")
     user.enter("API token", "wrong")

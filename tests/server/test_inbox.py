@@ -75,6 +75,14 @@ def test_a_known_name_with_other_fields_is_refused(serve, site):
     api.submit(web, crawl_id="shop", fields="name=h1")
 
 
+def test_one_edit_can_change_the_timing_and_the_receivers(serve, site):
+    api, web = serve(allow_notify="json"), site({"/": shop(10)})
+    crawl = api.crawl(web, every="1h")
+    changes = {"every": None, "schedule": "0 9 * * *", "notify": [(web / "hook").replace("http", "json")]}
+    assert api("PATCH", crawl, changes)["next_check_at"].endswith("T09:00:00Z")
+    assert api("PATCH", crawl, {"monitor": False})["next_check_at"] is None
+
+
 def test_messages_name_options_and_leave_other_dashes_alone():
     message = "needs --max-pages (see --browser), not http://a/--max-pages or '--delay'"
     assert with_option_names(message) == "needs max_pages (see browser_enabled), not http://a/--max-pages or '--delay'"

@@ -34,6 +34,7 @@ function notFound(text) {
 function show(next) {
   const isFirst = !$("view").firstChild;
   view = next;
+  $("view").ariaBusy = null;
   document.title = view.title ? `${view.title} · syndscrapy` : "syndscrapy";
   $("sign-out").hidden = !session.token;
   $("menu").hidden = $("add").hidden = Boolean(view.isSignIn);
@@ -86,6 +87,7 @@ function open() {
   const route = currentRoute();
   const [name] = route.path;
   view = null;
+  $("view").ariaBusy = "true";
   for (const link of $("menu").querySelectorAll("a")) link.ariaCurrent = link.hash === `#/${name}` ? "page" : null;
   return takeTurn(async () => {
     if (!Object.hasOwn(VIEWS, name)) return notFound("No view has this address.");

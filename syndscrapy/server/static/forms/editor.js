@@ -35,11 +35,12 @@ export async function editor({ stored, status = null, secrets = {}, isSite, url,
     receivers(await get("v1/receivers"), status),
   );
   const naming = folded(
-    "Title, tags and digest",
+    "Title and more",
     true,
     text("title", stored, { placeholder: "The page’s own", maxLength: 300 }),
     text("tags", stored, { placeholder: "lamps, suppliers" }),
     group("pair", text("digest", stored, { type: "time" }), number("alert_after", stored, { placeholder: "2" })),
+    number("keep_versions", stored, { placeholder: status || isSite ? "All" : "Default" }),
   );
   const sections = [isSite && scopeSection(stored), reading[0], section("When to check", schedule(stored)), alerts, naming, ...reading.slice(1)].filter(Boolean);
 

@@ -20,6 +20,7 @@ export const LABELS = {
   ignore_order: "Ignore the order of items",
   fields: "Fields",
   each: "Each item",
+  keep_versions: "Earlier versions to keep",
   offers: "Read price and stock",
   scope: "Links to follow",
   max_pages: "Most pages",

@@ -31,6 +31,13 @@ async function ignoreLine(crawlIds, spans) {
   return "Lines like this are ignored from now on.";
 }
 
+// A line and the one that replaces it whole go together, so that ignoring covers both.
+function paired(lines) {
+  const isAll = (spans, kind) => spans?.length === 1 && spans[0][0] === kind;
+  const isPair = (place) => isAll(lines[place], "removed") && isAll(lines[place + 1], "added");
+  return lines.flatMap((spans, place) => (isPair(place - 1) ? [] : [isPair(place) ? [...spans, ...lines[place + 1]] : spans]));
+}
+
 function trimmed(spans) {
   return spans.map(([kind, text], place) => {
     const room = kind === "same" ? BRIEF_CONTEXT : 2 * BRIEF_CONTEXT;
@@ -42,7 +49,8 @@ function trimmed(spans) {
 }
 
 // With `briefLines`, only so many edited lines are shown until the reader asks for all.
-export function wordDiff(lines, crawlIds, { briefLines = null, key = "diff" } = {}) {
+export function wordDiff(given, crawlIds, { briefLines = null, key = "diff" } = {}) {
+  const lines = paired(given);
   if (!lines.length) return null;
   const line = (spans, shown = spans) => {
     if (spans[0]?.[1].startsWith("@@") && spans[0][0] === "note") return make("hr");

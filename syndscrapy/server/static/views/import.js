@@ -1,6 +1,7 @@
 // Importing another monitor's watches.
 
 import { get, post } from "../lib/api.js";
+import { settingsOnly } from "../lib/backup.js";
 import { badge, box, bullets, hint, make, notice, replace } from "../lib/dom.js";
 import { count, counted } from "../lib/format.js";
 import { crawlAddress } from "../lib/routes.js";
@@ -10,6 +11,12 @@ import { table } from "../parts/table.js";
 
 const MAX_BYTES = 4 * 2 ** 20;
 const RESULTS = { added: ["Added", "good"], exists: ["Already here", ""], skipped: ["Skipped", "bad"] };
+
+async function sendable(file) {
+  const small = file.size > MAX_BYTES ? await settingsOnly(file).catch(() => file) : file;
+  if (small.size > MAX_BYTES) throw new Error("The file is damaged, or has more than 4 MiB of settings. Nothing was added.");
+  return small;
+}
 
 function report(watches) {
   const number = (kind) => watches.filter(({ result }) => result === kind).length;
@@ -33,15 +40,12 @@ export default async function importing() {
   const file = make("input", { type: "file", required: true });
   const results = make("div", { className: "stack", role: "status" });
   const parts = [
-    hint("A changedetection.io backup (.zip or url-watches.json), or urlwatch’s urls.yaml, of up to 4 MiB. Importing the same file again adds only what is new."),
+    hint("A changedetection.io backup (.zip), or urlwatch’s urls.yaml. Settings are imported, and history is not. Importing the same file again adds only what is new."),
     make("label", {}, "File", file),
   ];
   const upload = form(parts, "Import", async () => {
     results.replaceChildren();
-    if (file.files[0].size > MAX_BYTES) {
-      throw new Error("The file is larger than 4 MiB. Of a changedetection.io backup, unpack and choose url-watches.json alone.");
-    }
-    replace(results, report(await post("v1/import", file.files[0])));
+    replace(results, report(await post("v1/import", await sendable(file.files[0]))));
   });
   return { title: "Import", element: box("stack medium", make("h1", {}, "Import watches"), box("card stack", upload, results)) };
 }
