@@ -141,7 +141,8 @@ def test_a_price_watch_from_its_preview_to_its_history(user, site):
 
 
 def test_fields_of_a_listing_are_pointed_at_and_settings_keep_their_secrets(user, site):
-    items = "".join(f'<li class="item"><h2>Lamp {n}</h2><span class="cost">£{n}0</span></li>' for n in (1, 2, 3))
+    item = '<li class="item"><div class="top"><h2>Lamp {0}</h2></div><div class="foot"><b>£{0}0</b></div></li>'
+    items = "".join(map(item.format, (1, 2, 3)))
     web, page, api = site({"/": answer(f"<main><h1>Lamps</h1><ul>{items}</ul></main>")}), user.page, user.api
     user.open(f"/add?url={web / ''}")
     for text in ("Lamp 2", "£30"):

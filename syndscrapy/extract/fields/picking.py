@@ -85,5 +85,8 @@ def _repeated_ancestors(element: LexborNode) -> Iterator[LexborNode]:
 
 
 def listings(element: LexborNode, root: LexborNode) -> list[Listing]:
-    """The likeliest first."""
-    return list(filter(None, (_listing(element, item, root) for item in _repeated_ancestors(element))))
+    """The likeliest first: of those that find as many as the nearest, the widest item, which holds most fields."""
+    items = list(_repeated_ancestors(element))
+    found = [(item, listing) for item in items if (listing := _listing(element, item, root))]
+    alike = [listing for item, listing in found if item is not element and listing.items == found[0][1].items]
+    return [*alike[-1:], *(listing for _, listing in found if not (alike and listing is alike[-1]))]

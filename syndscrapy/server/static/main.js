@@ -10,9 +10,9 @@ import home from "./views/home.js";
 
 const BUSY_MS = 1000;
 const CALM_MS = 4000;
-// However slow the server, one dashboard keeps it busy for at most one part in this many of the time.
-const REST_FACTOR = 10;
-const LONGEST_MS = 15_000;
+// A slow server gets this many times as long to rest as it took to answer, up to the longest wait.
+const REST_FACTOR = 3;
+const LONGEST_MS = 8000;
 
 const VIEWS = {
   "": async () => ({ default: home }),

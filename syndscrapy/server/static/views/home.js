@@ -8,6 +8,9 @@ import { queryString, refreshView, remember } from "../lib/routes.js";
 import { inbox } from "../parts/inbox.js";
 import { watchTable } from "../parts/watch-table.js";
 
+// Among more watches than this, one is always being checked, so that is no reason to ask more often.
+const FEW = 200;
+
 const watches = (number) => counted(number, "watch", "watches");
 
 function welcome() {
@@ -80,7 +83,7 @@ export default function home({ query }) {
 
   return {
     element: box("stack", box("heading", make("h1", {}, "Overview"), tags), tiles, body),
-    isBusy: () => all.some(isWorking),
+    isBusy: () => all.length <= FEW && all.some(isWorking),
     async refresh() {
       const isFirst = !body.firstChild;
       [all] = await Promise.all([get("v1/crawls"), isFirst && changes.load()]);
