@@ -92,7 +92,8 @@ async def edit(catalog: Catalog, crawl_id: str, options: Mapping[str, Any]) -> S
         earlier = CrawlConfig(**manifest.options)
         if "notify" in given:
             given["notify"] = by_name(given["notify"], earlier.notify)
-            wanted = CrawlConfig(**from_environment() | manifest.options | {"every": None, "schedule": None} | given)
+            untimed: dict[str, Any] = {"every": None, "schedule": None}  # a new one replaces the other
+            wanted = CrawlConfig(**from_environment() | manifest.options | untimed | given)
             check_receivers(added := [url for url in wanted.notify if url not in earlier.notify], wanted)
             await start_at_end(store, added)
         config = await revise_options(store, manifest, Plan(manifest.spider, given=given), unset=options.keys() - given)
