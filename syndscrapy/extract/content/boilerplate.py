@@ -14,9 +14,11 @@ from syndscrapy.extract.html.lineage import ancestors, lineage
 # A sign of boilerplate is believed only while what bears it holds less than this share of the page's text.
 _DECLARED, _DISCUSSION, _CLEAR, _LIKELY = 0.9, 0.8, 0.6, 0.3
 
+# Lexbor tries each part of a selector on each element, so a test that rules out most of them comes first.
 _UNSEEN = (
-    "script,style,template,svg,iframe,object,canvas,video,audio,select,textarea,input:not([type=checkbox][disabled]),"
-    "datalist,.sr-only,.visually-hidden,.visuallyhidden,.screen-reader-text,.skip-link,.headerlink,.mw-editsection"
+    ":not(span,a,code,p,li,div,td):is(script,style,template,svg,iframe,object,canvas,video,audio,select,textarea,"
+    "datalist,input:not([type=checkbox][disabled])),"
+    ".sr-only,.visually-hidden,.visuallyhidden,.screen-reader-text,.skip-link,.headerlink,.mw-editsection"
 )
 _TAGS = dict.fromkeys(("nav", "dialog", "footer", "aside", "menu"), _DECLARED) | {"form": _LIKELY, "header": _LIKELY}
 _ROLES = frozenset(
@@ -25,7 +27,8 @@ _ROLES = frozenset(
         *("menubar", "toolbar"),
     }
 )
-_DECLARED_PARTS = ",".join(["nav,dialog,footer", *(f"[role={role}]" for role in sorted(_ROLES - {"complementary"}))])
+_DECLARED_ROLES = ",".join(f"[role={role}]" for role in sorted(_ROLES - {"complementary"}))
+_DECLARED_PARTS = f"nav,dialog,footer,[role]:is({_DECLARED_ROLES})"
 _KEPT_PARTS = "pre, [class*=footnote], [class*=endnote]"
 _MOST_SPARED, _DEEPEST = 20, 100
 _WORDS = {
@@ -73,7 +76,8 @@ def _is_hidden(attributes: dict[str, str | None]) -> bool:
 
 def _sign(box: Box) -> tuple[float, str] | None:
     """Why this may be boilerplate, after the limit that goes with the reason."""
-    attributes = box.node.attributes
+    if not (attributes := box.node.attributes) and box.tag not in _TAGS:
+        return None
     classes, name = attributes.get("class") or "", attributes.get("id") or ""
     if attributes.get("role") in _ROLES:
         return _DECLARED, "role"
@@ -115,7 +119,9 @@ def cut_unseen(body: LexborNode) -> None:
 def cut_declared(body: LexborNode) -> None:
     """What the page calls navigation, a dialog or its footer, unless that holds the title or most of the text."""
     nodes, cut = body.css(_DECLARED_PARTS), set[int]()
-    page_size = len(body.text(strip=True)) if nodes else 0
+    if not nodes:
+        return
+    page_size = len(body.text(strip=True))
     spared = lineage(body.css("main, [role=main], h1")[:_MOST_SPARED])
     for node in nodes:
         if node.mem_id in spared or not cut.isdisjoint(islice(ancestors(node), _DEEPEST)):

@@ -95,13 +95,15 @@ def measure(root: LexborNode) -> list[Box]:
     while stack:
         node, box, in_link = stack.pop()
         while node is not None:
-            if node.is_text_node:
-                size = len((node.text_content or "").strip().encode())
-                box.size += size
-                read += size
-                box.linked += size * in_link
+            if (text := node.text_content) is not None:
+                if size := len(text.strip().encode()):
+                    box.size += size
+                    read += size
+                    if in_link:
+                        box.linked += size
             elif (child := node.first_child) is not None:
-                stack.append((node.next, box, in_link))
+                if (after := node.next) is not None:
+                    stack.append((after, box, in_link))
                 tag = node.tag or ""
                 if tag in BLOCKS or "-" in tag:
                     is_rigid = box.is_rigid or box.tag == "pre" or (box.tag == "table" and not is_layout(box.node))

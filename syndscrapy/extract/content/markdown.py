@@ -13,6 +13,7 @@ from syndscrapy.extract.content.markup.images import image_address
 from syndscrapy.extract.content.markup.nodes import new_element, remove
 from syndscrapy.extract.content.markup.structure import mend_headings, mend_lists
 from syndscrapy.extract.content.plain_text import code_text
+from syndscrapy.extract.html.links import LinkResolver
 from syndscrapy.policy.urls import absolute
 
 #: Quotes and lists nested deeper are flattened, as each level indents every line below it.
@@ -21,6 +22,7 @@ MAX_INDENTS = 32
 _LANGUAGE = re.compile(r"(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode\s+)([\w+#-]+)")
 _NO_LANGUAGE = frozenset({"default", "none", "plaintext", "nohighlight"})
 _LINKABLE = ("http:", "https:", "mailto:", "tel:", "ftp:")
+_PLAIN_FRAGMENT = re.compile(r"[A-Za-z0-9_.:-]*")
 _INDENTING = ("blockquote", "ul", "ol", "table")
 _PARTS = ("li", "thead", "tbody", "tfoot", "tr", "td", "th")
 #: mdka would escape a formula's brackets and stars, so it passes as code between two of this noncharacter.
@@ -40,17 +42,26 @@ def _language(pre: LexborNode) -> str:
         attributes = node.attributes
         named = _LANGUAGE.search(attributes.get("class") or "")
         name = attributes.get("data-language") or attributes.get("data-lang") or (named[1] if named else "")
-        if re.fullmatch(r"[\w+#-]+", name):
+        if name and re.fullmatch(r"[\w+#-]+", name):
             return "" if name in _NO_LANGUAGE else name
     return ""
 
 
 def _make_absolute(root: LexborNode, base: str) -> None:
+    resolve = LinkResolver(base, "utf-8")
+
+    def url_of(reference: str) -> str | None:
+        """Most links differ only in a fragment that needs no escaping, and the resolver has the rest in its cache."""
+        _, mark, fragment = reference.partition("#")
+        if _PLAIN_FRAGMENT.fullmatch(fragment) and (address := resolve(reference)):
+            return address + mark + fragment
+        return absolute(reference, base)
+
     for node in root.css("a[href], img"):
         attributes = node.attrs
         name = "href" if node.tag == "a" else "src"
         reference = attributes.get(name) if name == "href" else image_address(node)
-        url = absolute(reference or "", base) if reference or name == "href" else None
+        url = url_of(reference or "") if reference or name == "href" else None
         if url and url.startswith(_LINKABLE):
             attributes[name] = url
         else:
@@ -115,7 +126,8 @@ def _with_formulas(text: str) -> str:
 def markdown(root: LexborNode, tree: LexborHTMLParser, base: str) -> str:
     """Rewrites `root`, which must itself be no table or code block, on the way."""
     mend_lists(root)
-    if len(root.css(",".join(_INDENTING))) > MAX_INDENTS:
+    indenting = root.css(",".join(_INDENTING))
+    if len(indenting) > MAX_INDENTS and any(next(islice(_above(node), MAX_INDENTS, None), None) for node in indenting):
         _flatten_deep(root)
     for pre in reversed(root.css("pre")):
         language = _language(pre)

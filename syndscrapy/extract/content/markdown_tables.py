@@ -12,17 +12,18 @@ from syndscrapy.extract.content.plain_text import code_text
 #: Cells span no further than this column.
 MAX_COLUMNS = 200
 
-_BLOCKS = ",".join(sorted(BLOCKS | {"thead", "tbody", "tfoot"}))
+_BLOCK_TAGS = BLOCKS | {"thead", "tbody", "tfoot"}
+_BLOCKS = ",".join(sorted(_BLOCK_TAGS))
 #: A table without any of these is a plain grid already.
 _IRREGULAR = f"[colspan], [rowspan], caption, thead, tfoot, tr:empty, td + th, th + td, :is(td, th) :is({_BLOCKS})"
 
 
 def _inline(cell: LexborNode) -> str:
     """A cell's markup without blocks, which a Markdown table cannot hold."""
-    for pre in cell.css("pre"):
+    for pre in [node for node in cell.traverse() if node.tag == "pre"]:
         lines = code_text(pre).strip("\n").split("\n")
         pre.inner_html = "<br>".join(f"<code>{escape(line)}</code>" for line in lines if line.strip())
-    for block in cell.css(_BLOCKS):
+    for block in [node for node in cell.traverse() if node.tag in _BLOCK_TAGS]:
         if block.mem_id != cell.mem_id:
             block.insert_before("\0")
             block.insert_after("\0")
@@ -31,7 +32,7 @@ def _inline(cell: LexborNode) -> str:
 
 
 def _span(cell: LexborNode, name: str) -> int:
-    digits = re.match(r"\s*([0-9]{1,5})", cell.attrs.get(name) or "")
+    digits = (stated := cell.attrs.get(name)) and re.match(r"\s*([0-9]{1,5})", stated)
     return max(int(digits[1]), 1) if digits else 1
 
 

@@ -8,12 +8,16 @@ from selectolax.lexbor import LexborNode
 from syndscrapy.extract.content.markup.nodes import nearby_parents, outermost, remove, short_text
 
 #: Fonts that draw an icon in place of its name.
-_LIGATURES = (
-    "mat-icon, md-icon, :is(i, span)[class]:is([class*=material-icons], [class*=material-symbols], .google-symbols, "
-    ".v-icon, .q-icon, [class*=icon i][aria-hidden=true])"
+_FONTS = (
+    "[class*=material-icons], [class*=material-symbols], .google-symbols, .v-icon, .q-icon, "
+    "[class*=icon i][aria-hidden=true]"
 )
-_ICONS = f"svg, ion-icon, iconify-icon, span[role=img], :is(i, span):empty, {_LIGATURES}"
-#: Quicker to look for than `_ICONS`.
+_LIGATURES = f"mat-icon, md-icon, :is(i, span)[class]:is({_FONTS})"
+#: Spans abound, so only those whose class could be a font's are tried against each font.
+_SPANS = f"span:is(:empty, [role=img], [class*=icon i]:is({_FONTS}), [class*=-symbols i]:is({_FONTS}))"
+_ICONS = f"svg, i:is(:empty, {_FONTS}), {_SPANS}"
+_CUSTOM_ICONS = ("ion-icon", "iconify-icon", "mat-icon", "md-icon")
+#: Quicker to look for than the icons themselves.
 _ICON_CLUES = "svg, i, mat-icon, ion-icon, iconify-icon, span:empty, span[class*=material], span[role]"
 _NAME = re.compile(r"[a-z][a-z0-9_]+|[\ue000-\uf8ff]")
 _NAMING_ATTRIBUTES = ("class", "name", "icon", "data-icon", "data-lucide", "data-feather", "data-testid")
@@ -88,19 +92,24 @@ def _drawing(icon: LexborNode) -> str:
     return f"[icon {crc32(shape.encode()):08x}]" if shape else ""
 
 
+def _icon_selector(body: LexborNode) -> str:
+    """A selector is slow to look for a custom element that the page lacks, which `tags` knows at once."""
+    return ", ".join([_ICONS, *filter(body.parser.tags, _CUSTOM_ICONS)])
+
+
 def name_icons(root: LexborNode) -> None:
     """For comparing versions. It runs on every page, so it looks only where the icons that matter are."""
     tables = "table" if root.tag == "body" else "tr, td"
     for node in outermost(root.css(f"svg:not(a *, button *), i:not(a *, button *), {tables}")):
         if node.tag in ("table", "tr", "td"):
             if node.css_first(_ICON_CLUES):
-                _simplify(node.css(_ICONS), drawings=True)
+                _simplify(node.css(", ".join([_ICONS, *_CUSTOM_ICONS])), drawings=True)
         elif node.tag == "svg" or (node.attributes and (node.first_child is None or node.css_matches(_LIGATURES))):
             _simplify([node], drawings=True)
 
 
 def simplify_icons(body: LexborNode) -> None:
-    _simplify(body.css(_ICONS))
+    _simplify(body.css(_icon_selector(body)))
     for node in body.css("td input[type=checkbox][disabled], td img"):
         if (cell := _holder(node)) is not None and short_text(cell) == "" and (sign := _pictured_sign(node)):
             node.insert_before(sign)

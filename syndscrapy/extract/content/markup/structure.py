@@ -5,6 +5,7 @@ from selectolax.lexbor import LexborNode
 from syndscrapy.extract.content.markup.nodes import new_element, outermost, remove, renamed
 
 _LISTS = ("ul", "ol")
+_NO_ITEM = ":is(ul, ol) > :not(li)"
 _ANCHOR_SIGNS = "#¶§🔗\u200b \n\t"
 
 
@@ -21,13 +22,18 @@ def _mend_list(listing: LexborNode) -> None:
                 child.unwrap(delete_empty=True)
 
 
-def mend_lists(root: LexborNode) -> None:
+def _mend_between_items(root: LexborNode) -> None:
     for wrapper in root.css(":is(ul, ol) > :not(li, ul, ol)"):
         if any(child.tag == "li" for child in wrapper.iter()):
             wrapper.unwrap()
-    irregular = (node.parent for node in root.css(":is(ul, ol) > :not(li)"))
+    irregular = (node.parent for node in root.css(_NO_ITEM))
     for listing in reversed({node.mem_id: node for node in irregular if node is not None}.values()):
         _mend_list(listing)
+
+
+def mend_lists(root: LexborNode) -> None:
+    if root.css_first(_NO_ITEM):
+        _mend_between_items(root)
     for item in root.css(":not(ul, ol, menu) > li"):
         before = item.prev
         before = before.prev if before is not None and before.is_empty_text_node else before
@@ -37,7 +43,7 @@ def mend_lists(root: LexborNode) -> None:
 
 def mend_headings(root: LexborNode) -> None:
     """A heading is one line, without the link to itself."""
-    for node in root.css(":is(div, p, span)[role=heading]"):
+    for node in root.css("[role=heading]:is(div, p, span)"):
         level = node.attrs.get("aria-level") or ""
         renamed(node, f"h{level}" if level in tuple("123456") else "h2")
     for heading in outermost(root.css("h1, h2, h3, h4, h5, h6")):
