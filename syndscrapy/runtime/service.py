@@ -222,7 +222,12 @@ class Service:
     async def _check_room(self, crawl_id: str | None) -> None:
         if len(await self.catalog.ids()) < self._max_crawls:
             return
-        crawls = await listing.statuses(self.catalog, lambda _: None)
-        active = sum(each.state == "active" and each.crawl_id != crawl_id for each in crawls)
+        active = 0
+        for other in await listing.statuses(self.catalog, lambda _: None):
+            if other.state == "active" and other.crawl_id != crawl_id:
+                with suppress(UnknownCrawlError):
+                    async with await self.catalog.open(other.crawl_id) as store:
+                        is_watch = other.seed_count == 1 and (await store.manifest()).options.get("seeds_only")
+                    active += not is_watch  # one whose site asks for a rest may be active for days
         if active >= self._max_crawls:
             raise BusyError(f"{active} crawls are active, and --max-crawls allows no more; wait, or pause one")

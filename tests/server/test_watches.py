@@ -1,4 +1,4 @@
-from web import FORBIDDEN, linking, until
+from web import FORBIDDEN, answer, linking, until
 
 
 def lamp(price):
@@ -28,3 +28,10 @@ def test_watches_are_added_edited_checked_and_purged(api, site):
     assert api.refusal("GET", "/v1/changes", cursor="7")["field"] == "cursor"
     assert api.client.delete("/v1/crawls/a?purge=true").status_code == 204
     assert [each["crawl_id"] for each in api.get("/v1/crawls")] == ["b", "c"]
+
+
+def test_a_watch_that_waits_for_its_site_takes_no_crawls_place(serve, site):
+    api, resting = serve(max_crawls=1), site({"/": answer(status=429, Retry_After="200")})
+    api("POST", "/v1/watches", {"url": resting.origin, "crawl_id": "w"}, 202)
+    api.crawl(site({"/": lamp("ninety")}))
+    assert api.get("/v1/crawls/w")["state"] == "active"
