@@ -86,3 +86,14 @@ def test_one_edit_can_change_the_timing_and_the_receivers(serve, site):
 def test_messages_name_options_and_leave_other_dashes_alone():
     message = "needs --max-pages (see --browser), not http://a/--max-pages or '--delay'"
     assert with_option_names(message) == "needs max_pages (see browser_enabled), not http://a/--max-pages or '--delay'"
+
+
+def test_more_watches_than_may_crawl_at_once_are_resumed_together(serve, site):
+    api, web, ids = serve(max_crawls=1), site({"/": shop(10)}), ["a", "b", "c"]
+    for name in ids:
+        api("POST", "/v1/watches", {"url": web / "", "crawl_id": name}, 202)
+        api.wait(f"/v1/crawls/{name}")
+    for action in ("pause", "resume"):
+        results = api("POST", "/v1/bulk", {"crawl_ids": ids, "action": action})
+        assert [each["error"] for each in results] == [None] * 3
+    until(lambda: [status["state"] for status in api.get("/v1/crawls")] == ["completed"] * 3)
