@@ -143,8 +143,10 @@ class Service:
         options = await self.revisions(crawl_id, requested)
         await self.check()  # or a refused resume might still have stored its options
         async with self._admitting:
-            await self.check_stored(crawl_id, options)
-            await self._check_room(crawl_id)
+            wanted = {**await self.check_stored(crawl_id, options), **options}
+            is_watch = wanted.get("seeds_only") and (await self.status(crawl_id)).seed_count == 1
+            if not is_watch:  # which needed no room to be added either
+                await self._check_room(crawl_id)
             job = await open_resume(self.catalog, crawl_id, options, retry_failed=retry_failed, installed_only=True)
             return await self._hand_over(job)
 
