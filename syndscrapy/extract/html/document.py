@@ -1,7 +1,8 @@
 """The one parse of an HTML page, and the facts read from it."""
 
 import re
-from collections.abc import Iterator, Set
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from typing import Any
 
@@ -60,6 +61,7 @@ class Document:
             if reader := _READERS.get(tag):
                 reader(self, node)
 
+        self.url = url
         self.resolve = resolver_of(url, self._base, encoding)
         self.links = self.resolve.each(self._references)
         self.feeds = self.resolve.each(self._feeds) if self._feeds else []
@@ -93,6 +95,12 @@ class Document:
         for node in self.tree.css("a[href], area[href]"):
             if url := leading.get(node.attrs.get("href") or ""):
                 yield url, node
+
+    def linked_only_by(self, anchors: Iterable[LexborNode]) -> set[str]:
+        """The URLs of these anchors, except those that another link spells the same way."""
+        counts = Counter(node.attrs.get("href") or "" for node in anchors)
+        everywhere = Counter(filter(counts.__contains__, self._references))
+        return {url for href, count in counts.items() if everywhere[href] <= count and (url := self.resolve(href))}
 
     def links_with_routes(self) -> list[str]:
         """On a rendered page, each hash route is a link of its own."""

@@ -8,11 +8,12 @@ from selectolax.lexbor import LexborNode
 from syndscrapy.extract.html.document import Document
 from syndscrapy.policy.actions import judge
 from syndscrapy.policy.actions.judge import Control
+from syndscrapy.policy.urls import host_of
 
 _SCRIPTED = (*judge.METHOD_ATTRIBUTES, *judge.SENDING_ATTRIBUTES, *judge.CONFIRM_ATTRIBUTES, "onclick")
 _SCRIPTED_LINKS = f"a[href]:is({','.join(f'[{name}]' for name in _SCRIPTED)})"
 #: Searching the bytes spares most pages a walk through the tree.
-_SCRIPTED_MARKS = (b"method=", b"confirm", b" hx-")
+_SCRIPTED_MARKS = (b"-method=", b"confirm=", b"confirm(", b" hx-")
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,17 +41,18 @@ def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *,
     if not document:
         return Hints(noindex)
     html, tree = document.html, document.tree
-    suspects = set(document.links if signed_in else filter(judge.may_act, document.links))
+    site = host_of(document.url).removeprefix("www.")  # another site's URL is judged if its turn ever comes
+    suspects = (
+        set(document.links) if signed_in else {url for url in document.links if site in url and judge.may_act(url)}
+    )
     if any(mark in html for mark in _SCRIPTED_MARKS):
         suspects.update(_targets(document, tree.css(_SCRIPTED_LINKS)))
-    nofollow = set(_targets(document, tree.css("a[href][rel~=nofollow i]"))) if b"nofollow" in html else set()
+    nofollow = document.linked_only_by(tree.css("a[href][rel~=nofollow i]")) if b"nofollow" in html else set()
     actions: dict[str, str] = {}
-    scripted, plain, followed, offers_sign_out = set[str](), set[str](), set[str](), False
+    scripted, plain, offers_sign_out = set[str](), set[str](), False
     tokens_count = bool(suspects) and not judge.shared_token(document.links)
-    for url, node in document.anchors_to(suspects | nofollow):
-        if url in nofollow and "nofollow" not in (node.attrs.get("rel") or "").lower():
-            followed.add(url)
-        if url not in suspects or (node.attrs.get("href") or "#").startswith("#"):
+    for url, node in document.anchors_to(suspects):
+        if (node.attrs.get("href") or "#").startswith("#"):
             continue
         control = Control(url, " ".join(node.text(separator=" ").split())[:200], node.attributes)
         if not (reason := judge.action_of(control, signed_in=signed_in, tokens_count=tokens_count)):
@@ -63,7 +65,7 @@ def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *,
     return Hints(
         noindex=noindex,
         follows_none=not directives.isdisjoint(("nofollow", "none")),
-        nofollow=frozenset(nofollow - followed),
+        nofollow=frozenset(nofollow),
         actions={url: reason for url, reason in actions.items() if url not in scripted or url not in plain},
         scripted=frozenset(scripted - plain),
         offers_sign_out=offers_sign_out,
