@@ -82,9 +82,10 @@ def is_layout(table: LexborNode) -> bool:
         return True
     cells = 0
     for node in islice(table.traverse(), 1, None):
-        if node.tag == "th" or node.tag in _PAGE_PARTS:
-            return node.tag != "th"
-        cells += node.tag == "td"
+        if (tag := node.tag) == "td":
+            cells += 1
+        elif tag == "th" or tag in _PAGE_PARTS:
+            return tag != "th"
     return cells < 2
 
 

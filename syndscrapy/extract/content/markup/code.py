@@ -107,7 +107,7 @@ def _remove_controls_beside(pre: LexborNode) -> None:
                 continue
             if re.search("|".join(_GUTTER_NAMES), classes_of(side)) and _NUMBERS.fullmatch(side.text()):
                 remove(side)
-            elif short_text(side):
+            elif _COPY.search(short_text(side) or ""):
                 for control in side.css(_CONTROLS):
                     if _COPY.fullmatch(control.text().strip()):
                         remove(control)
