@@ -6,6 +6,7 @@ from syndscrapy.policy.actions import Control, action_of, may_act
 
 ORIGIN = "https://a.test"
 NOFOLLOW, BUTTON = {"rel": "nofollow"}, {"class": "btn btn-danger"}
+DIGEST = "0a1b2c3d4e5f60718293a4b5c6d7e8f9"
 
 ALWAYS = [
     ("/accounts/logout/", "Logout"),
@@ -32,6 +33,13 @@ ALWAYS = [
     ("/notes/3", "x", {"data-turbo-method": "POST"}),
     ("/n.php?x=3", "Delete", {"onclick": "return confirm('Sure?')"}),
     ("/viewtopic.php?t=4&watch=topic&hash=0a1b2c3d", "Subscribe topic"),
+    (f"/index.php?action=logout;a1b2c3d={DIGEST}", ""),
+    ("/index.php?topic=4.0;action=deletemsg;msg=9", "Remove"),
+    (f"/index.php?action=notify;sa=on;e1f2a3b4={DIGEST}", "Notify"),
+    (f"/vote?id=33&how=up&auth={DIGEST}", ""),
+    ("/checkout/cart/add/product/12/form_key/Zx81kQpLm2/", "Add to Cart"),
+    ("/cart/change?line=1&quantity=0", "Remove"),
+    ("/exit.php", "Exit"),
 ]
 WHEN_SIGNED_IN = [
     ("/index.php?p=9", "Log out"),
@@ -48,6 +56,9 @@ WHEN_SIGNED_IN = [
     ("/orders/7/cancel", ""),
     ("/posts/brass-lamp/delete", "Delete"),
     ("/newsletter/unsubscribe", "Unsubscribe"),
+    ("/posts/5/like", "Like"),
+    ("/todo/5/done", "Mark as done"),
+    (f"/index.php?task=items.checkin&{DIGEST}=1", ""),
 ]
 PAGES = [
     ("/docs/api/logout.html", "logout"),
@@ -62,6 +73,11 @@ PAGES = [
     ("/2026/05/delete-your-account-in-three-steps/", "Delete your account in three steps", BUTTON),
     ("/cancel-culture", "Cancel culture"),
     ("/questions/17/remove-an-item-from-a-python-list", "Remove an item from a Python list"),
+    ("/2024/05/trash", "Trash"),
+    ("/voir.php?annonce=1234567", "Voir", BUTTON),
+    ("/annonces/AB12345678", "Maison", BUTTON),
+    ("/books?auth=Johnson", "Johnson"),
+    (f"/show?id={DIGEST}", "Report"),
     ("/tags/delete", "delete"),
     ("/search?q=logout", "logout"),
     ("/watch?v=8f3a1c9d7e", "Watch"),

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
@@ -19,7 +20,13 @@ METHOD_ATTRIBUTES = ("data-method", "data-turbo-method", "data-request-method", 
 SENDING_ATTRIBUTES = ("hx-post", "hx-put", "hx-patch", "hx-delete")
 CONFIRM_ATTRIBUTES = ("data-confirm", "data-turbo-confirm", "hx-confirm")
 
-_FORGERY_GUARD = lazy_pattern(r".*(?:nonce|[cx]srf|sectok|sesskey|authenticity|form_?(?:key|hash|token)).*", re.I)
+_FORGERY_GUARD = lazy_pattern(
+    r".*(?:(?<!an)nonce|[cx]srf|sectok|sesskey|authenticity|form_?(?:key|hash|token)).*", re.I
+)
+#: A parameter that only its looks show to be a token: a digest under `auth` or a random name, or as the name.
+_DIGEST_PARAMETER = lazy_pattern(r"(?:auth|(?=[a-f]*\d)[0-9a-f]{7,})=[0-9a-f]{32,}|[0-9a-f]{32}=1")
+_TOKEN_SEGMENT = lazy_pattern(r"(?=.*\d)(?=.*[A-Za-z])[A-Za-z\d]{10,}")
+_DATED = lazy_pattern(r"(?:.*/)?(?:19|20)\d\d/[01]\d(?:/[0-3]\d)?")
 _TOKEN_NAME = lazy_pattern(r".*token|.*_key|hash|sesc|tok", re.I)
 _PAGING_TOKEN = lazy_pattern(r".*(?:page|next|prev|continu|cursor|resum|sort|api).*", re.I)
 _TOKEN_VALUE = lazy_pattern(r"(?=.*[\dA-Z])[\w+/=%.:\\-]{6,}|[a-f]{8,}")
@@ -99,9 +106,10 @@ def shared_token(urls: Sequence[str]) -> bool:
 def _url_signs(url: str, tokens_count: bool) -> tuple[_Sign, ...]:
     _, _, path, query = split(url)
     segments = [unquote(segment) for segment in path.split("/") if segment][-12:]
-    pairs = [(unquote_plus(name), unquote_plus(value)) for name, value in query_pairs(query)[:50]]
+    pairs = [(unquote_plus(name), unquote_plus(value)) for name, value in query_pairs(query.replace(";", "&"))[:50]]
     verb = max(filter(None, [_path_sign(segments), *(_parameter_sign(*pair) for pair in pairs)]), default=None)
-    token = max(filter(None, (_token_sign(*pair, tokens_count) for pair in pairs)), default=None)
+    tokens = (_token_sign(*pair, tokens_count) for pair in (*pairs, *_path_tokens(segments)))
+    token = max(filter(None, tokens), default=None)
     if not (verb or token):
         return ()
     signs = [sign for sign in (verb, token) if sign]
@@ -112,6 +120,13 @@ def _url_signs(url: str, tokens_count: bool) -> tuple[_Sign, ...]:
     if _FILE.search(path):
         signs.append(_Sign(-2))
     return tuple(signs)
+
+
+def _path_tokens(segments: list[str]) -> Iterator[tuple[str, str]]:
+    """Some applications write their parameters as `/name/value`."""
+    for name, value in pairwise(segments):
+        if _TOKEN_SEGMENT.fullmatch(value) and _FORGERY_GUARD.fullmatch(name):
+            yield name, value
 
 
 def _said(verb: Verb, points: int) -> _Sign:
@@ -127,12 +142,15 @@ def _path_sign(segments: list[str]) -> _Sign | None:
     verb = verb_in(_DOCUMENT.sub("", _SCRIPT.sub("", name)))
     if not verb or verb.others:
         return _inner_sign(segments[: named[-1]])
-    has_object = len(named) < len(segments) and (named[-1] < len(segments) - 1 or folders[-1].isdigit())
-    points = verb.force + (has_object and verb.force == Force.STRONG) + bool(_SCRIPT.search(name))
+    is_dated = bool(_DATED.fullmatch("/".join(folders)))  # as a blog's posts are
+    follows_object = bool(folders) and folders[-1].isdigit() and not is_dated
+    has_object = follows_object or named[-1] < len(segments) - 1
+    is_aimed = follows_object if verb.force == Force.MILD else has_object and verb.force == Force.STRONG
+    points = verb.force + is_aimed + bool(_SCRIPT.search(name))
     if verb.force == Force.MILD and folders and (joined := verb_in(f"{folders[-1]} {name}")):
         points = max(points, joined.force + has_object)
     is_in_namespace = ":" in name  # as a wiki's own functions are
-    if not (has_object or is_in_namespace) and any(_READING.fullmatch(folder) for folder in folders):
+    if not (has_object or is_in_namespace) and (is_dated or any(map(_READING.fullmatch, folders))):
         points -= 3
     return _said(verb, points - bool(_DOCUMENT.search(name))) if points > 0 else None
 
@@ -156,6 +174,8 @@ def _parameter_sign(name: str, value: str) -> _Sign | None:
 
 
 def _token_sign(name: str, value: str, tokens_count: bool) -> _Sign | None:
+    if tokens_count and _DIGEST_PARAMETER.fullmatch(f"{name}={value}"):
+        return _Sign(3, f"it carries the one-time token '{name[:40]}'")
     is_token = _FORGERY_GUARD.fullmatch(name) or (_TOKEN_NAME.fullmatch(name) and not _PAGING_TOKEN.fullmatch(name))
     if not (is_token and tokens_count and _TOKEN_VALUE.fullmatch(value)):
         return None

@@ -41,12 +41,13 @@ _PHRASES = {
         annuler, retirer, desabonner, se desabonner, ajouter au, eliminar, borrar, cancelar, anadir al, agregar al,
         darse de baja, excluir, apagar, remover, adicionar ao, elimina, cancella, rimuovi, annulla, aggiungi al,
         verwijder, verwijderen, annuleren, in winkelwagen, usun, anuluj, do koszyka, ta bort, slett, удалить,
-        отменить, отписаться, в корзину, 削除, 删除, 삭제, カートに入れる, 加入购物车""",
+        отменить, отписаться, в корзину, 削除, 删除, 삭제, カートに入れる, 加入购物车, cart change, cart update,
+        basket update, exit""",
     Force.MILD: """add, new, create, edit, update, save, submit, send, set, reset, clear, empty, move, rename, merge,
         duplicate, clone, publish, archive, close, resolve, assign, accept, decline, confirm, lock, ban, block, spam,
         hide, pin, flag, mark, star, like, vote, follow, watch, bookmark, favorite, favourite, join, leave, buy, pay,
         run, start, stop, restart, flush, rebuild, install, upgrade, switch, disconnect, bearbeiten, hinzufugen,
-        modifier, ajouter, editar, anadir, agregar, adicionar, modifica, aggiungi, bewerken, toevoegen""",
+        modifier, ajouter, editar, anadir, agregar, adicionar, modifica, aggiungi, bewerken, toevoegen, change, done""",
 }
 #: What verbs act on, and the small words between.
 OBJECTS = frozenset(
@@ -54,7 +55,7 @@ OBJECTS = frozenset(
     changes comment comments compare cookies entry favorites favourites file forum forums image issue item items link
     list member message newsletter note notification notifications order page permanently post product read record
     reply review revision selected session special subscription task thread ticket topic topics trolley user users
-    version watchlist wish wishlist do ajax konto warenkorb panier carrito carrinho cesta carrello
+    msg version watchlist wish wishlist do ajax konto warenkorb panier carrito carrinho cesta carrello
     """.split()  # noqa: SIM905
 )
 
@@ -77,7 +78,7 @@ _VERBS = {"".join(phrase.split()): force for force, phrases in _PHRASES.items() 
 @lru_cache(maxsize=16_384)
 def _force_of(word: str) -> Force | None:
     """A verb may be joined to what it acts on, as in `deletepost` and `userlogout`."""
-    halves = ((word[:cut], word[cut:]) for cut in range(4, min(len(word) - 3, 16)))
+    halves = ((word[:cut], word[cut:]) for cut in range(4, min(len(word) - 2, 16)))
     verbs = (left if right in OBJECTS else right for left, right in halves if left in OBJECTS or right in OBJECTS)
     return _VERBS.get(word) or next(filter(None, map(_VERBS.get, verbs)), None)
 
