@@ -157,6 +157,4 @@ class Sessions:
         analysis = analyze_response(response, self._services.config, signed_in=True)
         if analysis.hints.offers_sign_out:
             return "alive"
-        can_sign_in = self._services.config.login_url or any(map(is_sign_in_url, analysis.links))
-        is_visitors = page.offered_sign_out and can_sign_in
-        return "ended" if is_visitors or is_sign_in_page(analysis) else "unknown"
+        return "ended" if page.offered_sign_out or is_sign_in_page(analysis) else "unknown"

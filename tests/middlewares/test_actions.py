@@ -50,8 +50,14 @@ def test_rechecks_spare_the_actions_that_a_crawl_has_stored(crawl, shell, site):
 
 @pytest.mark.parametrize(
     "refusal",
-    [moved("/login?next=1", 302), FORM, answer(status=401), linking("Orders", "/login", extra="Hello, guest")],
-    ids=["redirect", "form", "401", "a visitor's page"],
+    [
+        moved("/login?next=1", 302),
+        FORM,
+        answer(status=401),
+        linking("Orders", "/login", extra="Hello, guest"),
+        linking("Orders", extra="For members only"),
+    ],
+    ids=["redirect", "form", "401", "a visitor's page", "a page with no link to sign in"],
 )
 def test_an_ended_sign_in_leaves_the_rest_queued(crawl, site, refusal):
     allowance = [4]
@@ -74,6 +80,12 @@ def test_one_closed_page_is_no_ended_sign_in(crawl, site):
     result = crawl(web / "", **MEMBER)
     assert (result.titles, result["/staff"].cause) == (["a", "home"], "sign_in_required")
     assert result.status.state == "completed"
+
+
+def test_a_page_without_the_members_menu_is_no_ended_sign_in(crawl, site):
+    web = site({"/": linking("home", "/a", "/b", extra=SIGN_OUT), "*": lambda visit: linking(visit.path)})
+    result = crawl(web / "", **MEMBER)
+    assert (result.titles, result.status.state) == (["/a", "/b", "home"], "completed")
 
 
 def test_obeying_nofollow_skips_only_what_no_other_link_names(crawl, site):
