@@ -55,6 +55,16 @@ def test_what_varies_is_noise_and_the_price_beside_it_is_not(kind, price):
         assert is_change(make(old, "£89"), make(new, price), make(again, price))
 
 
+def test_picks_in_paragraphs_are_noise_even_where_one_is_the_same_by_chance():
+    def picks(price, *names):
+        lines = "".join(f"<p><a href=/{name}>{name}</a> £{WORDS.index(name)}</p>" for name in names)
+        return f"<p>{price}</p><div><h3>Others liked</h3>{lines}</div>"
+
+    old = picks("£89", "oak", "elm", "ash")
+    assert not is_change(old, picks("£89", "yew", "fir", "box"), picks("£89", "yew", "bay", "teak"))
+    assert is_change(old, picks("£79", "yew", "fir", "box"), picks("£79", "yew", "bay", "teak"))
+
+
 def test_a_price_that_moves_on_every_visit_is_news():
     assert is_change("<p>£10</p>", "<p>£11</p>", "<p>£12</p>")
     assert is_change(

@@ -13,6 +13,8 @@ from syndscrapy.change.trade import trade_facts
 _MARGIN = 4
 #: A suggested item has at most this many blocks.
 _CARD = 6
+#: A paragraph that suggests an item has at most this many words.
+_TEASER = 12
 
 
 def _targets(blocks: Iterable[Block]) -> set[str]:
@@ -53,9 +55,16 @@ def _are_alike(items: list[Part]) -> bool:
     return all(2 * len(first & names) > len(first | names) for names in others)
 
 
+def _is_teaser(block: Block) -> bool:
+    """A link with a few words, unlike a paragraph of prose."""
+    return len(block.key.split()) <= _TEASER and bool(_targets([block]))
+
+
 def _list_spot(part: Part, here: _Visit, there: _Visit) -> Spot | None:
     ours, theirs = part.siblings, there.lists.get(part.list_address, [])
-    if part.tag in ("p", "#text", "body", "") or here.has_title(*ours) or there.has_title(*theirs):
+    if part.tag in ("#text", "body", "") or here.has_title(*ours) or there.has_title(*theirs):
+        return None
+    if part.tag == "p" and not all(map(_is_teaser, [*here.within(*ours), *there.within(*theirs)])):
         return None
     size, varied = max(len(ours), len(theirs)), len(here.varied(ours) | there.varied(theirs))
     if size > 1 and here.item_keys(ours) == there.item_keys(theirs):
