@@ -100,7 +100,7 @@ def analyze(
 
         fields = with_offers(fields, document, url, rules)
     file = File(body, media, url, encoding) if body is not None and not document else None
-    button = unpressed_button(document, url) if document and document.has_script else None
+    button = unpressed_button(document, url) if document else None
     if body is not None:
         meaning = read_meaning(body, media, url, encoding, Rules.of(rules), document=document, file=file)
         facts.update(raw_sha256=sha256(body).hexdigest(), fingerprint=meaning.fingerprint, warning=meaning.warning)

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass
 
 from syndscrapy.policy.traps.view_urls import NAME_MARK, address_of, exclusion, tool_in_path, without_numbers
@@ -16,6 +16,8 @@ from syndscrapy.store.notes import CUT_VIEWS
 #: Beyond this many families, a URL of a further one counts under its host.
 MOST_FAMILIES = 2000
 MOST_CUTS = 500
+#: At least this many families under one folder, with fewer URLs each than this on average, are shown as one.
+SCATTERED_FAMILIES, SCATTERED_SIZE = 20, 5
 
 
 @dataclass(frozen=True)
@@ -89,8 +91,25 @@ async def read_patterns(store: Store) -> list[UrlFamily]:
     async for each in pending_urls(store):
         if each.reason not in ("out_of_scope", "already_reached"):
             count(each.url, f"skipped:{each.reason}" if each.reason else "queued", each.detail or "")
+    for folder, patterns in _scattered(counts, set(cuts)):
+        merged = sum((counts.pop(pattern) for pattern in patterns), Counter[str]())
+        counts[f"{folder}/*"].update(merged)
+        examples.setdefault(f"{folder}/*", examples[patterns[0]])
     largest = sorted(counts, key=lambda pattern: (-counts[pattern].total(), pattern))
     return [_family(pattern, counts[pattern], examples[pattern]) for pattern in largest]
+
+
+def _scattered(counts: Mapping[str, Counter[str]], cuts: set[str]) -> Iterator[tuple[str, list[str]]]:
+    """The folders, two deep, whose URLs have a family for nearly each one, as facets that are written as paths do."""
+    folders: defaultdict[str, list[str]] = defaultdict(list)
+    for pattern in counts:
+        *folder, _ = pattern.partition("?")[0].split("/", 3)
+        if len(folder) == 3 and pattern not in cuts:
+            folders["/".join(folder)].append(pattern)
+    for name, patterns in folders.items():
+        size = sum(counts[pattern].total() for pattern in patterns)
+        if len(patterns) >= SCATTERED_FAMILIES and size < SCATTERED_SIZE * len(patterns):
+            yield name, patterns
 
 
 def _family(pattern: str, counts: Counter[str], example: str) -> UrlFamily:

@@ -42,3 +42,10 @@ def test_reading_the_content_leaves_the_tree_whole():
 def test_a_body_that_was_not_read_has_no_hashes():
     analysis = analyze(None, [("content-type", "image/png"), ("Refresh", "0; url=/next")], URL, CrawlConfig())
     assert (analysis.raw_sha256, analysis.fingerprint, analysis.links) == (None, None, ["http://a.test/next"])
+
+
+def test_a_button_whose_only_script_is_its_own_handler_is_seen():
+    page = PAGE + b'<button onclick="list.append(rest.content)">Show 10 more results</button>'
+    left, expanded = (analyze(page, HTML, URL, CrawlConfig(expand=each), encoding="utf-8") for each in (False, True))
+    assert "Show 10 more results" in left.render.reasons[0]
+    assert (left.render.needed, expanded.render.needed) == (False, True)

@@ -15,7 +15,8 @@ ACTING = f'{SIGN_OUT}<a href="/orders/7/cancel">Cancel</a><a href="/notes/3" dat
 
 
 def test_no_way_leads_to_an_action_until_that_is_asked_for(crawl, site):
-    web = site({"/": linking("home", "/hop", extra=ACTING), "/hop": moved("/w?do=logout", 302), "*": linking("done")})
+    web = site({"/": linking("home", "/hop", extra=ACTING), "/hop": moved("/w?do=logout", 302)})
+    web.pages["*"] = linking("done", extra=SIGN_OUT)
     web.pages["/sitemap.xml"] = answer(f"<urlset><url><loc>{web / 'w?do=purge'}</loc></url></urlset>", kind="text/xml")
     result = crawl(web / "", **MEMBER)
     assert (web.asked, result["/hop"].cause) == (["/", "/hop"], "action")
