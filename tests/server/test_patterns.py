@@ -1,5 +1,6 @@
 import json
 import re
+from itertools import combinations
 from pathlib import Path
 
 from web import linking
@@ -63,3 +64,14 @@ async def test_python_and_mcp_can_do_the_same(site):
     assert '"cut":true' in await mcp.get_patterns(tools.Patterns(crawl_id="t"))
     assert "logout.php (action)" in await mcp.get_skipped(tools.Skipped(crawl_id="t", reason="action"))
     assert "Pages removed: 1." in await mcp.forget(tools.Forget(crawl_id="t", match="post-k$"))
+
+
+def test_facets_that_are_written_as_paths_are_one_family(api, site):
+    mixes = (mix for size in (1, 2, 3) for mix in combinations("bcdfghj", size))
+    facets = [f"/shop/shoes/{'/'.join(mix)}" for mix in mixes]
+    others = ["/shop/shoes", "/shop/hats/red", "/shop/hats/blue"]
+    web = site({"/": linking("home", *facets, *others), "*": linking("a list")})
+    largest, hats, *_ = api.get(api.crawl(web, monitor=False, max_pages=2) + "/patterns")
+    assert [family["pattern"].partition("/")[2] for family in (largest, hats)] == ["shop/shoes/*", "shop/hats/{name}"]
+    assert largest["pages"] + largest["queued"] + sum(largest["skipped"].values()) == len(facets)
+    assert [path for path in facets + others if re.search(largest["exclude"], web.origin + path)] == facets
