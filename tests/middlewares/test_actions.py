@@ -28,6 +28,13 @@ def test_no_way_leads_to_an_action_until_that_is_asked_for(crawl, site):
     assert sorted(web.asked[2:]) == ["/bye", "/notes/3", "/orders/7/cancel", "/w?do=purge"]
 
 
+def test_a_link_is_judged_by_the_name_of_its_picture(crawl, site):
+    icons = '<a href="/bye"><img src="/door.png" alt="Log out"></a><a href="/7/cancel"><i title="Cancel"></i></a>'
+    web = site({"/": linking("home", extra=icons), "*": linking("done")})
+    assert crawl(web / "", **MEMBER).status.stats.skipped_by_reason == {"action": 2}
+    assert web.asked == ["/"]
+
+
 def test_a_url_that_scripts_delete_is_a_page_if_it_is_also_linked(crawl, site):
     buttons = "".join(f'<a href="/notes/{n}" data-method="delete">Delete</a>' for n in (1, 2, 3))
     web = site(

@@ -54,7 +54,7 @@ def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *,
     for url, node in document.anchors_to(suspects):
         if (node.attrs.get("href") or "#").startswith("#"):
             continue
-        control = Control(url, " ".join(node.text(separator=" ").split())[:200], node.attributes)
+        control = Control(url, _label(node), node.attributes)
         if not (reason := judge.action_of(control, signed_in=signed_in, tokens_count=tokens_count)):
             plain.add(url)
             continue
@@ -83,6 +83,14 @@ def robots_directives(lists: Iterable[str]) -> set[str]:
                 break
             found.update(directive.split())
     return found
+
+
+def _label(link: LexborNode) -> str:
+    """Its text, or what its picture or icon is called."""
+    words = link.text(separator=" ").split()
+    if not words and (icon := link.css_first("[alt], [aria-label], [title]")):
+        words = (icon.attrs.get("alt") or icon.attrs.get("aria-label") or icon.attrs.get("title") or "").split()
+    return " ".join(words)[:200]
 
 
 def _targets(document: Document, links: Iterable[LexborNode]) -> Iterable[str]:
