@@ -1,10 +1,12 @@
 """When to check a page again, from how often it has been seen to change."""
 
 import math
-from typing import NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.cron import next_moment
+
+if TYPE_CHECKING:  # `status` must start without pydantic
+    from syndscrapy.settings.config import CrawlConfig
 
 DAY = 86_400.0
 #: Without a budget, a page is checked this often for each change that is expected of it.
@@ -28,7 +30,7 @@ class Limits(NamedTuple):
     longest: float = 30 * DAY
 
     @classmethod
-    def of(cls, config: CrawlConfig) -> Self:
+    def of(cls, config: "CrawlConfig") -> Self:
         """A default gives way to a value that was given, and the first interval to a bound that was given."""
         if config.every:
             return cls(config.every, config.every, config.every)
@@ -121,7 +123,7 @@ def describe(history: History, limits: Limits, *, budget: Share | None = None, a
     return f"checked every {_spoken(seconds)}: {'; '.join(reasons)}"
 
 
-def fixed_time(config: CrawlConfig, now: float, was_due: float = 0) -> float | None:
+def fixed_time(config: "CrawlConfig", now: float, was_due: float = 0) -> float | None:
     """When the check after one at `now` is due, if the user has fixed that. Missed checks are not made up for."""
     if config.schedule:
         return next_moment(config.schedule, config.timezone, now)
@@ -130,7 +132,7 @@ def fixed_time(config: CrawlConfig, now: float, was_due: float = 0) -> float | N
     return None
 
 
-def describe_fixed(config: CrawlConfig) -> str | None:
+def describe_fixed(config: "CrawlConfig") -> str | None:
     if config.schedule:
         return f"checked at '{config.schedule}' in {config.timezone}, as --schedule says"
     return f"checked every {_spoken(config.every)}, as --every says" if config.every else None

@@ -49,7 +49,11 @@ def warn_of_unused_proxies(crawl: Crawl, settings: BaseSettings) -> None:
 
 def warn_of_other_scheduler(settings: BaseSettings, ours: str) -> None:
     chosen = settings["SCHEDULER"]
-    if chosen != ours and load_object(ours) not in load_object(chosen).__mro__:  # issubclass accepts any scheduler
+    try:  # not issubclass, which Scrapy lets accept any scheduler
+        is_ours = chosen == ours or load_object(ours) in load_object(chosen).__mro__
+    except (ImportError, NameError, ValueError):  # Scrapy reports that when it builds the scheduler
+        return
+    if not is_ours:
         logger.warning(
             "SCHEDULER is %s, so syndscrapy stores nothing: no crawl ID, resume, export or status. To have those, "
             "remove SCHEDULER from the settings. syndscrapy's own scheduler also serves scrapy-redis's spiders.",

@@ -1,16 +1,18 @@
 """Whether a crawl's checks and receivers are working, and why a change did or did not alert."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 from urllib.parse import urlsplit
 
 from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.records import NOTABLE, Change, ChangeClass, ReceiverStatus, Stats, timestamp
 from syndscrapy.settings.conditions import parse_condition
-from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.receivers import receiver_host, receiver_name, service_of
 from syndscrapy.store.alert_notes import FAILURES, LOSSES, OUTBOXES, WATCH_SELECTOR, WEBHOOK, Outbox
 from syndscrapy.store.base import Store
+
+if TYPE_CHECKING:  # `status` must start without pydantic
+    from syndscrapy.settings.config import CrawlConfig
 
 SHOWN_TROUBLES = EXPLAINED_CHANGES = 5
 #: How many of the log's latest entries are searched for a page's.
@@ -57,7 +59,7 @@ async def read_troubles(store: Store, options: Mapping[str, Any]) -> list[Troubl
     return troubles
 
 
-async def read_health(store: Store, config: CrawlConfig, stats: Stats) -> Health:
+async def read_health(store: Store, config: "CrawlConfig", stats: Stats) -> Health:
     found = await read_troubles(store, config.given())
     troubles = [trouble for trouble in found if not 0 < trouble.checks < config.alert_after]
     is_widespread = len(troubles) * 2 >= stats.done + stats.failed
@@ -120,7 +122,7 @@ def _verdict(change: Change) -> str:
     return f"{'an' if change.conditions.met else 'no'} alert, as {change.conditions.reason}"
 
 
-async def alert_lines(store: Store, config: CrawlConfig, url: str) -> list[str]:
+async def alert_lines(store: Store, config: "CrawlConfig", url: str) -> list[str]:
     """Why each of a page's latest changes did or did not alert, and whom it has yet to reach."""
     if not (config.when or config.notify or config.webhook):
         return []

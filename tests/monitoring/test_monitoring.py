@@ -118,7 +118,7 @@ def test_new_pages_come_from_sitemaps_within_the_budget_but_not_from_a_higher_bu
     web.pages["/sitemap.xml"] = answer(f"{web / 'b'}\n{web / 'c'}\n", kind="text/plain")
     result = recheck()
     assert (result.counts["new"], logged()) == (1, [("/b", "new")])
-    assert result.incomplete == ["1 URL not fetched, as --max-pages 3 is reached"]
+    assert result.incomplete == ["1 new page was not fetched, as --max-pages 3 is reached; recrawl with a higher one"]
 
 
 def test_only_due_pages_are_checked_and_a_limit_counts_pages(shop, crawl):

@@ -46,8 +46,11 @@ def test_a_short_page_is_not_a_blank_one(markup, blank):
 
 def test_hash_routes_are_pages_and_other_fragments_are_not():
     document = parse("<a href='#/a b'></a><a href='#top'></a><a href='/x#!/y'></a><a href='mailto:a#/b'></a>")
-    document.keep_routes()
-    assert document.links == ["http://a.example/app#/a%20b", "http://a.example/app", "http://a.example/x#!/y"]
+    assert document.links_with_routes() == [
+        "http://a.example/app#/a%20b",
+        "http://a.example/app",
+        "http://a.example/x#!/y",
+    ]
     keys = [url_key(seed_url(f"a.example/{fragment}")) for fragment in ("", "#top", "#/", "#/a", "#/b")]
     assert keys[0] == keys[1] == keys[2] and len(set(keys)) == 3
 

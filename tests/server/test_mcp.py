@@ -34,7 +34,7 @@ async def read_on(client, tool, **arguments):
 async def tour(client, site):
     web = site({"/": linking("Top", "/long", *MEDIUM), "/long": LONG, **MEDIUM})
     tools = (await client.list_tools()).tools
-    assert len(tools) == 22
+    assert len(tools) == 25
     assert all(tool.description and tool.input_schema["additionalProperties"] is False for tool in tools)
     assert "ready" in await call(client, "health")
 

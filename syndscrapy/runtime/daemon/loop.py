@@ -75,6 +75,8 @@ class TrackedCrawl:
     started_at: float = 0
     #: Its last run ended by itself, and it has not been read since.
     has_just_run: bool = False
+    #: It was given new work since its last run began, so what that run left is no sign of a stall.
+    was_woken: bool = False
     alerting: asyncio.Task[None] | None = None
     #: It was written to while its alerts were being sent.
     has_more_alerts: bool = False
@@ -145,6 +147,7 @@ class Daemon(ABC):
         """Look at a crawl now, whatever was in its way."""
         crawl = self._track(crawl_id)
         crawl.need, crawl.resting_until, crawl.problem = Need(), 0, None
+        crawl.was_woken, crawl.has_just_run = True, False
         self._read_soon(crawl)
 
     def problem(self, crawl_id: str) -> str | None:
@@ -344,6 +347,7 @@ class Daemon(ABC):
 
     async def _join(self, crawl: TrackedCrawl, store: Store) -> None:
         adapter, is_scheduled = await self.adapter_of(store), crawl.need.is_scheduled
+        crawl.was_woken = False
         joined = Crawl(store, terms=partial(self.options_of, adapter, store), capacity=self.capacity)
         await joined.join()
         try:
@@ -356,7 +360,7 @@ class Daemon(ABC):
             else:
                 await self.run_job(job)
             self._note_rests(crawl, joined)
-            crawl.has_just_run = not job.stop_reason
+            crawl.has_just_run = not (job.stop_reason or crawl.was_woken)
             if crawl.has_just_run and crawl.need.origin and not self._once and self._can_wait(joined.config):
                 crawl.stamp, crawl.need = None, replace(crawl.need, due=math.inf)  # the next poll has it read
         finally:
