@@ -21,6 +21,11 @@ def redirect_note(new_target: str, old_target: str) -> str:
     return f"it now leads to {new_target}, not {old_target}"
 
 
+def leads_elsewhere(change: Change) -> bool:
+    """Whether the page now ends at another address than before."""
+    return bool(_REDIRECT_NOTE.fullmatch(change.note or ""))
+
+
 def new_address(change: Change) -> str | None:
     """Where a page that used to answer for itself now redirects to, unless only the spelling differs."""
     match = _REDIRECT_NOTE.fullmatch(change.note or "")

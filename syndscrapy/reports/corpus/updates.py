@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from datetime import datetime
 from typing import NamedTuple, Self
 
+from syndscrapy.change.grouping.moves import leads_elsewhere
 from syndscrapy.errors import OptionError
 from syndscrapy.policy.urls import url_key
 from syndscrapy.records import NOTABLE, ChangeClass, Page
@@ -71,10 +72,14 @@ class Updates:
         if since.time and since.time / 1000 + _COMMIT_SECONDS * 2 < created_at:
             raise OptionError("since", f"is older than crawl {store.crawl_id!r}; begin again with 'start'")
         logged, last_change = dict[str, tuple[ChangeClass, int]](), since.change
-        while changes := await store.changes(last_change, classes=NOTABLE):
+        while changes := await store.changes(last_change, classes=(*NOTABLE, "representation_changed")):
             for change in changes:
+                if change.change not in NOTABLE and not leads_elsewhere(change):
+                    continue
+                # A page's address is part of what is exported, so a move counts even if the text is the same.
+                kind: ChangeClass = change.change if change.change in NOTABLE else "semantic_changed"
                 was_new = change.url in logged and logged[change.url][0] != "semantic_changed"
-                logged[change.url] = "new" if was_new else change.change, change.cursor
+                logged[change.url] = "new" if was_new else kind, change.cursor
             last_change = changes[-1].cursor
         updates = cls(store, since, UpdateCursor(last_change, last_page, int(now * 1000)), logged)
         updates._only = only or updates._only

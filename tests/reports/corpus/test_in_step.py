@@ -260,3 +260,14 @@ def test_a_forgotten_page_leaves_the_folder_the_updates_and_the_index(web, crawl
     assert [(row["url"], row["change"]) for row in found] == [(web / "edited", "gone")]
     assert rows("jsonl", since=cursor)[0] == [] and sync() == [[], [], ["edited"]]
     assert asyncio.run(crawler.find("t", "edited workshop")) == []
+
+
+def test_since_gives_a_page_that_moved_with_the_same_bytes(web, crawl):
+    crawl(web / "")
+    _, cursor = rows("jsonl", since="start")
+    web.pages["/moved"] = web.pages["/same"]
+    web.pages["/same"] = answer("", status=301, Location="/moved")
+    asyncio.run(recrawl(open_catalog(), "t", {}, force=True))
+    (row,), cursor = rows("jsonl", since=cursor)
+    assert (row["url"], row["final_url"], row["change"]) == (web / "same", web / "moved", "semantic_changed")
+    assert rows("jsonl", since=cursor)[0] == []
