@@ -160,3 +160,33 @@ def test_another_amount_is_not_the_price_even_where_there_is_none(other):
 @pytest.mark.parametrize("written", ["１２，８００円", "¥12,\u200b800", "\u200f12,800\xa0\u200f¥"])
 def test_wide_and_unseen_characters_do_not_split_a_price(written):
     assert offer(f"<p>{written}</p>")[:2] == (12800, "JPY")
+
+
+def spans(text, tag="span"):
+    return "".join(f"<{tag}>{character}</{tag}>" for character in text)
+
+
+@pytest.mark.parametrize(
+    ("body", "language", "wanted"),
+    [
+        ("<p>Free</p><p>Extra shades $4.99</p>", "en", (None, None)),
+        ('<p><del>$9</del> Free</p><p>Shades <b class="price">$4.99</b></p>', "en", (None, None)),
+        ("<dl><dt>Delivery<dd>Free</dl><p>$49</p>", "en", (49, "USD")),
+        ("<p>$49</p><dl><dt>Engraving<dd>Free</dl>", "en", (49, "USD")),
+        (f"<p>{spans('$129.99')}</p>", "en", (129.99, "USD")),
+        (f"<p>{spans('1.299€')}</p>", "de", (1299, "EUR")),
+        (f"<p>{spans('$49')}<sup>99</sup></p>", "en", (49.99, "USD")),
+        (f"<p>{spans('$49')}{spans('99', 'sup')}</p>", "en", (None, None)),
+        (f"<p>{spans('$1234567890')}</p>", "en", (None, None)),
+        ("<p>1&nbsp;299:-</p><p>Frakt 49:-</p><p>99:-/mån</p>", "sv", (1299, "SEK")),
+        ("<p>Step 1:-</p>", "en", (None, None)),
+        ("<p>Fr. 1'299.–</p>", "de-CH", (1299, "CHF")),
+        ("<p>statt Fr. 89.90</p><p>Fr. 49.90</p>", "de-CH", (49.9, "CHF")),
+        ("<p>49 €</p><p>Mo.-Fr. 9.00 Uhr</p><p>Fr. 12.05.</p>", "de", (49, "EUR")),
+        ("<p>$9<small>/month</small></p>", "en", (9, "USD")),
+        ("<p>$108</p><p>$9/month</p>", "en", (108, "USD")),
+        ("<p>Or pay $9/month</p>", "en", (None, None)),
+    ],
+)
+def test_unusual_spellings_give_the_right_price_or_none(body, language, wanted):
+    assert offer(body, language=language)[:2] == wanted

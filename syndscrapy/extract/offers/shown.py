@@ -8,6 +8,7 @@ from typing import NamedTuple
 from syndscrapy.extract.fields.numbers import Style, to_money
 from syndscrapy.extract.offers.lines import Piece
 from syndscrapy.extract.offers.offer import SIGN, exact_sign
+from syndscrapy.extract.offers.spellings import subscription_price, with_digits_joined, with_usual_signs
 from syndscrapy.extract.offers.stock import shown_stock
 
 #: The most characters in a line that states a price.
@@ -38,7 +39,7 @@ _OTHER_AMOUNT = re.compile(r"\bsav(?:e|ings?)\b|unit-price|price-per|per-unit|mo
 _REDUCED = re.compile(r"<ins>|\b(?:sale|special|now|current|final|new|reduced|discounted|offer)\b")
 _FORMER_WORDS = re.compile(
     r"(?:\bwas|\brrp|\bmsrp|\buvp|\bstatt|\bvorher|\bavant|\bantes|previously|originally|compare at|down from|"
-    r"\bwar|\bétait|\bera|au lieu de|\bvoorheen|\bm\.?r\.?p|原价|原價|参考価格|정가|"
+    r"\bwar|\bétait|\bera|au lieu de|\bvoorheen|\bord\.? ?pris|\btidigare pris|\bm\.?r\.?p|原价|原價|参考価格|정가|"
     r"reduced from|instead of|\b(?:list|old|original|retail|previous) price)(?: was)?\W*$"
 )
 _REGULAR_WORDS = re.compile(r"\b(?:regular(?: price)?|reg|excl?\.? (?:tax|vat))\W*$")
@@ -48,7 +49,7 @@ _OTHER_BEFORE = re.compile(
     r"(?:\bsav(?:e|ings?)|\bover|\babove|\bunder|\bspend|\bworth|\bvalue|\bup to|shipping|delivery|postage|versand\w*|"
     r"économi\w+|\bdont|livraison|\bahorr\w+|envío|risparmi\w*|spedizione|verzend\w+|\bfrete|送料|运费|배송비|"
     r"\bcoupon|\b30 (?:days|tagen?|jours|días|giorni|dagen|dni)|\b\d+ ?x(?: de)?|(?:k?g|m?l) ?=|"
-    r"\bsparen|\btotal|\bsubtotal|\bdeposit|\bfee|payments? of|installments? of|as low as|^tax|^vat)"
+    r"\bspara|\bfrakt|\bsparen|\btotal|\bsubtotal|\bdeposit|\bfee|payments? of|installments? of|as low as|^tax|^vat)"
     r"(?: (?:from|of|is|only|nur|costs?))?\W*$|"
     r"(?:shipping|delivery|versand|lieferung|livraison|envío|verzend|spedizione|frete)\D{0,30}"
     r"\b(?:orders?(?: of)?|ab|dès|partir de|desde|vanaf|da|acima de)\W*$|(?:^|[ (])[-+−]$|\+ $"
@@ -56,8 +57,10 @@ _OTHER_BEFORE = re.compile(
 _OTHER_AFTER = re.compile(
     r" ?(?:off\b|discount|saving|rabatt|shipping|delivery|postage|versand|deposit|cashback|gift|"
     r"以上|mtl|monatlich|im monat|par mois|al mes|[mb]illion|[kmb]\b|"
-    r"(?:/|per |a )\s?(?:mo|week|wk|\d* ?(?:k?g|m?l|oz|lb)\b))"
+    r"(?:/|per |a )\s?(?:mo|mån|mnd|week|wk|\d* ?(?:k?g|m?l|oz|lb)\b))"
 )
+_FREE = re.compile(r"(?:(?:price|preis|prix|precio)\W*)?(?:free|gr[aá]tis|gratuit[eo]?|kostenlos|無料|免费)[.!]?")
+_SERVICE = re.compile(r"shipping|deliver|postage|returns?\b|pick.?up|collect|versand|liefer|livraison|envío|verzend")
 _RANGE = re.compile(r"[ \0]*(?:-|–|—|to|bis)[ \0]*")
 
 
@@ -102,7 +105,10 @@ def _prices(line: list[Piece], language: str) -> Iterator[Price]:
     joined = "\0".join(piece.text for piece in line)
     if len(joined) > LONGEST_LINE or not re.search(r"\d", joined):
         return
-    matches = list(_MONEY.finditer(text := _with_cents(joined, language)))
+    line = with_digits_joined(line)
+    joined = "\0".join(piece.text for piece in line)
+    usual = with_usual_signs(joined, language, is_marked="price" in " ".join(line[-1].marks))
+    matches = list(_MONEY.finditer(text := _with_cents(usual, language)))
     words = len(re.findall(r"[^\W\d]{2,}", _MONEY.sub(" ", text))) if matches else 0
     position = 0
     for previous, match in zip([None, *matches], matches, strict=False):
@@ -126,6 +132,20 @@ def _prices(line: list[Piece], language: str) -> Iterator[Price]:
                 yield Price(amount, exact_sign(sign, gap, text[match.end() :]), rank, is_marked)
 
 
+def _is_free(lines: list[list[Piece]], language: str) -> bool:
+    """Whether "Free" stands alone, before any price, and is not said of delivery. Later amounts are for extras."""
+    texts = [
+        " ".join(piece.text.strip() for piece in line if not _STRUCK.search(" ".join(piece.marks[-2:]))).lower()
+        for line in lines
+    ]
+    for at, text in enumerate(texts):
+        if _FREE.fullmatch(text):
+            beside = [*texts[:at][-1:], *texts[at + 1 : at + 2]]
+            if not any(_SERVICE.search(label) and not re.search(r"\d", label) for label in beside):
+                return not any(price.rank for line in lines[:at] for price in _prices(line, language))
+    return False
+
+
 def read_shown(rings: Iterable[list[list[Piece]]], language: str) -> Shown:
     """`rings` are the lines at each distance from the product's heading. The nearest with a price decides."""
     prices: list[Price] = []
@@ -135,6 +155,8 @@ def read_shown(rings: Iterable[list[list[Piece]]], language: str) -> Shown:
     for lines in filter(None, rings):
         seen += lines
         if not prices:
+            if _is_free(lines, language):
+                return Shown([], former, shown_stock(seen))
             found = [price for line in lines for price in _prices(line, language)]
             former += [price.amount for price in found if price.rank == 0]
             prices = [price for price in found if price.rank]
@@ -144,6 +166,8 @@ def read_shown(rings: Iterable[list[list[Piece]]], language: str) -> Shown:
                 break
     else:
         in_stock = shown_stock(seen)
+    if not (prices or former) and in_stock is not False:  # beside another price, one by the month is an instalment
+        prices = [price for line in seen for price in _prices(subscription_price(line), language) if price.rank]
     prices = [price for price in prices if price.is_marked or price.rank == 3] or prices
     best = max((price.rank for price in prices), default=0)
     prices = [price for price in prices if price.rank == best]
