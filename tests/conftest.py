@@ -14,6 +14,7 @@ from syndscrapy.records import Page, Status
 from syndscrapy.reports.explain import explain
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime.operations.opening import open_crawl, open_resume
+from syndscrapy.sandbox import patterns
 from syndscrapy.store import open_catalog
 
 
@@ -40,6 +41,7 @@ def _confined(monkeypatch, tmp_path):
     monkeypatch.setenv("SYNDSCRAPY_ALLOW_NETWORK", f"{LOCAL},{OTHER}")
     monkeypatch.setenv("SYNDSCRAPY_DELAY", "0")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(patterns, "_is_serving", False)  # a `Service` sets it for the rest of its process
 
 
 @pytest.fixture

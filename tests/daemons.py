@@ -31,11 +31,14 @@ class Daemon:
         self.directory = tempfile.mkdtemp(prefix="syndscrapy-")
         self.options = {"cwd": self.directory}
         self.port = free_port()
+        self.process = None
 
     def start(self):
-        self.process = subprocess.Popen(
-            self.command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **self.options
-        )
+        """One that still runs is kept: a second would exit at once, and `kill` would miss the first from then on."""
+        if self.process is None or self.process.poll() is not None:
+            self.process = subprocess.Popen(
+                self.command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **self.options
+            )
         deadline = time.monotonic() + 120
         while True:
             try:

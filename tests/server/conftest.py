@@ -2,12 +2,9 @@ import pytest
 from daemons import emptied_daemons
 from serving import Api
 
-from syndscrapy.sandbox import patterns
-
 
 @pytest.fixture
-def serve(monkeypatch, _confined):
-    monkeypatch.setattr(patterns, "_is_serving", False)  # so that it is put back
+def serve(_confined):
     started = []
 
     def start(**options):

@@ -8,7 +8,7 @@ from serving import Api
 from web import linking, until
 
 from syndscrapy.runtime.daemon.watching import Watch
-from syndscrapy.runtime.operations import lifecycle
+from syndscrapy.runtime.operations import listing
 from syndscrapy.store import open_catalog
 
 
@@ -38,14 +38,14 @@ def test_a_resume_that_is_refused_leaves_the_crawl_paused(api, daemons, site):
 def test_an_outage_in_the_middle_of_a_list_refuses_it(api, daemons, site, monkeypatch):
     for _ in range(2):
         api.submit(site({}))
-    read = lifecycle.read_status
+    read = listing.read_status
 
     async def read_then_lose_the_server(store):
         status = await read(store)
         daemons[1].kill()
         return status
 
-    monkeypatch.setattr(lifecycle, "read_status", read_then_lose_the_server)
+    monkeypatch.setattr(listing, "read_status", read_then_lose_the_server)
     try:
         assert "PostgreSQL cannot be reached" in api.refusal("GET", "/v1/crawls", status=503)["message"]
     finally:
