@@ -25,6 +25,8 @@ MOST_PROBE_HOPS = 5
 REMEMBERED_FOLDERS = 20
 #: Without a page to ask for, this many in a row that lead to a sign-in show that it has ended.
 REFUSALS_IN_A_ROW = 5
+#: Once this many pages have offered to sign out, one that does not is worth a probe.
+USUAL_OFFERS = 3
 #: How long a sign-in that was found ended is believed to be so.
 ENDED_SECONDS = 5
 #: A page with a password field and less text than this is a sign-in page, whatever its title.
@@ -53,6 +55,8 @@ _GOOD_PAGES = NoteKind[list[GoodPage]]("member_pages", lambda stored: [GoodPage(
 @dataclass
 class _Session:
     good: dict[str, GoodPage] | None = None
+    #: How many pages have offered to sign out.
+    offers: int = 0
     refusals: int = 0
     ended_until: float = 0
     #: Faint signs that have proved wrong, and how many more are passed over before the next probe.
@@ -89,12 +93,15 @@ class Sessions:
         if session.good is None:
             stored = await self._services.recall(_GOOD_PAGES, origin) or []
             session.good = session.good or {_folder(page.url): page for page in stored}
+            if any(page.offered_sign_out for page in stored):  # a resumed crawl's cookies may have expired meanwhile
+                session.offers = USUAL_OFFERS
         return session.good
 
     async def note_good(self, page: GoodPage) -> None:
         origin, folder = origin_of(page.url), _folder(page.url)
         good = await self._good_pages(origin)
         self._sessions[origin].refusals = 0
+        self._sessions[origin].offers += page.offered_sign_out
         if folder in good and good[folder].offered_sign_out and not page.offered_sign_out:
             return
         good.pop(folder, None)
@@ -105,6 +112,9 @@ class Sessions:
 
     async def offered_sign_out(self, origin: str) -> bool:
         return any(page.offered_sign_out for page in (await self._good_pages(origin)).values())
+
+    def usually_offers_sign_out(self, origin: str) -> bool:
+        return self._sessions[origin].offers >= USUAL_OFFERS
 
     def renew(self, origin: str) -> None:
         """The crawl has signed in again."""

@@ -86,7 +86,8 @@ class SessionMiddleware(Component):
         had_offered = not offers and await sessions.offered_sign_out(origin_of(response.url))
         if had_offered and any(map(is_sign_in_url, analysis.links)):
             return _Sign("offers to sign in, where earlier pages offered to sign out", is_faint=True)
-        if had_offered and analysis.html:  # many sites link to no sign-in page
+        is_expected = self.services.config.login_url or sessions.usually_offers_sign_out(origin_of(response.url))
+        if had_offered and analysis.html and is_expected:  # many sites link to no sign-in page
             return _Sign("does not offer to sign out, as earlier pages did", is_faint=True)
         if analysis.html:  # a probe is not rendered, and would not see what scripts add
             await sessions.note_good(GoodPage(response.url, offers and RENDERED not in response.flags))

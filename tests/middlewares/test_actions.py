@@ -91,9 +91,11 @@ def test_one_closed_page_is_no_ended_sign_in(crawl, site):
 
 
 def test_a_page_without_the_members_menu_is_no_ended_sign_in(crawl, site):
-    web = site({"/": linking("home", "/a", "/b", extra=SIGN_OUT), "*": lambda visit: linking(visit.path)})
+    chain = {"/": "/a", "/a": "/b", "/b": "/print"}
+    web = site({path: linking(path, onward, extra=SIGN_OUT) for path, onward in chain.items()})
+    web.pages["/print"] = linking("/print")
     result = crawl(web / "", **MEMBER)
-    assert (result.titles, result.status.state) == (["/a", "/b", "home"], "completed")
+    assert (result.titles, result.status.state) == ([*chain, "/print"], "completed")
 
 
 def test_obeying_nofollow_skips_only_what_no_other_link_names(crawl, site):
