@@ -119,3 +119,20 @@ def test_a_newer_format_is_refused(old):
     old.steps.pop()
     with pytest.raises(StoreError, match=rf"format {len(old.steps) + 1}, and this syndscrapy reads up to .*upgrade"):
         old.open()
+
+
+async def test_reading_leaves_a_file_to_its_release_and_writing_does_not(tmp_path):
+    old = OldSqlite(tmp_path)
+    for _ in range(2):
+        async with await local_catalog(tmp_path).open("t") as store:
+            assert (await store.seeds(), await store.pages(), old.read()[0]) == (["old"], [], 1)
+    async with await local_catalog(tmp_path).open("t") as store:
+        await store.revise({"tags": ["lamps"]})
+    assert old.read()[0] == 2
+
+
+def test_opening_leaves_a_fleet_to_its_release():
+    old = OldPostgres(None)
+    old.open()
+    old.open()
+    assert old.read() == (1, "old")

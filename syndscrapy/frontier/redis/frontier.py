@@ -54,6 +54,7 @@ class RedisFrontier(TabledFrontier):
 
     @classmethod
     async def join(cls, store: PostgresStore, config: CrawlConfig) -> Self:
+        await store.raise_format()
         frontier = cls(store, config)
         await frontier._call(frontier._join)
         frontier._patient = store.patient = True

@@ -34,6 +34,7 @@ class SqliteFrontier(TabledFrontier):
     @classmethod
     async def join(cls, store: SqliteStore, config: CrawlConfig) -> Self:
         async with store.file.transaction(write=True):
+            store.file.migrate()
             frontier = cls(store, config, store.workers.join())
             store.file.execute("UPDATE queues SET held = 0 WHERE held")
             store.file.execute(  # a delay may have been shortened, or lifted

@@ -9,6 +9,7 @@ from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
 from syndscrapy.store.postgres.batch import IN_RANGE, OURS, Columns, CrawlLocation
+from syndscrapy.store.postgres.migrations import RAISE_FORMAT
 from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
 from syndscrapy.store.postgres.servers import Servers
 from syndscrapy.store.postgres.store import PostgresStore
@@ -47,6 +48,7 @@ class PostgresCatalog(Catalog):
         check_crawl_id(crawl_id)
         await self.servers.check(patient=self._patient)
         manifest = {"spider": spider, "created_at": timestamp(), "options": to_json(options), "count": len(seeds)}
+        await self._query(RAISE_FORMAT)
         await self._query(_CREATE, id=crawl_id, seeds=json.dumps(seeds), **manifest)
         return await self.open(crawl_id)
 

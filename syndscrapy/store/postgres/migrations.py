@@ -26,8 +26,17 @@ def _to_format_1(connection: Connection) -> None:
     connection.execute("CREATE TABLE format AS SELECT 0 AS version")
 
 
+def _has_additions(connection: Connection) -> bool:
+    return connection.execute("SELECT WHERE to_regclass('pages_by_content') IS NOT NULL", prepare=False).rowcount == 1
+
+
 def _to_format_2(connection: Connection) -> None:
-    """From here on stored JSON may have further fields, which readers of format 1 would fail on."""
+    """From here on stored JSON may have further fields, which readers of format 1 would fail on.
+
+    Its additions to the tables do not trouble them. So opening makes those, and the first write raises the number.
+    """
+    if _has_additions(connection):
+        return
     connection.execute("""
         CREATE TABLE search_pages (
             crawl integer REFERENCES crawls ON DELETE CASCADE,
@@ -47,6 +56,8 @@ def _to_format_2(connection: Connection) -> None:
 
 #: A format's number is its place here. Never edit a step that a release has shipped.
 MIGRATIONS: list[Callable[[Connection], None]] = [_to_format_1, _to_format_2]
+#: Comes before a write that a reader of format 1 could not read.
+RAISE_FORMAT = "UPDATE format SET version = 2 WHERE version = 1"
 
 
 def _has_tables(connection: Connection, schema: str) -> bool:
@@ -85,7 +96,8 @@ def check_encoding(connection: Connection) -> None:
 
 def migrate(connection: Connection, schema: str = SCHEMA) -> None:
     """In one transaction. Of several processes that try at once, one does it and the others wait."""
-    if stored_format(connection, schema) == len(MIGRATIONS):
+    steps = MIGRATIONS[stored_format(connection, schema) :]
+    if not steps or (steps == [_to_format_2] and _has_additions(connection)):
         return
     check_encoding(connection)
     with connection.transaction():
@@ -93,6 +105,8 @@ def migrate(connection: Connection, schema: str = SCHEMA) -> None:
         # Even with IF NOT EXISTS, CREATE SCHEMA needs a right on the whole database.
         if not connection.execute("SELECT FROM pg_namespace WHERE nspname = %s", [schema]).rowcount:
             connection.execute(SQL("CREATE SCHEMA {}").format(Identifier(schema)))
-        for step in MIGRATIONS[stored_format(connection, schema) :]:
+        steps = MIGRATIONS[stored_format(connection, schema) :]
+        for step in steps:
             step(connection)
-        connection.execute(f"UPDATE format SET version = {len(MIGRATIONS)}")
+        if steps != [_to_format_2]:
+            connection.execute(f"UPDATE format SET version = {len(MIGRATIONS)}")

@@ -27,6 +27,7 @@ from syndscrapy.store.base import (
 from syndscrapy.store.counters import stats_from
 from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
 from syndscrapy.store.postgres.batch import ID_BITS, IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
+from syndscrapy.store.postgres.migrations import RAISE_FORMAT
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
 from syndscrapy.store.postgres.text_index import PostgresTextIndex
@@ -81,7 +82,11 @@ class PostgresStore(Store):
     async def seeds(self) -> list[str]:
         return [row["url"] for row in await self._query(f"SELECT url FROM seeds WHERE {OURS} ORDER BY position")]
 
+    async def raise_format(self) -> None:
+        await self._query(RAISE_FORMAT)
+
     async def revise(self, options: Mapping[str, Any] | None = None) -> int:
+        await self.raise_format()
         update = "UPDATE crawls SET revision = revision + 1, options = coalesce(%(options)s, options)"
         text = None if options is None else to_json(options)
         rows = await self._query(f"{update} WHERE {OURS} RETURNING revision", options=text)

@@ -13,7 +13,6 @@ from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import Catalog, Store, check_crawl_id
 from syndscrapy.store.sqlite.clock import rewind, seconds_ahead
 from syndscrapy.store.sqlite.file import SqliteFile, create_private
-from syndscrapy.store.sqlite.migrations import MIGRATIONS
 from syndscrapy.store.sqlite.store import SqliteStore
 from syndscrapy.store.sqlite.summaries import drop_summary, read_summaries, write_summaries
 from syndscrapy.store.sqlite.workers import Workers
@@ -80,13 +79,13 @@ class SqliteCatalog(Catalog):
         try:
             async with file.transaction():
                 version = file.format()
-                needs_writing = version < len(MIGRATIONS) or seconds_ahead(file, self._clock())
+                needs_writing = not file.is_readable(version) or seconds_ahead(file, self._clock())
             if version == 0:  # its creator died before the first commit
                 raise self._unknown(crawl_id)
             await file.prepare()
             if needs_writing:
                 async with file.transaction(write=True):
-                    file.migrate()
+                    file.migrate(for_reading=True)
                     rewind(file, self._clock())
         except BaseException:
             file.close()

@@ -12,7 +12,7 @@ from typing import Any
 
 from syndscrapy.errors import StoreError
 from syndscrapy.store.formats import refuse_newer
-from syndscrapy.store.sqlite.migrations import APPLICATION_ID, MIGRATIONS, migrate
+from syndscrapy.store.sqlite.migrations import APPLICATION_ID, MIGRATIONS, is_readable, migrate
 
 BUSY_SECONDS = 60
 #: Each commit rewrites the same few pages, and a checkpoint copies only the last version of each.
@@ -123,9 +123,12 @@ class SqliteFile:
         checkpoints = f"PRAGMA wal_autocheckpoint = {PAGES_BETWEEN_CHECKPOINTS}"
         await self._when_unlocked("PRAGMA journal_mode = WAL", "PRAGMA synchronous = NORMAL", checkpoints)
 
-    def migrate(self) -> int:
+    def is_readable(self, version: int) -> bool:
+        return is_readable(self._connection, version)
+
+    def migrate(self, *, for_reading: bool = False) -> int:
         """Bring the file up to date inside the caller's write transaction, and return the format that it had."""
-        migrate(self._connection, version := self.format())
+        migrate(self._connection, version := self.format(), for_reading=for_reading)
         return version
 
     async def close_in_thread(self) -> None:

@@ -23,8 +23,17 @@ def _to_format_1(connection: sqlite3.Connection) -> None:
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
 
+def _has_additions(connection: sqlite3.Connection) -> bool:
+    return connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'pages_by_content'").fetchone() is not None
+
+
 def _to_format_2(connection: sqlite3.Connection) -> None:
-    """From here on stored JSON may have further fields, which readers of format 1 would fail on."""
+    """From here on stored JSON may have further fields, which readers of format 1 would fail on.
+
+    Its additions to the tables do not trouble them. So opening makes those, and the first write raises the number.
+    """
+    if _has_additions(connection):
+        return
     # About when the last lease was given, which shows a clock that has gone back since.
     connection.execute("ALTER TABLE crawl ADD leased_at REAL NOT NULL DEFAULT 0")
     connection.execute("UPDATE crawl SET leased_at = (SELECT coalesce(max(leased_at), 0) FROM queues)")
@@ -37,8 +46,15 @@ def _to_format_2(connection: sqlite3.Connection) -> None:
 MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_to_format_1, _to_format_2]
 
 
-def migrate(connection: sqlite3.Connection, version: int) -> None:
+def is_readable(connection: sqlite3.Connection, version: int) -> bool:
+    return version == len(MIGRATIONS) or (MIGRATIONS[version:] == [_to_format_2] and _has_additions(connection))
+
+
+def migrate(connection: sqlite3.Connection, version: int, *, for_reading: bool = False) -> None:
     """Bring a file up from `version`, which the caller has read inside its write transaction."""
+    if for_reading and MIGRATIONS[version:] == [_to_format_2]:
+        _to_format_2(connection)
+        return
     for number, step in enumerate(MIGRATIONS[version:], version + 1):
         step(connection)
         connection.execute(f"PRAGMA user_version = {number}")

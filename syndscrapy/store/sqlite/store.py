@@ -55,6 +55,7 @@ class SqliteStore(Store):
 
     async def revise(self, options: Mapping[str, Any] | None = None) -> int:
         async with self.file.transaction(write=True):
+            self.file.migrate()
             text = None if options is None else to_json(options)
             self.file.execute("UPDATE crawl SET revision = revision + 1, options = coalesce(?, options)", (text,))
             return int(self.file.value("SELECT revision FROM crawl"))
