@@ -264,3 +264,15 @@ def test_any_soup_of_such_markup_is_read():
 
 def test_struck_text_that_starts_with_a_space_is_still_struck():
     assert markdown("<p>Now £49, was<del> £89</del>") == "Now £49, was ~~£89~~"
+
+
+@pytest.mark.parametrize(
+    ("html", "lines"),
+    [
+        ("<ol reversed><li>a<li>b<li>c</ol>", ["3. a", "2. b", "1. c"]),
+        ("<ol reversed start=10><li>a<li value=5>b<li>c</ol>", ["10. a", "5. b", "4. c"]),
+        ("<ol><li>a<li value=7>b<ol reversed><li>x<li>y</ol><li>c</ol>", ["1. a", "7. b", "2. x", "1. y", "8. c"]),
+    ],
+)
+def test_a_list_keeps_the_numbers_that_a_browser_shows(html, lines):
+    assert [line.strip() for line in markdown(html).splitlines() if line.strip()] == lines

@@ -15,6 +15,11 @@ _BULLET = re.compile(r"[•◦▪■●○‣⁃∙\uf0a7\uf0b7]\s*(?=\S)")
 _NUMBERED = re.compile(r"\(?(?:\d+(?:\.\d+)*|[a-z])[.)]\s")
 _LEADER = re.compile(r"(?: ?\.){6,} ?")
 _WORD = re.compile(r"\w*")
+#: English compounds that are written with a hyphen wherever they stand.
+_COMPOUND = re.compile(
+    r"well-(?!ness|ing|ies|spring|head)\w+|self-(?!ish|less|ie|hood|same)\w+"
+    r"|\w{4,}-(?:based|known|friendly|specific|oriented)"
+)
 _ONLY_NUMBER = re.compile(r"\W*(?:(?:page|seite|página|pagina|p\.) ?)?#(?: ?(?:/|of|von|de|sur|di) ?\d+)?\W*", re.I)
 #: Text this many times the usual size is a heading, if it is no longer than `_LONGEST_HEADING`.
 _LARGER, _LONGEST_HEADING = 1.15, 150
@@ -145,13 +150,14 @@ def _block(group: list[Line], levels: dict[float, int]) -> str:
 
 
 def _mend_broken_words(html: str) -> str:
-    """The hyphen stays in a word that has one elsewhere in the document, and beside a capital or a digit."""
+    """The hyphen stays in a usual compound, in one that the document has elsewhere, and beside a capital or a digit."""
     first, *pieces = html.split(HYPHEN)
     compounds = {pair for word in html.lower().split() if "-" in word for pair in pairwise(re.split(r"\W", word))}
     parts = [first]
     for piece in pieces:
         head, tail = _WORD.findall(parts[-1][:-40:-1])[0][::-1], _WORD.findall(piece[:40])[0]
         is_own = (head.lower(), tail.lower()) in compounds or not (head[-1:].islower() and tail[:1].islower())
+        is_own = is_own or bool(_COMPOUND.fullmatch(f"{head}-{tail}".lower()))
         parts.append("-" * is_own + piece)
     return "".join(parts)
 

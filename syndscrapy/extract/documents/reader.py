@@ -42,9 +42,13 @@ def _title(converted: Converted) -> str | None:
     """The one in the file's properties, else its first heading if that comes early, else its first line."""
     from selectolax.lexbor import LexborHTMLParser
 
+    from syndscrapy.extract.content.markup.typography import simplify_typography
+
     if (title := _one_line(converted.title)) and not _NO_TITLE.fullmatch(title):
         return title
     start = LexborHTMLParser(converted.html[:8192].replace("<br>", "<p>"))
+    if start.body:
+        simplify_typography(start.body)
     lines = [node for node in start.css("h1, h2, h3, p, li, pre, td, th") if node.text(strip=True)]
     heading = min(lines[:3], key=lambda node: node.tag if node.tag in ("h1", "h2", "h3") else "p", default=None)
     return _one_line(heading.text()[:MAX_TITLE]) if heading else None

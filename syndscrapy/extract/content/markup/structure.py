@@ -1,5 +1,7 @@
 """Lists and headings whose markup a browser shows well, but which Markdown needs in their regular shape."""
 
+import re
+
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.markup.nodes import new_element, outermost, remove, renamed
@@ -31,9 +33,32 @@ def _mend_between_items(root: LexborNode) -> None:
         _mend_list(listing)
 
 
+def _stated_number(node: LexborNode, name: str, default: int) -> int:
+    match = re.match(r"\s*([0-9]{1,9})", node.attrs.get(name) or "")
+    return int(match[1]) if match else default
+
+
+def _split_by_numbers(listing: LexborNode) -> None:
+    """Markdown's lists only count up by one, so each other step starts a list of its own."""
+    items = [child for child in listing.iter() if child.tag == "li"]
+    step = -1 if "reversed" in listing.attrs else 1
+    last, part = _stated_number(listing, "start", len(items) if step < 0 else 1) - step, None
+    for item in items:
+        number = _stated_number(item, "value", last + step)
+        if part is None or number != last + 1:
+            part = new_element(listing, "ol")
+            part.attrs["start"] = str(number)
+        part.insert_child(item, move=True)
+        last = number
+    listing.unwrap(delete_empty=True)
+
+
 def mend_lists(root: LexborNode) -> None:
     if root.css_first(_NO_ITEM):
         _mend_between_items(root)
+    numbered = [node if node.tag == "ol" else node.parent for node in root.css("ol[reversed], ol > li[value]")]
+    for ordered in {node.mem_id: node for node in numbered if node is not None and node.mem_id != root.mem_id}.values():
+        _split_by_numbers(ordered)
     for item in root.css(":not(ul, ol, menu) > li"):
         before = item.prev
         before = before.prev if before is not None and before.is_empty_text_node else before
