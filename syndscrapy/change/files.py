@@ -20,6 +20,7 @@ from syndscrapy.extract.documents.converted import Converted
 from syndscrapy.extract.fields.costs import check_file_selectors
 from syndscrapy.extract.files import File
 from syndscrapy.extract.html.document import Document
+from syndscrapy.policy.formats import without_guard
 from syndscrapy.policy.urls import WEB
 
 if TYPE_CHECKING:
@@ -79,10 +80,11 @@ def _html_blocks(html: str, file: File) -> list[Block]:
 class BytesMeaning(Meaning):
     """JSON by its value and any other file by its bytes, with lines for a diff if it is text."""
 
-    def __init__(self, file: File, rules: Rules) -> None:
+    def __init__(self, file: File, rules: Rules, *, is_first_version: bool = False) -> None:
         super().__init__(rules)
         self._file = file
-        self._value = json_fingerprint(file.body) if file.format == "json" else None
+        self._json = file.body if is_first_version else without_guard(file.body)
+        self._value = json_fingerprint(self._json, plain_prices=not is_first_version) if file.format == "json" else None
         self.fingerprint = self._value or sha256(file.body).hexdigest()
         if not self.by_bytes:
             self.fingerprint = self._hash_blocks()
@@ -96,7 +98,7 @@ class BytesMeaning(Meaning):
         file = self._file
         if file.text is None:
             return [plain_block(f"{file.media or 'file'}, {len(file.body):,} bytes, SHA-256 {self.fingerprint}")]
-        return self._rules.applied(map(plain_block, json_lines(file.body) if self._value else file.text.splitlines()))
+        return self._rules.applied(map(plain_block, json_lines(self._json) if self._value else file.text.splitlines()))
 
 
 class _Lines(Meaning):

@@ -10,6 +10,7 @@ from syndscrapy.change.noise import spelt, steady
 from syndscrapy.change.page_text import steady_bytes
 from syndscrapy.change.structured import structured_facts
 from syndscrapy.change.targets import each_target
+from syndscrapy.extract.fields.numbers import comparable_price
 from syndscrapy.extract.html.document import Document
 
 #: Stored with each page, as fingerprints made by different rules cannot be compared.
@@ -36,15 +37,18 @@ def _number(text: str) -> Any:
     return int(exact) if rounded.is_integer() else rounded
 
 
-def json_text(body: bytes | str, indent: int | None = None) -> str | None:
+def _with_plain_prices(members: dict[str, Any]) -> dict[str, Any]:
+    return {name: comparable_price(name, value) for name, value in members.items()}
+
+
+def json_text(body: bytes | str, indent: int | None = None, *, plain_prices: bool = False) -> str | None:
     """The value, whatever its layout and key order. None if the body is not JSON."""
     try:
-        return spelt(
-            json.dumps(json.loads(body, parse_float=_number), sort_keys=True, ensure_ascii=False, indent=indent)
-        )
+        value = json.loads(body, parse_float=_number, object_hook=_with_plain_prices if plain_prices else None)
+        return spelt(json.dumps(value, sort_keys=True, ensure_ascii=False, indent=indent))
     except (ValueError, RecursionError, ArithmeticError):
         return None
 
 
-def json_fingerprint(body: bytes) -> str | None:
-    return None if (text := json_text(body)) is None else hash_of([text])
+def json_fingerprint(body: bytes, *, plain_prices: bool = False) -> str | None:
+    return None if (text := json_text(body, plain_prices=plain_prices)) is None else hash_of([text])

@@ -158,4 +158,4 @@ def first_fingerprint(body: bytes, media: str | None, url: str, encoding: str | 
                 body, url, encoding or find_encoding(body, "text/html"), xhtml=media != "text/html"
             )
             return _Page(document, url, rules).fingerprint
-    return BytesMeaning(File(body, media, url, encoding), rules).fingerprint
+    return BytesMeaning(File(body, media, url, encoding), rules, is_first_version=True).fingerprint

@@ -1,12 +1,13 @@
 """The one parse of a body that is not an HTML page: a document, a feed, XML, JSON, text or anything else."""
 
+import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from syndscrapy.extract.documents.converted import Converted
 from syndscrapy.extract.html.charset import decode, find_encoding
 from syndscrapy.extract.html.links import LinkResolver
-from syndscrapy.policy.formats import DOCUMENTS, format_of
+from syndscrapy.policy.formats import DOCUMENTS, JSON_GUARD, format_of
 
 if TYPE_CHECKING:
     from syndscrapy.extract.data.feeds import Feed
@@ -33,7 +34,7 @@ class File:
         """`NO_JSON` unless it is well-formed JSON."""
         from syndscrapy.extract.data.json_path import NO_JSON, load_json
 
-        return load_json(self.text or "") if self.format == "json" else NO_JSON
+        return load_json(re.sub(rf"\A\s*{JSON_GUARD}", "", self.text or "")) if self.format == "json" else NO_JSON
 
     @cached_property
     def xml(self) -> "XmlTree | None":

@@ -38,6 +38,9 @@ _OFFICE_PACKAGE = re.compile(
 _START = rb"(?:\xef\xbb\xbf)?\s*+"
 _PDF = re.compile(_START + rb"%PDF-\d")
 _JSON = re.compile(_START + rb"[{\[]")
+#: What some servers put before JSON, so that another site cannot run it as a script.
+JSON_GUARD = r"\)\]\}',?"
+_GUARD = re.compile(_START + JSON_GUARD.encode())
 _XML = re.compile(_START + rb"<\?xml\s")
 _FEED = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:(?:\w+:)?feed|rss|rdf:RDF)\s")
 _HTML = re.compile(_START + rb"<(?:!doctype\s+html|html|head|meta|style|table)[\s>]", re.IGNORECASE)
@@ -48,7 +51,12 @@ def is_download(media: str | None) -> bool:
     return media is not None and bool(_DOWNLOAD.fullmatch(media))
 
 
+def without_guard(body: bytes) -> bytes:
+    return body[guard.end() :] if (guard := _GUARD.match(body)) else body
+
+
 def _is_json(body: bytes) -> bool:
+    body = without_guard(body)
     try:
         return bool(_JSON.match(body)) and json.loads(body) is not None
     except (ValueError, RecursionError):

@@ -6,17 +6,20 @@ import random
 import signal
 import time
 from functools import partial
+from hashlib import sha256
 
 import pytest
 from documents import docx, line, open_document, package, pdf, xlsx
 
 from syndscrapy.change.compare import compare
-from syndscrapy.change.meaning import Rules, read_meaning
+from syndscrapy.change.meaning import Rules, first_fingerprint, read_meaning
 from syndscrapy.change.template import Template
 from syndscrapy.core.analysis import analyze
-from syndscrapy.extract.documents import office, reader
+from syndscrapy.extract.documents import office, pdf_layout, reader
 from syndscrapy.extract.documents import pdf as pdf_reader
+from syndscrapy.extract.documents.converted import Converted
 from syndscrapy.extract.extras import read_extras
+from syndscrapy.extract.fields.reader import field_changes
 from syndscrapy.records import Page
 from syndscrapy.sandbox.isolation import CrashedError, IsolatedProcess, OverranError
 from syndscrapy.settings.config import CrawlConfig
@@ -299,3 +302,32 @@ def test_a_feed_with_prefixed_names_is_a_feed_under_any_label():
     feed = '<a:feed xmlns:a="http://www.w3.org/2005/Atom"><a:title>News</a:title><a:updated>{}</a:updated></a:feed>'
     assert read(feed.format(1), "text/html").title == "News"
     assert edits(feed.format("2026-01-01"), feed.format("2026-01-02"), "text/html") == []
+
+
+def test_a_json_price_is_the_same_as_text_and_as_a_number():
+    assert edits('{"price": "49.00"}', '{"price": 49}', JSON) == []
+    assert edits('{"price": "49.00"}', '{"price": 48}', JSON)
+    assert edits('{"version": "1.10"}', '{"version": "1.1"}', JSON)
+    assert field_changes({"price": "49.00", "sku": "7"}, {"price": 49, "sku": 7}).keys() == {"sku"}
+    body = b'{"price": "49.00"}'
+    assert first_fingerprint(body, JSON, URL, None, Rules()) == sha256(body).hexdigest()
+
+
+@pytest.mark.parametrize("media", [JSON, "text/plain"])
+def test_json_is_read_behind_a_guard(media):
+    body = ")]}',\n" + '{"price": 49, "stock": 2}'
+    assert read(body, media, fields="price=$.price").fields.values == {"price": 49}
+    assert edits(body, ")]}'\n" + '{"stock":2,"price":49}', media) == []
+
+
+@pytest.mark.parametrize(
+    ("broken", "whole"), [("well|known", "well-known"), ("well|ness", "wellness"), ("un|known", "unknown")]
+)
+def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line(broken, whole):
+    texts = f"It is {broken}.".replace("|", pdf_layout.HYPHEN + "|").split("|")
+    lines = [pdf_layout.Line(text, 0, 100, -12 * at, 10, False, False, []) for at, text in enumerate(texts)]
+    assert pdf_layout.pages_html([lines]) == f"<p>It is {whole}.</p>"
+
+
+def test_a_documents_title_keeps_a_power():
+    assert reader._title(Converted("<h1>Up to 10<sup>3</sup> lux</h1>")) == "Up to 10³ lux"

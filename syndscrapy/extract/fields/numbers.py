@@ -138,3 +138,14 @@ def to_money(text: str, style: Style) -> float:
     if re.search(r"\d ?¢|\dp\b", text):
         raise ValueError("is in cents or pence")
     return float(_only(text, priced or matches, style.decimal or _price_decimal(text, style)))
+
+
+def comparable_price(name: str, value: object) -> object:
+    """Under a name such as `price`, "49.00" is 49. Other values stay, as the version "1.10" is not 1.1."""
+    if not name.lower().endswith(("price", "amount")):
+        return value
+    if isinstance(value, list):
+        return [comparable_price(name, member) for member in value]
+    if isinstance(value, str) and re.fullmatch(r"(?:0|[1-9][0-9]{0,11})(?:\.[0-9]{1,2})?", value):
+        return int(number) if (number := float(value)).is_integer() else number
+    return value

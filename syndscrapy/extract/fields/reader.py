@@ -6,6 +6,7 @@ from syndscrapy.errors import OptionError
 from syndscrapy.extract.fields.conditions import check_conditions
 from syndscrapy.extract.fields.file_matching import FileMatcher
 from syndscrapy.extract.fields.matching import Matcher
+from syndscrapy.extract.fields.numbers import comparable_price
 from syndscrapy.extract.fields.types import convert, transformed
 from syndscrapy.extract.files import File
 from syndscrapy.extract.html.document import Document
@@ -122,5 +123,9 @@ def columns(fields: Any) -> dict[str, Any]:
 def field_changes(old: Any, new: Any) -> dict[str, dict[str, Any]]:
     """`{NAME: {"old", "new"}}` from two records' `fields`, as `columns` gives them."""
     before, after = columns(old), columns(new)
-    names = (name for name in before | after if before.get(name) != after.get(name))
+    names = (
+        name
+        for name in before | after
+        if comparable_price(name, before.get(name)) != comparable_price(name, after.get(name))
+    )
     return {name: {"old": before.get(name), "new": after.get(name)} for name in names}
