@@ -179,8 +179,9 @@ class Change:
     note: str | None = None
     #: Edits to the site's template, worded alike on all the pages that share them.
     template_edits: list[str] = field(default_factory=list)
-    #: The page's title, and the currency of its offer, when the change was found.
+    #: The page's title, and the price and currency of its offer, when the change was found.
     title: str | None = None
+    price: float | None = None
     currency: str | None = None
     #: None if the crawl had no conditions then.
     conditions: Decision | None = None
@@ -312,6 +313,8 @@ class Status:
     next_check_at: str | None = None
     #: Whether it has changes that nobody has marked as read.
     unread: bool = False
+    #: Whether it monitors one page alone, as the crawls that `add` and `import` make do.
+    is_watch: bool = False
 
     @classmethod
     def from_dict(cls, status: dict[str, Any]) -> Self:

@@ -62,6 +62,8 @@ def _price_news(change: Change) -> str:
 
 
 def _field_news(change: Change) -> Iterator[str]:
+    if change.change == "new" and change.price is not None and "price" not in change.fields:
+        yield _value(change.price, is_price=True) + (f" {_value(change.currency)}" if change.currency else "")
     for name, values in sorted(change.fields.items(), key=lambda field: field[0] != "price"):
         old, new = values["old"], values["new"]
         if isinstance(old, list) or isinstance(new, list):

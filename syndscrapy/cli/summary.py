@@ -15,6 +15,14 @@ def state_of(status: Status) -> str:
     return "running" if status.running else "stopped"
 
 
+def listed_state(status: Status) -> str:
+    """A watch's work is never completed, and one that awaits its first check was never stopped."""
+    state = state_of(status)
+    if status.failing and state == "completed":
+        return "failing"
+    return {"completed": "watching", "stopped": "waiting"}.get(state, state) if status.is_watch else state
+
+
 def shortfall_lines(shortfalls: Sequence[str]) -> list[str]:
     return ["Incomplete:", *(f"  - {line}" for line in shortfalls)] if shortfalls else []
 
@@ -62,6 +70,8 @@ def next_command(status: Status, state_dir: str | None, *, exported: bool = Fals
         step = f"resume {crawl} --max-pages {10 * (stats.done + stats.failed)}"
     elif status.state in ("active", "paused", "failed") and not status.running:
         step = f"resume {crawl}"
+    elif status.is_watch and status.state == "completed" and not stats.failed:
+        step = "watch"
     elif stats.done + stats.failed and not exported:
         step = f"export {crawl} {'--items -o items' if stats.items else '-o pages'}.jsonl"
     elif status.state == "completed" and set(stats.failed_by_cause) - {"http_404", "http_410", "out_of_scope"}:

@@ -77,6 +77,9 @@ class AlertRules:
         currency = page.fields.get("currency") if config.offers and isinstance(page.fields, dict) else None
         title = page.title if page.outcome == "ok" else None
         change = replace(change, title=title and title[:300], currency=currency if isinstance(currency, str) else None)
+        price = page.fields.get("price") if isinstance(page.fields, dict) else None
+        if isinstance(price, int | float):
+            change = replace(change, price=price)
         if config.when and change.change in NOTABLE:
             decision = await self._decide(attempt, page, change, earlier, check.observation.resource.changes)
             change = replace(change, conditions=decision)

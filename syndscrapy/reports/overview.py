@@ -33,6 +33,7 @@ async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
         "last_check_at": timestamp(max(checks)) if any(checks) else None,
         "last_change_at": changes[0].observed_at if changes else None,
         "next_check_at": None if next_at is None else timestamp(next_at),
+        "is_watch": bool(options.get("seeds_only") and manifest.seed_count == 1 and options.get("monitor", True)),
         "unread": bool(marks and (marks.unread or marks.is_unread(changes[0].cursor))),
     }
 

@@ -14,3 +14,8 @@ def test_an_alert_on_a_listing_leads_with_the_item_that_met_the_condition():
     entry = change_entry(change, "Lamps")
     assert entry.headline == f"Lamps: {reason}"
     assert entry.details == ["-£89", "+£79", "-£35", "+£25"]
+
+
+def test_a_new_pages_alert_gives_its_price():
+    change = Change(url="https://shop.example/lamp", change="new", title="Lamp", price=49, currency="GBP")
+    assert change_entry(change, None).headline == "Lamp: new page, 49.00 GBP"

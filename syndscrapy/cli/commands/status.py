@@ -3,7 +3,7 @@
 from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import crawl_id_argument, tag_option
-from syndscrapy.cli.summary import next_command, state_of, status_lines, watch_lines
+from syndscrapy.cli.summary import listed_state, next_command, status_lines, watch_lines
 from syndscrapy.cli.terminal import complain, emit, emit_json, emit_table, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
@@ -40,11 +40,10 @@ _HEADINGS = ("ID", "STATE", "TITLE", "PRICE", "LAST CHANGE", "NEXT CHECK", "DONE
 
 def _row(status: Status) -> tuple[str, ...]:
     stats = status.stats
-    state = "failing" if status.failing and status.state == "completed" else state_of(status)
     facts = (status.title or "")[:40], price_of(status), status.last_change_at
     counts = (f"{count:,}" for count in (stats.done, stats.failed, stats.queued))
     cells = *facts, status.next_check_at, *counts, ",".join(status.tags), _seeds_of(status)
-    return status.crawl_id, state, *(cell or "-" for cell in cells)
+    return status.crawl_id, listed_state(status), *(cell or "-" for cell in cells)
 
 
 @command("list")

@@ -1,0 +1,16 @@
+import asyncio
+from dataclasses import replace
+
+from syndscrapy.cli.summary import listed_state, next_command
+from syndscrapy.records import Stats
+from syndscrapy.runtime.operations.watches import add_watch
+from syndscrapy.store import open_catalog
+
+
+def test_a_watch_waits_and_then_watches():
+    added = asyncio.run(add_watch(open_catalog(), "http://127.0.0.1/lamp", {"only_network": ["127.0.0.0/8"]}))
+    assert (added.state, listed_state(added)) == ("active", "waiting")
+    checked = replace(added, state="completed", stats=Stats(done=1))
+    assert (listed_state(checked), next_command(checked, None)) == ("watching", "Next: syndscrapy watch")
+    assert listed_state(replace(checked, failing=1)) == "failing"
+    assert listed_state(replace(checked, is_watch=False)) == "completed"
