@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from itertools import islice
 from typing import Any
 
 from syndscrapy.change.blocks import Block
@@ -19,6 +20,8 @@ from syndscrapy.change.trade import trade_facts, trade_words
 
 #: The model is not asked about a page with fewer or more blocks, or about more edited blocks, than this.
 LEAST_BLOCKS, MOST_BLOCKS, MOST_EDITED = 15, 20_000, 100
+#: A paragraph of this many words is content if so many earlier ones that are content stand in the same kind of place.
+PARAGRAPH_WORDS, LEAST_ALIKE = 12, 2
 
 _NUMBER = re.compile(r"\d+")
 _STATE = re.compile(r"\[(?!alt:)[^\]]*\]")
@@ -54,7 +57,24 @@ class Model:
 
     def are_boilerplate(self, blocks: Sequence[Block], places: Iterable[int]) -> bool:
         page = self.measures(blocks)
-        return all(self.score(page.of(at)) > self.threshold for at in places)
+
+        def is_boilerplate(at: int) -> bool:
+            return self.score(page.of(at)) > self.threshold
+
+        def stands_like_content(at: int) -> bool:
+            """The last section of a text is marked up as its other sections are, whatever its words."""
+            alike = (other for other in range(at) if _is_like(blocks[other], blocks[at]) and not is_boilerplate(other))
+            return len(list(islice(alike, LEAST_ALIKE))) == LEAST_ALIKE
+
+        return all(is_boilerplate(at) and not stands_like_content(at) for at in places)
+
+
+def _is_like(one: Block, other: Block) -> bool:
+    """Whether both are paragraphs of some length, inside elements of the same names."""
+    if not (one.tag == other.tag == "p" and min(len(one.key.split()), len(other.key.split())) >= PARAGRAPH_WORDS):
+        return False
+    first, second = ([(element.tag, element.classes) for element in block.holders] for block in (one, other))
+    return first == second
 
 
 @cache
