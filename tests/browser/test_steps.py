@@ -37,7 +37,8 @@ def test_steps_go_in_order_and_forms_are_sent_under_the_crawls_rules(site, crawl
     ]
     paths = ("script", "post", "denied", "forbidden", "bare")
     result = crawl(*(web / path for path in paths), steps=steps, fields="b=b", max_depth=0, timeout=10)
-    assert (result["/script"].fields, result["/post"].fields) == ({"b": "brass l"}, {"b": "js=1; search=2"})
+    assert result["/script"].fields == {"b": "brass l"}
+    assert sorted(result["/post"].fields["b"].split("; ")) == ["js=1", "search=2"]  # Chromium lists them in any order
     assert result["/post"].links == [web / "shop/next"]
     assert [visit.body for visit in web.visits if visit.method == "POST"] == [b"q=brass&size=l"]
     assert {result[path].cause for path in ("/denied", "/forbidden", "/bare")} == {"step_failed"}
