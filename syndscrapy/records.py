@@ -147,13 +147,6 @@ class Page:
             raise StoreError(f"a page's record is damaged (it starts {str(text)[:100]!a}); {fix}") from None
 
 
-def with_fingerprint(page: Page, fingerprint: str) -> Page:
-    """Every page takes this step, at a tenth of the cost of `dataclasses.replace`."""
-    copy = object.__new__(type(page))
-    vars(copy).update(vars(page), semantic_sha256=fingerprint)
-    return copy
-
-
 @dataclass(frozen=True)
 class Decision:
     """Whether a change met the conditions on alerts, and the reason in words."""

@@ -1,4 +1,4 @@
-"""TCP streams under the egress policy: `await services.service(Streams).open(host, port, proxy)`."""
+"""TCP streams under the egress policy: `await services.shared(Streams).open(host, port, proxy)`."""
 
 import asyncio
 import re
