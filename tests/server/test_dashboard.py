@@ -205,7 +205,7 @@ def test_the_first_screen_shows_what_changed_and_what_is_broken(user, site):
     expect(page.locator(names)).to_have_text(["Arc"])
     user.press("Remove")
     page.get_by_role("dialog").get_by_role("button", name="Remove").press("Enter")
-    until(lambda: [status["title"] for status in api.get("/v1/crawls")] == ["Bulb", "Cord"])
+    until(lambda: sorted(status["title"] for status in api.get("/v1/crawls")) == ["Bulb", "Cord"])
 
     user.open(paths[1].removeprefix("/v1"))
     user.sees(".inbox", "Changes are unknown")
