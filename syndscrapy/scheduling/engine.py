@@ -5,8 +5,10 @@ tests/scheduling/test_engine_internals.py pins what is relied on here.
 """
 
 import asyncio
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from contextlib import suppress
+from functools import partial
+from types import CoroutineType
 from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider
@@ -14,13 +16,16 @@ from scrapy.core.downloader import Downloader
 from scrapy.core.downloader.handlers import DownloadHandlers
 from scrapy.core.downloader.middleware import DownloaderMiddlewareManager
 from scrapy.core.engine import ExecutionEngine
+from scrapy.core.scraper import Scraper
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extension import ExtensionManager
 from scrapy.http import Response
 from scrapy.settings import BaseSettings, Settings
+from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.reactor import is_reactor_installed
+from twisted.python.failure import Failure
 
 #: Long enough for the tasks that Scrapy starts in answer to a cancelled download.
 WIND_DOWN_SECONDS = 0.25
@@ -36,6 +41,18 @@ class _NoSettings(Settings):
 
     def copy(self) -> Self:
         return self
+
+
+async def _scrape_directly(scraper: Scraper, result: Response | Failure, request: Request) -> None:
+    """`Scraper._scrape` for a spider that has no middlewares, and whose items need no tasks of their own."""
+    if isinstance(result, Failure):
+        await Scraper._scrape(scraper, result, request)
+        return
+    try:
+        async for value in as_async_generator(await scraper.call_spider_async(result, request)):
+            await scraper._process_spidermw_output_async(value, result)
+    except Exception:
+        scraper.handle_spider_error(Failure(), request, result)  # type: ignore[no-untyped-call]
 
 
 class QuickCrawler(Crawler):
@@ -54,6 +71,11 @@ class QuickCrawler(Crawler):
     def _update_root_log_handler(self) -> None:
         """Logging is its caller's business."""
 
+    def _create_engine(self) -> ExecutionEngine:
+        engine = super()._create_engine()
+        engine.scraper._scrape = partial(_scrape_directly, engine.scraper)  # type: ignore[method-assign]
+        return engine
+
     def _apply_settings(self) -> None:
         if not (settings := self.settings).frozen:
             super()._apply_settings()
@@ -66,7 +88,7 @@ class QuickCrawler(Crawler):
 
 
 class _OwnMiddlewares(DownloaderMiddlewareManager):
-    """Our own middlewares, whose signatures need no inspecting."""
+    """Our own middlewares, whose signatures and results need no inspecting."""
 
     _classes: ClassVar[list[type]] = []
 
@@ -81,6 +103,24 @@ class _OwnMiddlewares(DownloaderMiddlewareManager):
 
     def _check_mw_method_spider_arg(self, method: object) -> None:
         pass
+
+    async def _process_request(
+        self, request: Request, download_func: Callable[[Request], Awaitable[Response]]
+    ) -> Response | Request:
+        for method in filter(None, self.methods["process_request"]):
+            result = method(request=request)
+            answer: Response | Request | None = await result if isinstance(result, CoroutineType) else result
+            if answer:
+                return answer
+        return await download_func(request)
+
+    async def _process_response(self, response: Response | Request, request: Request) -> Response | Request:
+        for method in filter(None, self.methods["process_response"]):
+            if isinstance(response, Request):
+                break
+            result = method(request=request, response=response)
+            response = await result if isinstance(result, CoroutineType) else result
+        return response
 
 
 class SlotlessDownloader(Downloader):
