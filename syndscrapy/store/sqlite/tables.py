@@ -16,10 +16,14 @@ _UNUSED = (
 _KEYS_AT_ONCE = 256
 #: What a bound 0 stands for, where it is not 0.
 _EMPTY = {"role": "''"} | dict.fromkeys(("request", "listed_date", "parent", "queue", "reason", "detail"), "NULL")
-_INSERT_URL = "INSERT INTO urls ({}) VALUES ({})".format(
-    ", ".join(NewUrl._fields),
-    ", ".join(f"coalesce(nullif(?, 0), {_EMPTY[name]})" if name in _EMPTY else "?" for name in NewUrl._fields),
-)
+#: Because of the triggers, each statement first saves a copy of every page that it changes.
+_URLS_AT_ONCE = 32
+
+
+@cache
+def _url_insertion(rows: int) -> str:
+    row = ", ".join(f"coalesce(nullif(?, 0), {_EMPTY[name]})" if name in _EMPTY else "?" for name in NewUrl._fields)
+    return f"INSERT INTO urls ({', '.join(NewUrl._fields)}) VALUES {', '.join([f'({row})'] * rows)}"
 
 
 @cache
@@ -114,9 +118,13 @@ class SqliteTables(Tables):
         return int(queue)
 
     def insert(self, urls: Sequence[NewUrl]) -> None:
-        if urls:
+        start = 0
+        while start < len(urls):
+            rows = _URLS_AT_ONCE if len(urls) - start >= _URLS_AT_ONCE else 1  # two statements, which stay compiled
             # sqlite3 binds None and booleans slowly, as it searches for an adapter each time.
-            self._file.executemany(_INSERT_URL, [[value or 0 for value in url] for url in urls])
+            values = [value or 0 for url in urls[start : start + rows] for value in url]
+            self._file.execute(_url_insertion(rows), values)
+            start += rows
 
     def update(self, row: UrlRow, **columns: Any) -> None:
         self._file.execute(_update(*columns), (*columns.values(), row["id"]))
