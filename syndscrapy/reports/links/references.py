@@ -8,8 +8,7 @@ from urllib.parse import unquote
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.errors import FetchError
-from syndscrapy.extract.html.document import Document
-from syndscrapy.policy.media import HTML
+from syndscrapy.extract.html.document import Document, parse_html
 from syndscrapy.store.base import Capture
 
 Kind = Literal["link", "image", "script", "stylesheet", "media"]
@@ -55,11 +54,8 @@ class Reference(NamedTuple):
 
 def document_of(capture: Capture) -> Document | None:
     page = capture.page
-    if capture.body is None or page.content_type not in HTML:
-        return None
     try:
-        xhtml = page.content_type != "text/html"
-        return Document(capture.body, page.final_url, capture.encoding or "utf-8", xhtml=xhtml)
+        return parse_html(capture.body, page.content_type, page.final_url, capture.encoding)
     except FetchError:
         return None
 
