@@ -2,6 +2,8 @@
 
 import re
 
+from syndscrapy.lazy import lazy_pattern
+
 _CURRENCY = r"[$€£¥₹₽₩₺円元]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|SEK|NOK|DKK|PLN|CZK|INR|BRL|kr|zł|Kč|Rs|руб)\b\.?"
 _AMOUNT = r"\d{1,12}(?:[.,'\u202f\xa0]\d{1,3}){0,4}"
 _PRICE = (
@@ -13,8 +15,8 @@ _STOCK = (
     r"|(?:nicht )?(?:auf lager|lieferbar|verfügbar)|ausverkauft|(?:in)?disponible|agotado|épuisé|esaurito"
     r"|(?:niet )?op voorraad|uitverkocht|(?:нет )?в наличии)\b|\b\d{1,9} left\b|在庫\w{0,2}|库存\w{0,2}"
 )
-_FACT = re.compile(f"{_PRICE}|{_STOCK}", re.IGNORECASE)
-_WORDS = re.compile(
+_FACT = lazy_pattern(f"{_PRICE}|{_STOCK}", re.IGNORECASE)
+_WORDS = lazy_pattern(
     r"[$€£¥₹]\s?\d|\d\s?(?:[$€£円元]|zł|kr\b)|stock|sold out|availab|cart|basket|lager|lieferbar|verfügbar|disponib"
     r"|agotado|épuisé|voorraad|наличии|在庫|库存",
     re.IGNORECASE,

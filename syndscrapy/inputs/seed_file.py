@@ -7,6 +7,7 @@ from collections import Counter
 
 from syndscrapy.errors import UsageError
 from syndscrapy.inputs.text_file import PADDING, file_text
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.seeds import seed_url
 
 MAX_SEED_FILE_BYTES = 256 * 2**20
@@ -15,12 +16,12 @@ Row = tuple[int, list[str]]  # with its line number
 
 _DELIMITERS = "\t;,|"
 _PADDING = PADDING + "\n"
-_WITH_SCHEME = re.compile(r"[a-z]\w*://", re.IGNORECASE)
-_BARE_HOST = re.compile(
+_WITH_SCHEME = lazy_pattern(r"[a-z]\w*://", re.IGNORECASE)
+_BARE_HOST = lazy_pattern(
     r"(?:(?:[\w-]+\.)+[^\W\d_][\w-]+|localhost|\d+(?:\.\d+){3})(?::\d+)?(?:[/?#]\S*)?$", re.IGNORECASE
 )
-_COMMENT = re.compile(r'[ \t]*"?#(?![,;|\t"])')  # a lone "#" heads a column of row numbers
-_HEADING = re.compile(r"(?:seed|start|page|web)?[ _-]?(?:url|uri|link|site|address|domain|homepage|loc|seed)s?", re.I)
+_COMMENT = lazy_pattern(r'[ \t]*"?#(?![,;|\t"])')  # a lone "#" heads a column of row numbers
+_HEADING = lazy_pattern(r"(?:seed|start|page|web)?[ _-]?(?:url|uri|link|site|address|domain|homepage|loc|seed)s?", re.I)
 
 
 def _is_url(cell: str) -> bool:

@@ -13,6 +13,7 @@ from syndscrapy.core.attempt import Attempt
 from syndscrapy.core.documents import convert_ahead
 from syndscrapy.core.responses import header_list
 from syndscrapy.core.services import Services
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.monitoring.confirmation import Confirmer
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.monitoring.outages import Outages
@@ -26,7 +27,7 @@ from syndscrapy.store.base import Capture
 #: A page with a new title, and less than this share of its words left, may have given way to a notice.
 REPLACED_BELOW = 0.5
 
-_SIGN_IN = re.compile(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|anmeld(?:en|ung)|connexion)(?![a-z]|-[a-z])", re.I)
+_SIGN_IN = lazy_pattern(r"(?<![a-z])(?:(?:log|sign)[-_]?[io]n|sso|anmeld(?:en|ung)|connexion)(?![a-z]|-[a-z])", re.I)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Literal
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.media import HTML, is_json, is_text
 
 Format = Literal["html", "json", "xml", "text", "pdf", "office", "binary"]
@@ -21,30 +22,30 @@ ZIP, COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 OFFICE_STREAMS = {"EncryptedPackage": "", "WordDocument": "doc", "PowerPoint Document": "ppt", "Workbook": "xls"}
 
 #: Types that say "save this" and little else.
-_DOWNLOAD = re.compile(
+_DOWNLOAD = lazy_pattern(
     r"(?:application|binary)/(?:x-)?(?:octet-?stream|(?:force-|ms)?download|forcedownload|binary|attachment|pdf|txt"
     r"|text|csv|ya?ml|toml|sql|sh|shellscript|python|tex|jsonl|excel|msexcel)"
 )
-_OFFICE = re.compile(
+_OFFICE = lazy_pattern(
     r"application/(?:msword|vnd\.ms-(?:excel|word|powerpoint).*|vnd\.openxmlformats-officedocument\..*"
     r"|vnd\.oasis\.opendocument\.(?:text|spreadsheet|presentation))"
 )
 #: The name of a zip file's first member starts at its 31st byte.
-_OFFICE_PACKAGE = re.compile(
+_OFFICE_PACKAGE = lazy_pattern(
     rb"PK\x03\x04.{26}(?:\[Content_Types\]\.xml|_rels/|docProps/|word/|xl/|ppt/|customXml/"
     rb"|mimetypeapplication/vnd\.oasis\.opendocument\.(?:text|spreadsheet|presentation))",
     re.DOTALL,
 )
 _START = rb"(?:\xef\xbb\xbf)?\s*+"
-_PDF = re.compile(_START + rb"%PDF-\d")
-_JSON = re.compile(_START + rb"[{\[]")
+_PDF = lazy_pattern(_START + rb"%PDF-\d")
+_JSON = lazy_pattern(_START + rb"[{\[]")
 #: What some servers put before JSON, so that another site cannot run it as a script.
 JSON_GUARD = r"\)\]\}',?"
-_GUARD = re.compile(_START + JSON_GUARD.encode())
-_XML = re.compile(_START + rb"<\?xml\s")
-_FEED = re.compile(_START + rb"(?:<\?[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:(?:\w+:)?feed|rss|rdf:RDF)\s")
-_HTML = re.compile(_START + rb"<(?:!doctype\s+html|html|head|meta|style|table)[\s>]", re.IGNORECASE)
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_GUARD = lazy_pattern(_START + JSON_GUARD.encode())
+_XML = lazy_pattern(_START + rb"<\?xml\s")
+_FEED = lazy_pattern(_START + rb"(?:<\?[^>]*+>\s*+|<!--[^>]*+>\s*+)*+<(?:(?:\w+:)?feed|rss|rdf:RDF)\s")
+_HTML = lazy_pattern(_START + rb"<(?:!doctype\s+html|html|head|meta|style|table)[\s>]", re.IGNORECASE)
+_CONTROL = lazy_pattern(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
 def is_download(media: str | None) -> bool:

@@ -6,22 +6,24 @@ from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
+from syndscrapy.lazy import lazy_pattern
+
 #: The subjects that stand for a change's text, and not for a field.
 ADDED, REMOVED = "added", "removed"
 ORDERINGS = ("<", "<=", ">", ">=")
 MOVES = ("drops", "rises")
 
 _EXAMPLES = "'price < 50', 'price drops 10%', 'in_stock = true' or 'added contains recall'"
-_CONDITION = re.compile(
+_CONDITION = lazy_pattern(
     r"(?P<subject>[^<>=!≤≥≠]+?) ?"
     r"(?P<operator><=|>=|!=|<>|=[=<>]|[<>=≤≥≠]|(?<= )(?:contains|drops|rises|changes)(?= |$)) ?(?P<operand>.*)",
     re.IGNORECASE,
 )
 _SPELLINGS = {"==": "=", "=<": "<=", "=>": ">=", "<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
-_FURTHER_CONDITION = re.compile(
+_FURTHER_CONDITION = lazy_pattern(
     r"(?: and | or |&&|\|\||[,;]) ?\w+(?: ?(?:[<>=≤≥≠]|!=)| (?:contains|drops|rises) | changes$)", re.IGNORECASE
 )
-_NUMBER = re.compile(r"[$£€¥]? ?(-?(?:\d{1,20}(?:\.\d{1,20}|,\d{1,2})?|\.\d{1,20})) ?[$£€¥]?")
+_NUMBER = lazy_pattern(r"[$£€¥]? ?(-?(?:\d{1,20}(?:\.\d{1,20}|,\d{1,2})?|\.\d{1,20})) ?[$£€¥]?")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 
 

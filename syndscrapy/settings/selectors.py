@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from syndscrapy.lazy import lazy_pattern
+
 KINDS = ("css", "xpath", "json_ld", "json_path")
 TYPES = ("text", "int", "float", "money", "date", "url")
 SCHEMA_SUFFIXES = (".json", ".yaml", ".yml")
@@ -13,16 +15,16 @@ MAX_SELECTOR = 2000
 MAX_PREDICATE_DEPTH = 5
 
 _QUOTED = r"""\\.|"[^"]*"|'[^']*'"""
-_FIELD = re.compile(rf"(?:{_QUOTED}|[^;\n])+")
-_PREFIX = re.compile(r"(css|xpath|json[_-]?ld|json[_-]?path):\s*")
-_XPATH = re.compile(r"\.{0,2}/|\.\.?$|\(|[a-z-]+\(|[a-z-]+::(?!text|attr)")
-_TYPE = re.compile(rf"(?<![\\:]):({'|'.join(TYPES)})$")
+_FIELD = lazy_pattern(rf"(?:{_QUOTED}|[^;\n])+")
+_PREFIX = lazy_pattern(r"(css|xpath|json[_-]?ld|json[_-]?path):\s*")
+_XPATH = lazy_pattern(r"\.{0,2}/|\.\.?$|\(|[a-z-]+\(|[a-z-]+::(?!text|attr)")
+_TYPE = lazy_pattern(rf"(?<![\\:]):({'|'.join(TYPES)})$")
 # After a slash or a dot, "@" belongs to the XPath or to the JSON-LD path.
-_ATTRIBUTE = re.compile(r"(?<![\\/.])@([^\W\d][\w:.-]*)$|::attr\(\s*([\w:.-]+)\s*\)$")
-_PATH = re.compile(r"[^.\[\]\s]+(?:\.[^.\[\]\s]+|\[[0-9]{1,9}\])*")
+_ATTRIBUTE = lazy_pattern(r"(?<![\\/.])@([^\W\d][\w:.-]*)$|::attr\(\s*([\w:.-]+)\s*\)$")
+_PATH = lazy_pattern(r"[^.\[\]\s]+(?:\.[^.\[\]\s]+|\[[0-9]{1,9}\])*")
 #: A `$` that starts a word, outside quotes. No CSS selector has one.
-_JSON_PATH = re.compile(rf"((?:{_QUOTED}|[^\"'\\])*?)(?<!\S)(\$(?:[.\[].*)?)", re.DOTALL)
-_PREFIXED_NAME = re.compile(r"(?<![\w.-])([A-Za-z_][\w.-]*):(?!:)")
+_JSON_PATH = lazy_pattern(rf"((?:{_QUOTED}|[^\"'\\])*?)(?<!\S)(\$(?:[.\[].*)?)", re.DOTALL)
+_PREFIXED_NAME = lazy_pattern(r"(?<![\w.-])([A-Za-z_][\w.-]*):(?!:)")
 
 
 class JsonSelector(NamedTuple):

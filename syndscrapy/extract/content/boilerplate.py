@@ -121,12 +121,12 @@ def cut_declared(body: LexborNode) -> None:
     nodes, cut = body.css(_DECLARED_PARTS), set[int]()
     if not nodes:
         return
-    page_size = len(body.text(strip=True))
+    page_size = len(body.text(strip=True, skip_empty=True))
     spared = lineage(body.css("main, [role=main], h1")[:_MOST_SPARED])
     for node in nodes:
         if node.mem_id in spared or not cut.isdisjoint(islice(ancestors(node), _DEEPEST)):
             continue
-        if len(node.text(strip=True)) < page_size * _DECLARED and not node.css_first(_KEPT_PARTS):
+        if len(node.text(strip=True, skip_empty=True)) < page_size * _DECLARED and not node.css_first(_KEPT_PARTS):
             cut.add(node.mem_id)
             node.decompose(recursive=False)
 

@@ -16,7 +16,8 @@ BLOCKS = HEADINGS | frozenset(
 )
 #: Unlinked text of this size, in UTF-8 bytes, reads as a sentence rather than a label.
 SENTENCE = 60
-_PAGE_PARTS = ("table", "h1", "h2", "form")
+#: The first of these in a table tells what it is for.
+_TELLING = "th, table, h1, h2, form"
 
 
 @dataclass(eq=False, slots=True)
@@ -80,13 +81,21 @@ def is_layout(table: LexborNode) -> bool:
     """Whether a table places the parts of a page, rather than holding data."""
     if table.attrs.get("role") in ("presentation", "none"):
         return True
-    cells = 0
-    for node in islice(table.traverse(), 1, None):
-        if (tag := node.tag) == "td":
-            cells += 1
-        elif tag == "th" or tag in _PAGE_PARTS:
-            return tag != "th"
-    return cells < 2
+    for part in table.iter():
+        if part.is_element_node and (telling := part.css_first(_TELLING)):
+            return telling.tag != "th"
+    return len(table.css("td")) < 2
+
+
+def _has_rigid_parts(box: Box) -> bool:
+    if box.children:  # a table is looked at once, and not for each row
+        return box.children[0].is_rigid
+    return box.is_rigid or box.tag == "pre" or (box.tag == "table" and not is_layout(box.node))
+
+
+def _is_only_text(pre: Box) -> bool:
+    """A highlighted listing has thousands of spans, which the parser can read faster than a walk."""
+    return not pre.is_rigid and len(pre.node.css(":not(span, code)")) == 1
 
 
 def measure(root: LexborNode) -> list[Box]:
@@ -107,9 +116,12 @@ def measure(root: LexborNode) -> list[Box]:
                     stack.append((after, box, in_link))
                 tag = node.tag or ""
                 if tag in BLOCKS or "-" in tag:
-                    is_rigid = box.is_rigid or box.tag == "pre" or (box.tag == "table" and not is_layout(box.node))
-                    boxes.append(Box(node, tag, box, is_rigid, start=read))
+                    boxes.append(Box(node, tag, box, _has_rigid_parts(box), start=read))
                     box.children.append(box := boxes[-1])
+                    if tag == "pre" and _is_only_text(box):
+                        box.size = len(node.text(strip=True, skip_empty=True).encode())
+                        read += box.size
+                        break
                 elif tag == "a":
                     in_link = in_link or "href" in node.attrs
                     box.links += 1

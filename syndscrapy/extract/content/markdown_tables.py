@@ -20,7 +20,10 @@ _IRREGULAR = f"[colspan], [rowspan], caption, thead, tfoot, tr:empty, td + th, t
 
 def _inline(cell: LexborNode) -> str:
     """A cell's markup without blocks, which a Markdown table cannot hold."""
-    for pre in [node for node in cell.traverse() if node.tag == "pre"]:
+    inner = [node.tag for node in cell.traverse()][1:]
+    if _BLOCK_TAGS.isdisjoint(inner):
+        return (cell.inner_html or "").strip()
+    for pre in [node for node in cell.traverse() if node.tag == "pre"] if "pre" in inner else ():
         lines = code_text(pre).strip("\n").split("\n")
         pre.inner_html = "<br>".join(f"<code>{escape(line)}</code>" for line in lines if line.strip())
     for block in [node for node in cell.traverse() if node.tag in _BLOCK_TAGS]:

@@ -8,18 +8,19 @@ import re
 
 from w3lib.encoding import html_encoding, read_bom, resolve_encoding, to_unicode
 
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.media import HTML, media_type
 
 #: How far a declaration is looked for. The standard stops at 1,024 bytes, but browsers honour later ones.
 SCAN_BYTES = 65_536
 
-_CHARSET = re.compile(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*))""", re.IGNORECASE)
+_CHARSET = lazy_pattern(r"""charset\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s;,"'][^\s;,]*))""", re.IGNORECASE)
 # Windows-1252's currency and other signs, outside any word. The detector would take them for Polish or Baltic letters.
-_LONE_SYMBOL = re.compile(rb"(?<![A-Za-z\x80-\xff])[\x80\xa0-\xbf](?![A-Za-z\x80-\xff])")
-_XML = re.compile(r"""<\?xml[^>]*?encoding\s*=\s*["']([^"'>]*)""")
+_LONE_SYMBOL = lazy_pattern(rb"(?<![A-Za-z\x80-\xff])[\x80\xa0-\xbf](?![A-Za-z\x80-\xff])")
+_XML = lazy_pattern(r"""<\?xml[^>]*?encoding\s*=\s*["']([^"'>]*)""")
 _ATTRIBUTE = r"""([^\s/>][^\s/>=]*+)(?:\s*+=\s*+("[^"]*+"?|'[^']*+'?|[^\s>]*+))?"""
 _ATTRIBUTES = rf"(?:[\s/]++|{_ATTRIBUTE})*+"
-_MARKUP = re.compile(
+_MARKUP = lazy_pattern(
     rf"<!(?=--).*?(?:-->|\Z)|<(?P<raw>script|style)[\s/>].*?(?:</(?P=raw)|\Z)"
     rf"|<meta[\s/](?P<meta>{_ATTRIBUTES})(?P<closed>>)?|</?[a-z][^\s>]*+{_ATTRIBUTES}|<[!/?][^>]*+",
     re.IGNORECASE | re.DOTALL | re.ASCII,

@@ -7,12 +7,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from syndscrapy.lazy import lazy_pattern
+
 MAX_JSON_DEPTH = 100
 
-_FILLER = re.compile(r"(?:[\s;,\ufeff]+|<!--|-->|<!\[CDATA\[|\]\]>|/\*.*?\*/|//[^\n{\[<]*)*+", re.DOTALL)
-_TRAILING_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
-_ESCAPED_KEY = re.compile(r"\{\s*&(?:quot|#0*34|#x0*22);", re.IGNORECASE)
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_FILLER = lazy_pattern(r"(?:[\s;,\ufeff]+|<!--|-->|<!\[CDATA\[|\]\]>|/\*.*?\*/|//[^\n{\[<]*)*+", re.DOTALL)
+_TRAILING_COMMA = lazy_pattern(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])', re.DOTALL)
+_ESCAPED_KEY = lazy_pattern(r"\{\s*&(?:quot|#0*34|#x0*22);", re.IGNORECASE)
+_SURROGATE = lazy_pattern("[\ud800-\udfff]")
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 

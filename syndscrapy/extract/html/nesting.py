@@ -5,13 +5,13 @@ attribute: 20,000 levels cost about a second, and ten megabytes of `<div>` would
 counting tags, as a parser of our own would cost more than the real one.
 """
 
-import re
 from collections import Counter
 
 from selectolax.lexbor import LexborHTMLParser
 
 from syndscrapy.errors import TooDeepError
 from syndscrapy.extract.html.lineage import ancestors
+from syndscrapy.lazy import lazy_pattern
 
 MAX_DEPTH = 25_000
 #: The sum, over all tags, of the elements open around each. This much takes some seconds.
@@ -23,10 +23,10 @@ _SLICE = 16_384
 _MOST_UNREAD_TAGS = 100_000
 _STEEP = 30
 _LONG_TAG = 4 * MAX_ATTRIBUTES
-_NAME = re.compile(rb"</?[a-z][a-z0-9-]*+")
-_EMPTY = re.compile(rb"(<(?!div\b)[a-z][a-z0-9-]*+)[^<>]*+(?<=/)>")
-_ATTRIBUTE = re.compile(rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+""")
-_CROWDED_TAG = re.compile(rb"<[A-Za-z][^\s/>]*+(?:%s){%d}" % (_ATTRIBUTE.pattern, MAX_ATTRIBUTES + 1))
+_NAME = lazy_pattern(rb"</?[a-z][a-z0-9-]*+")
+_EMPTY = lazy_pattern(rb"(<(?!div\b)[a-z][a-z0-9-]*+)[^<>]*+(?<=/)>")
+_ATTRIBUTE = rb"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+_CROWDED_TAG = lazy_pattern(rb"<[A-Za-z][^\s/>]*+(?:%s){%d}" % (_ATTRIBUTE, MAX_ATTRIBUTES + 1))
 # Elements without content, and those that the next of their kind closes.
 _NEVER_PILE_UP = frozenset(
     b"<" + name

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from syndscrapy.extract.content.page_content import MOUNT_POINTS
 from syndscrapy.extract.html.document import Document
@@ -36,7 +37,7 @@ _WAITING = re.compile(
 def _word_count(text: str) -> int:
     """Exact enough near the thresholds. Scripts written without spaces are measured by their bytes."""
     words = text.split(maxsplit=WORDS_BESIDE_A_PLEA)
-    return sum(1 if word.isascii() else len(word[:500].encode()) // 6 or 1 for word in words)
+    return len(words) + sum(max(len(word[:500].encode()) // 6 - 1, 0) for word in filterfalse(str.isascii, words))
 
 
 def is_placeholder(text: str) -> bool:

@@ -17,6 +17,7 @@ from syndscrapy.extract.sitemaps.text import (
     text_of,
     without_sections,
 )
+from syndscrapy.lazy import lazy_pattern
 from syndscrapy.policy.urls import MAX_URL_LENGTH, WEB, origin_of, resolve
 
 __all__ = ["MAX_SITEMAP_BYTES", "MAX_SITEMAP_URLS", "Listed", "NotASitemapError", "SitemapError", "read_sitemap"]
@@ -24,16 +25,16 @@ __all__ = ["MAX_SITEMAP_BYTES", "MAX_SITEMAP_URLS", "Listed", "NotASitemapError"
 MAX_SITEMAP_URLS = 500_000
 
 _ATTRIBUTES = r"""(?=[\s/>])((?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+)>"""
-_ROOT = re.compile(
+_ROOT = lazy_pattern(
     rf"<(?:!doctype\s++html\b|(?:html|head|body)[\s>]|([\w.-]++:)?(urlset|sitemapindex|rss|rdf|feed){_ATTRIBUTES})",
     re.IGNORECASE,
 )
-_DECLARATION = re.compile(r"<!(?:doctype|entity)\b", re.IGNORECASE)
-_ATTRIBUTE = re.compile(r"""([^\s=]++)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'))?""")
-_REFERENCE = re.compile(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6}));")
+_DECLARATION = lazy_pattern(r"<!(?:doctype|entity)\b", re.IGNORECASE)
+_ATTRIBUTE = lazy_pattern(r"""([^\s=]++)(?:\s*+=\s*+(?:"([^"]*)"|'([^']*)'))?""")
+_REFERENCE = lazy_pattern(r"&(?:(amp|lt|gt|quot|apos)|#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6}));")
 _NAMED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(128, 256)}
-_LINE_END = re.compile(r"[\r\n]")
+_LINE_END = lazy_pattern(r"[\r\n]")
 
 
 class Listed(NamedTuple):

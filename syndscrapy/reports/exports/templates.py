@@ -18,7 +18,8 @@ MAX_SAMPLE_BYTES = 200_000
 
 #: Under the name `keys`: the keys of each origin's template. It is learned once, so a page's text stays the same.
 _TEMPLATES = NoteKind[dict[str, list[str]]]("content_template")
-_DECLARES_MAIN = re.compile(rb"""<main[\s>]|role=["']?main""")
+#: `<main>` or `role="main"`. A pattern that starts with a fixed word is searched for ten times as fast.
+_DECLARES_MAIN = re.compile(rb"""main(?:(?<=<main)[\s>]|(?<=role=main)|(?<=role=["']main))""")
 
 _known: WeakKeyDictionary[Store, dict[str, list[str]]] = WeakKeyDictionary()
 

@@ -16,21 +16,23 @@ from syndscrapy.extract.content.markup.nodes import (
     short_text,
 )
 from syndscrapy.extract.content.plain_text import code_text
+from syndscrapy.lazy import lazy_pattern
 
 _GUTTER_NAMES = ("gutter", "lineno", "linenum", "line-num", "line_num", "line-no", "ln-num", "blob-num", "lntd")
 _GUTTER = ",".join(f"[class*={name} i]" for name in _GUTTER_NAMES)
+_GUTTER_NAME = lazy_pattern("|".join(_GUTTER_NAMES))
 #: Inside a listing, each of these is a gutter if it holds nothing but numbers.
 _MAYBE_GUTTER = (
     f"{_GUTTER}, .ln, .lnt, .lnum, .lno, .line-index, .select-none, [style*=user-select], [aria-hidden=true]"
 )
-_NUMBERS = re.compile(r"[\d\s.:|]*")
+_NUMBERS = lazy_pattern(r"[\d\s.:|]*")
 _CONTROLS = "button, [role=button], clipboard-copy, [class*=copy i]:not(code, [class*=copyable i], [class*=right])"
-_COPY = re.compile(
+_COPY = lazy_pattern(
     r"(?:copy|copied|copier|copiar|copia|kopieren|копировать|复制|複製|コピー|복사).{0,20}|content_copy", re.I
 )
-_CODE_NAME = re.compile(r"code|highlight|hljs|lang(?:uage)?-|syntax|source|snippet|mono|crayon|blob", re.IGNORECASE)
-_KEEPS_LINES = re.compile(r"white-?space(?:\s*:\s*|-)(?:pre|break-spaces)")
-_MONOSPACE = re.compile(r"mono|courier|consolas|menlo|(?<![a-z])code", re.IGNORECASE)
+_CODE_NAME = lazy_pattern(r"code|highlight|hljs|lang(?:uage)?-|syntax|source|snippet|mono|crayon|blob", re.IGNORECASE)
+_KEEPS_LINES = lazy_pattern(r"white-?space(?:\s*:\s*|-)(?:pre|break-spaces)")
+_MONOSPACE = lazy_pattern(r"mono|courier|consolas|menlo|(?<![a-z])code", re.IGNORECASE)
 #: The classes under which editors keep a block for each line.
 _EDITORS = frozenset({"cm-content", "CodeMirror-code", "view-lines", "ace_text-layer", "ql-code-block-container"})
 _CANDIDATES = "pre, code, div:is([style*=white-space], [class*=whitespace-pre], ." + ", .".join(sorted(_EDITORS)) + ")"
@@ -105,7 +107,7 @@ def _remove_controls_beside(pre: LexborNode) -> None:
         for side in neighbours(wrapper):
             if side.tag not in ("div", "span", "button", "a", "clipboard-copy", "pre", "code"):
                 continue
-            if re.search("|".join(_GUTTER_NAMES), classes_of(side)) and _NUMBERS.fullmatch(side.text()):
+            if _GUTTER_NAME.search(classes_of(side)) and _NUMBERS.fullmatch(side.text()):
                 remove(side)
             elif _COPY.search(short_text(side) or ""):
                 for control in side.css(_CONTROLS):

@@ -14,6 +14,7 @@ from syndscrapy.extract.content.markup.nodes import (
     remove,
     renamed,
 )
+from syndscrapy.lazy import lazy_pattern
 
 _SOURCE_ATTRIBUTES = ("data-math", "data-latex", "data-tex", "data-formula", "data-equation", "data-equation-content")
 #: A page whose source has none of these words has no formula, which is quicker to learn than that no element is one.
@@ -27,15 +28,15 @@ _CANDIDATES = ",".join(
     ]
 )
 #: Their text is TeX that a script will typeset, if it stands between delimiters.
-_DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.DOTALL)
+_DELIMITED = lazy_pattern(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.DOTALL)
 #: The same in running text, on a page that loads such a script. A lone `$` is more often money.
-_IN_TEXT = re.compile(
+_IN_TEXT = lazy_pattern(
     r"(\\\((?:[^\\]|\\[^()]){1,2000}?\\\)|(?<!\\)\\\[(?:[^\\]|\\\\|\\[^][\\]){1,2000}?\\\]|\$\$[^$]{1,2000}\$\$)"
 )
 _TYPESETTER = "script[src*=mathjax i], script[src*=auto-render], script[type*=mathjax i]"
 _NOT_TYPESET = frozenset({"pre", "code", "kbd", "samp", "script", "style", "textarea", "noscript", "math"})
-_STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
-_DISPLAYED = re.compile(r"(?<!inline-)display(?!style)|block")
+_STYLE_WRAPPER = lazy_pattern(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
+_DISPLAYED = lazy_pattern(r"(?<!inline-)display(?!style)|block")
 #: A general word such as `math` may name a whole section.
 _LONGEST_DELIMITED = 5000
 _TYPESET_SIBLINGS, _WRAPPERS = 4, 4

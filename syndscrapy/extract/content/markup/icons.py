@@ -6,6 +6,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.markup.nodes import nearby_parents, outermost, remove, short_text
+from syndscrapy.lazy import lazy_pattern
 
 #: Fonts that draw an icon in place of its name.
 _FONTS = (
@@ -19,14 +20,14 @@ _ICONS = f"svg, i:is(:empty, {_FONTS}), {_SPANS}"
 _CUSTOM_ICONS = ("ion-icon", "iconify-icon", "mat-icon", "md-icon")
 #: Quicker to look for than the icons themselves.
 _ICON_CLUES = "svg, i, mat-icon, ion-icon, iconify-icon, span:empty, span[class*=material], span[role]"
-_NAME = re.compile(r"[a-z][a-z0-9_]+|[\ue000-\uf8ff]")
+_NAME = lazy_pattern(r"[a-z][a-z0-9_]+|[\ue000-\uf8ff]")
 _NAMING_ATTRIBUTES = ("class", "name", "icon", "data-icon", "data-lucide", "data-feather", "data-testid")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_HUMP = lazy_pattern(r"(?<=[a-z])(?=[A-Z])")
 _SIGNS = {
-    "✗": re.compile(r"\b(?:times|xmark|x(?! \d)|close|cross|cancel|ban|unavailable|not included|no$)\b"),
-    "✓": re.compile(r"\b(?:check2?|checkmark|tick|done|yes)\b"),
+    "✗": lazy_pattern(r"\b(?:times|xmark|x(?! \d)|close|cross|cancel|ban|unavailable|not included|no$)\b"),
+    "✓": lazy_pattern(r"\b(?:check2?|checkmark|tick|done|yes)\b"),
 }
-_SIGN_FILE = re.compile(
+_SIGN_FILE = lazy_pattern(
     r"(?:^|/)(?:(?:icon|ico|red|green|gr[ae]y)[-_]?)*(tick|check|checkmark|yes|cross|xmark|no)"
     r"(?:[-_]?(?:icon|mark|red|green|gr[ae]y|small|\d+))*\.(?:png|gif|svg|webp)\b",
     re.IGNORECASE,

@@ -5,17 +5,18 @@ import re
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.markup.nodes import neighbours, new_element, remove
+from syndscrapy.lazy import lazy_pattern
 
 _LAZY = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-actualsrc", "data-echo", "data-lazyload")
 _SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_OTHER_LAZY = re.compile(r".*(?:src|url|image|img|original)")
-_PICTURE_FILE = re.compile(r"[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)(?:\?\S*)?", re.IGNORECASE)
-_PLACEHOLDER = re.compile(
+_OTHER_LAZY = lazy_pattern(r".*(?:src|url|image|img|original)")
+_PICTURE_FILE = lazy_pattern(r"[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)(?:\?\S*)?", re.IGNORECASE)
+_PLACEHOLDER = lazy_pattern(
     r"^\s*(?:data:|about:|#|$)|(?:^|[/_-])(?:blank|spacer|placeholder|transparent|pixel|1x1|lazy|loading|grey)[\w-]*"
     r"\.(?:gif|png|svg|jpe?g)",
     re.IGNORECASE,
 )
-_CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
+_CANDIDATE = lazy_pattern(r"[\s,]*(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
 
 
 def _largest(srcset: str) -> str:

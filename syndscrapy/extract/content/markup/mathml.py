@@ -1,8 +1,8 @@
 """Presentation MathML as TeX, for formulas that come without their source."""
 
-import re
-
 from selectolax.lexbor import LexborNode
+
+from syndscrapy.lazy import lazy_pattern
 
 _DEEPEST = 50
 #: Each takes its children, in order.
@@ -18,8 +18,8 @@ _LAYOUTS = {
 }
 _SCRIPTS = ("msup", "msub", "msubsup")
 _UNSHOWN = ("annotation", "annotation-xml", "mphantom")
-_SPECIAL = re.compile(r"[{}%#&$_]")
-_INVISIBLE_OPERATOR = re.compile("[\u2061-\u2064]")
+_SPECIAL = lazy_pattern(r"[{}%#&$_]")
+_INVISIBLE_OPERATOR = lazy_pattern("[\u2061-\u2064]")
 
 
 def to_tex(node: LexborNode, depth: int = 0) -> str:

@@ -5,14 +5,15 @@ import re
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.markup.nodes import outermost, remove, short_text
+from syndscrapy.lazy import lazy_pattern
 
 _PLAIN = "0123456789+-−–=()n"
 _RAISED = "^", str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾ⁿ")
 _LOWERED = "_", str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎ₙ")
 _SELECTOR = "sup, sub, rt, rp, rtc, span:is(.superscript, .subscript, [style*=vertical-align])"
-_STYLED = re.compile(r"vertical-align:\s*(su[pb])|\b(su[pb])(?:er)?script\b")
+_STYLED = lazy_pattern(r"vertical-align:\s*(su[pb])|\b(su[pb])(?:er)?script\b")
 #: Endings of ordinals and titles, marks and bracketed notes read rightly on the line.
-_READS_IN_LINE = re.compile(r"st|nd|rd|th|[eè]r?e?s?|[èe]me|[ºª]|TM|SM|\W*|\[.*\]", re.DOTALL)
+_READS_IN_LINE = lazy_pattern(r"st|nd|rd|th|[eè]r?e?s?|[èe]me|[ºª]|TM|SM|\W*|\[.*\]", re.DOTALL)
 
 
 def _position(node: LexborNode) -> str:
