@@ -97,7 +97,7 @@ class TooDeepError(FetchError):
 
 
 class TooCostlyError(FetchError):
-    """The error for a page on which selectors take too long."""
+    """The error for a page that takes too long to read, or on which selectors do."""
 
     code = "too_costly"
 
@@ -139,6 +139,6 @@ class StepError(FetchError):
 
 
 class WorkerKilledError(FetchError):
-    """The error for a page whose worker died each time that it was leased."""
+    """The error for a page on which the process died four times in a row."""
 
     code = "worker_killed"

@@ -76,47 +76,74 @@ class Render:
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
-    """The record of one URL. The `EXTRAS` are filled only when they were asked for."""
+    """The record of one URL that was attempted, even if it failed. A skipped URL has none."""
 
+    #: As it was linked.
     url: str
     final_url: str
+    #: Each hop's `url` and `status`.
     redirects: list[Redirect] = field(default_factory=list)
+    #: `ok` for a 2xx, once for each final URL; `duplicate` for a redirect to a page that is `ok` already, with that
+    #: record's `status`; `http_error` for any other answer; `blocked` for a test for bots; `failed` for no answer.
     outcome: Outcome
     status: int | None = None
+    #: A `code` and a `message`.
     error: PageError | None = None
+    #: The shortest path from a seed. A streamed record has the shortest that was known at the time.
     depth: int = 0
+    #: The page before this one on that path.
     parent_url: str | None = None
+    #: As the server declared it.
     content_type: str | None = None
     title: str | None = None
     description: str | None = None
     #: A tag such as `pt-BR`, as the page or its server states it.
     language: str | None = None
     canonical_url: str | None = None
-    #: The page asks not to be indexed; the URL of the page that it copies; it answers 200 but says "not found".
+    #: A robots tag or `X-Robots-Tag` asks all crawlers not to index it.
     noindex: bool = False
+    #: The page that has the same title and content. Among copies the original is the one whose `canonical` is its
+    #: own, then the one without `noindex`, then the plainest URL. A later, better one changes earlier records.
     duplicate_of: str | None = None
+    #: It answers 200, but has at most 1,200 characters of content and says that it does not exist.
     soft_404: bool = False
+    #: Absolute HTTP(S) URLs without fragments, in page order, each once, in or out of scope.
     links: list[str] = field(default_factory=list)
+    #: The objects of all JSON-LD blocks. Wrappers, raw line breaks, quotes written as entities, and trailing commas
+    #: and semicolons are tolerated.
     json_ld: list[Any] = field(default_factory=list)
+    #: The blocks that could not be read.
     json_ld_errors: int = 0
     open_graph: dict[str, list[str]] = field(default_factory=dict)
+    #: The wanted values; with `each`, a list of them.
     fields: Any = None
+    #: What went wrong with any: `field`, `code`, `message`, `selector`, and as `entry` the container's index.
     field_notes: list[dict[str, Any]] = field(default_factory=list)
+    #: `http` or `browser`.
     engine: str = "http"
+    #: `direct`, or the proxy's `host:port`.
     route: str = "direct"
+    #: Whether a browser is `needed`, and the `reasons`.
     render: Render = field(default_factory=Render)
+    #: Of the body, after decompression. None if only the headers were read.
     raw_sha256: str | None = None
+    #: The fingerprint of its meaning. Equal fingerprints mean no change.
     semantic_sha256: str | None = None
     etag: str | None = None
     last_modified: str | None = None
     fetched_at: str = field(default_factory=timestamp)
     took_ms: int = 0
-    #: A `data:` URL of a PNG. The JSON has this key only if a picture was taken.
+    #: A `data:` URL of a PNG of the first 1280 by 800 pixels. The JSON has this key only if one was taken.
     screenshot: str | None = field(default=None, repr=False)
+    #: With `include_text`: a blank line between paragraphs, a line for each item or row, a tab between cells.
     text: str | None = field(default=None, repr=False)
+    #: With `include_markdown`: headings, lists, tables, code blocks with their language, and absolute links.
     markdown: str | None = field(default=None, repr=False)
+    #: With `include_content`: the decoded source, if the body is text.
     content: str | None = field(default=None, repr=False)
+    #: With `include_structured`: `microdata`, `rdfa`, `microformats`, and `errors` for any that could not be read.
     structured: dict[str, Any] | None = field(default=None, repr=False)
+    #: With `include_headers`.
     headers: Headers | None = field(default=None, repr=False)
 
     @property
@@ -172,11 +199,12 @@ class Change:
     note: str | None = None
     #: Edits to the site's template, worded alike on all the pages that share them.
     template_edits: list[str] = field(default_factory=list)
-    #: The page's title, and the price and currency of its offer, when the change was found.
+    #: The page's title when the change was found.
     title: str | None = None
+    #: That of its offer then.
     price: float | None = None
     currency: str | None = None
-    #: None if the crawl had no conditions then.
+    #: Whether they were `met`, and the `reason`. None if the crawl had no conditions then.
     conditions: Decision | None = None
     #: It comes only of a selector that stopped matching, or matches again. A failure alert tells of that.
     selector_lost: bool = False
@@ -192,8 +220,9 @@ class Change:
 class ChangeGroup(Change):
     """One edit: the log entry of the page where it belongs, under the highest cursor of the entries folded into it."""
 
+    #: `moved` is a rename: the old address redirects to a new page, or is gone while a new page has most of its text.
     change: ChangeClass | Literal["moved"]  # type: ignore[assignment]
-    #: The other pages that show the edit.
+    #: The other pages that show the edit, such as listings, feeds and copies.
     also: list[str] = field(default_factory=list)
     #: The address that a `moved` page had.
     moved_from: str | None = None
@@ -220,8 +249,9 @@ class FieldStats:
     unconvertible: int = 0
     relocated: int = 0
     broken: int = 0
-    #: Of an offer's fields: the page does not say, or has several values that could be meant.
+    #: Of an offer's fields: the page does not say.
     unknown: int = 0
+    #: Of an offer's fields: several values could be meant.
     ambiguous: int = 0
 
 
@@ -229,11 +259,16 @@ class FieldStats:
 class Stats:
     """A crawl's counters."""
 
+    #: `ok` and `duplicate` records.
     done: int = 0
+    #: URLs still to fetch, also those that a dead process had in flight.
     queued: int = 0
     in_flight: int = 0
+    #: All other records.
     failed: int = 0
     skipped: int = 0
+    #: `out_of_scope`, `excluded`, `max_depth`, `url_too_long`, `robots_denied`, `egress_denied`, `already_reached`
+    #: (through a redirect), `trap`, `action`, `nofollow`, `forgotten` or `cancelled`.
     skipped_by_reason: dict[str, int] = field(default_factory=dict)
     failed_by_cause: dict[str, int] = field(default_factory=dict)
     duplicates: int = 0
@@ -242,22 +277,26 @@ class Stats:
     items: int = 0
     spider_errors: int = 0
     needs_browser: int = 0
-    #: Pages that learning left unrendered, that stayed blank in the browser, and that never showed `wait_for`.
+    #: Pages that learning left unrendered.
     renders_spared: int = 0
+    #: Pages that stayed blank in the browser.
     renders_blank: int = 0
+    #: Pages that never showed `wait_for`.
     renders_unmatched: int = 0
-    #: Pages with a "load more" button that was left alone, and those whose list `expand` may not have read whole.
+    #: Pages with a "load more" button that was left alone.
     lists_unexpanded: int = 0
+    #: Pages whose list `expand` may not have read whole.
     lists_cut_short: int = 0
     headers_only: int = 0
     #: Documents that were stored, but whose words could not be read.
     unreadable_documents: int = 0
     fields: dict[str, FieldStats] = field(default_factory=dict)
-    #: Sitemaps and feeds: those asked for, and those not yet. They are no pages, and count nowhere else.
+    #: Sitemaps and feeds that were asked for. They are no pages, and count nowhere else.
     sitemaps: int = 0
     sitemaps_queued: int = 0
-    #: Pages that wait for a recheck or are having one, and all rechecks so far by their class.
+    #: Pages that wait for a recheck or are having one.
     rechecks_queued: int = 0
+    #: All rechecks so far, by their class.
     checks: dict[str, int] = field(default_factory=dict)
 
 
@@ -281,11 +320,12 @@ class Status:
     """A crawl's state and counters, and the ways in which its results are incomplete."""
 
     crawl_id: str
+    #: `active`, `paused`, `completed`, `cancelled`, or `failed` if no seed gave a page.
     state: State
     #: Whether a live process is working on the crawl now.
     running: bool
     spider: str
-    #: The first few; `seed_count` counts them all.
+    #: The first ten; `seed_count` counts them all.
     seeds: list[str]
     seed_count: int
     created_at: str
@@ -298,7 +338,7 @@ class Status:
     #: The option `title`, or else the title of the first seed's page.
     title: str | None = None
     tags: list[str] = field(default_factory=list)
-    #: The fields of the first seed's page, such as its `price`.
+    #: The fields of the first seed's page, such as its `price`, up to 200 characters each.
     fields: dict[str, Any] = field(default_factory=dict)
     last_check_at: str | None = None
     last_change_at: str | None = None
@@ -306,7 +346,8 @@ class Status:
     next_check_at: str | None = None
     #: Whether it has changes that nobody has marked as read.
     unread: bool = False
-    #: Whether it monitors one page alone, as the crawls that `add` and `import` make do.
+    #: Whether it monitors one page alone, as the crawls of `add` and `import` do. `list` shows it as `waiting` until
+    #: its first check, and then as `watching`.
     is_watch: bool = False
 
     @classmethod
@@ -332,7 +373,10 @@ class Explanation:
     """The answer of `explain`: what became of a URL, and why."""
 
     url: str
+    #: `fetched`, `queued`, `skipped` or `unseen`.
     verdict: Verdict
+    #: The outcome and route, or the rule that stopped it; the last 100 links of the shortest path from a seed; its
+    #: next check; and why its last five changes, among the log's last 5,000 entries, did or did not alert.
     reasons: list[str]
 
 
@@ -359,8 +403,9 @@ class Recrawl:
 
     crawl_id: str
     checked: int
+    #: The checks, by their class.
     counts: dict[str, int]
-    #: How many entries of the `NOTABLE` classes it added to the log.
+    #: How many pages it found new, changed or gone.
     changes: int
     #: The commonest edits to the site's template, with the number of pages that each is on.
     template_edits: dict[str, int]

@@ -25,7 +25,7 @@ class UrlFamily:
     """The URLs of a crawl that have one shape. In `pattern`, `{n}` is a number, `{name}` one segment, `*` anything."""
 
     pattern: str
-    #: Its records, and what they are: pages of their own, copies, soft 404s, and errors.
+    #: Its records: the sum of `distinct`, `copies`, `soft_404` and `failed`.
     pages: int
     distinct: int
     copies: int

@@ -15,14 +15,16 @@ class RouteScore:
     """One row of the `routes` report: how one route has served one origin."""
 
     origin: str
-    #: `direct`, or a proxy's `host:port`.
+    #: `direct`, or a proxy's `host:port`. Further logins at one address are `host:port#2` and so on.
     route: str
     #: Whether the origin's requests now take it first.
     current: bool
     requests: int
+    #: These include 401, 403 and 429.
     failures: int
-    #: Moving averages: from 0 to 1, and of the wait for successful answers.
+    #: A moving average, from 0 to 1. When a route fails, the best of the others is tried next.
     success: float
+    #: A moving average of the wait for the headers of successful answers.
     latency_ms: int | None
     resting_until: str | None
     #: The proxy's latest fault, unless it has worked since.

@@ -34,6 +34,7 @@ class InboxItem(CrawlChange):
     unread: bool
     #: What to send to mark it: one entry for each crawl that shows the edit.
     marks: list[Mark]
+    #: The kinds are `same`, `removed`, `added` and `note`.
     words: list[list[Span]]
     is_cut: bool
 

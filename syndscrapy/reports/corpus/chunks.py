@@ -29,15 +29,18 @@ class Chunk:
 
     #: Depends only on `source_url` and `text`, and on how many earlier chunks of the page have that text too.
     id: str
-    #: Where the page is, and the `url` of its record, which stays when a redirect changes.
+    #: The page's final URL.
     url: str
+    #: The `url` of its record, which stays when a redirect changes.
     source_url: str
     #: The fragment that leads to the section, if the page has one for it.
     anchor: str | None
     title: str | None
     #: The section's heading, after those that it stands under.
     headings: list[str]
+    #: Its place in the page, from 0.
     position: int
+    #: Markdown.
     text: str
 
 

@@ -56,12 +56,18 @@ class Link:
 
     url: str
     status: int | None
+    #: `broken` (an HTTP error, a soft 404 or no usable answer), `chain` (two redirects or more), `loop`, or
+    #: `missing_anchor` (the crawled page has no such `id` or `<a name>`, and `url` keeps its fragment).
     problem: Problem | None
+    #: Every page that points there. A sitemap or feed is named only for a failed URL that no page links to.
     found_on: list[str]
-    #: The link's text on each page of `found_on`.
+    #: The link's text on each page of `found_on`, up to 200 characters.
     texts: list[str]
+    #: `link`, `image`, `script`, `stylesheet` or `media`.
     kind: Kind
+    #: Whether it is known if the link works.
     checked: bool
+    #: What went wrong, or why that is unknown.
     detail: str | None
     redirects: list[Redirect]
     final_url: str | None

@@ -165,6 +165,7 @@ class ResumableCrawler(_Crawler, CorpusCalls, MendingCalls, WatchMethods):
             return await Run._of(self._catalog, store)
 
     async def crawl_ids(self) -> list[str]:
+        """Those in the state directory."""
         return await self._catalog.ids()
 
     async def _finish(self, job: Job) -> Run:

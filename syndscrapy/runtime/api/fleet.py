@@ -61,6 +61,7 @@ class ServerRuntime(CorpusCalls, MendingCalls, WatchMethods):
         return await detach(await open_crawl(self._catalog, seeds, given, crawl_id, adapter))
 
     async def resume(self, crawl_id: str, *, retry_failed: bool = False, **options: Any) -> Status:
+        """Leave the crawl for the workers again. It keeps its options, except for those given."""
         given = CrawlConfig(**options).given()
         return await detach(await open_resume(self._catalog, crawl_id, given, retry_failed=retry_failed))
 
@@ -68,9 +69,11 @@ class ServerRuntime(CorpusCalls, MendingCalls, WatchMethods):
         return await lifecycle.status(self._catalog, crawl_id)
 
     async def pause(self, crawl_id: str) -> Status:
+        """Stop the crawl until it is resumed."""
         return await lifecycle.pause(self._catalog, crawl_id)
 
     async def cancel(self, crawl_id: str) -> Status:
+        """Stop the crawl for good, and keep its results."""
         return await lifecycle.cancel(self._catalog, crawl_id)
 
     async def check_now(self, crawl_id: str) -> Status:

@@ -59,6 +59,7 @@ class Run(Status):
 
     @property
     def pages(self) -> Records[Page]:
+        """Every page record. This and the next three are read in batches, by `for` or by `async for`."""
         return Records(self._pages)
 
     @property

@@ -78,7 +78,7 @@ async def survey(catalog: Catalog) -> CollectorRegistry:
             if status.next_check_at:
                 lag = max(lag, time.time() - datetime.fromisoformat(status.next_check_at).timestamp())
         readable.set(1)
-    crawls = gauge("crawls", "Stored crawls.", "state")
+    crawls = gauge("crawls", "Stored crawls. A damaged one has the state unreadable.", "state")
     for state in get_args(State):
         crawls.labels(state).set(states[state])
     crawls.labels("unreadable").set(len(unreadable))

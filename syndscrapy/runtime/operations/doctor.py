@@ -30,6 +30,8 @@ _TRIAL = b"<body><script>document.body.append(['it', 'ran'].join(' '))</script>"
 
 @dataclass(frozen=True)
 class Check:
+    """One thing that `doctor` has examined, and the fix if it does not work."""
+
     name: str
     #: `unused` is no fault: the part is optional, and nothing that was configured needs it.
     status: Literal["ok", "unused", "failed"]

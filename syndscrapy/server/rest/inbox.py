@@ -68,10 +68,12 @@ def inbox_routes(service: Service) -> APIRouter:
 
     @router.post("/inbox/marks", status_code=204)
     async def mark_changes(body: MarkRequest) -> None:
+        """Mark changes as read, or as unread."""
         await mark(service.catalog, body.marks, read=body.read)
 
     @router.post("/inbox/read", status_code=204)
     async def mark_all_read(body: ReadAllRequest) -> None:
+        """Mark all that was found by a time as read."""
         await mark_read_until(service.catalog, timestamp(max(body.until.timestamp(), 0)), body.crawl_id, body.tag)
 
     @router.post("/bulk", response_model=list[BulkResult])

@@ -20,7 +20,7 @@ def operation_routes(service: Service) -> APIRouter:
 
     @router.get("/readyz", responses={503: FAILURES[503]})
     async def readiness() -> Health:
-        """The stores can be used."""
+        """503 unless the state directory can be written, or both of a fleet's servers answer."""
         await service.check()
         return await health()
 
