@@ -49,7 +49,7 @@ def anchors_of(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("name", ["options.md", "commands.md"])
+@pytest.mark.parametrize("name", ["options.md", "commands.md", "records.md", "api.md"])
 def test_the_generated_pages_are_current(name):
     page, script = ROOT / "docs/reference" / name, runpy.run_path(str(ROOT / "scripts/write_reference.py"))
     assert page.read_text(encoding="utf-8") == script["PAGES"][page](), "run scripts/write_reference.py"
@@ -62,7 +62,7 @@ def test_the_guides_are_short_and_start_with_a_command():
 
 
 def test_every_command_is_documented():
-    rows = table_under("Commands", "docs/reference/commands.md")
+    rows = table_under("Each command", "docs/reference/commands.md")
     assert {code.split()[0] for row in rows for code in code_in(row[0])} == set(COMMANDS)
 
 
