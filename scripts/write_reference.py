@@ -35,6 +35,7 @@ from syndscrapy.server.mcp.tools import Paged, Tools
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.values import MAX_TEXT, MAX_VALUES
 from syndscrapy.store import local_catalog
+from syndscrapy.store.base import PendingUrl
 
 FOLDER = Path(__file__).resolve().parent.parent / "docs" / "reference"
 
@@ -111,6 +112,7 @@ RECORD_CLASSES: list[type] = [
     records.SiteMap,
     records.MappedUrl,
     UrlFamily,
+    PendingUrl,
     Link,
     RouteScore,
     Chunk,
