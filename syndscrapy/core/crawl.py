@@ -177,9 +177,13 @@ class Crawl:
         await self.store.put_notes([mark])
         return True
 
-    async def close(self) -> None:
+    async def leave(self) -> None:
+        """Stop being one of its workers. The store stays open."""
         await self.host_limiter.close()
         await self.frontier.close()
+
+    async def close(self) -> None:
+        await self.leave()
         await self.store.close()
 
 

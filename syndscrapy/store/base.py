@@ -280,6 +280,10 @@ class Store(ABC):
         """
 
     @abstractmethod
+    async def stamp(self) -> str:
+        """The crawl's entry in `Catalog.stamps`, as it will stay after `close` if nothing more is written."""
+
+    @abstractmethod
     async def close(self) -> None: ...
 
     async def batches(self, after: int = 0, *, items: bool = False) -> AsyncIterator[list[Row]]:

@@ -12,14 +12,13 @@ import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine, Mapping
-from contextlib import asynccontextmanager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from syndscrapy.alerts.notifications import Notifier
-from syndscrapy.change.schedule import Limits, fixed_time
 from syndscrapy.core.capacity import Capacity
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
@@ -65,6 +64,8 @@ class TrackedCrawl:
     #: The stamp at which its status was last cached for lists.
     summarized: str | None = None
     need: Need = field(default_factory=Need)
+    #: Held while it is read, so that an older reading cannot replace a newer one.
+    reading: asyncio.Lock = field(default_factory=asyncio.Lock)
     #: When to read it again, even if nothing has been written to it.
     alarm: float = math.inf
     resting_until: float = 0
@@ -156,7 +157,7 @@ class Daemon(ABC):
 
     def unread(self) -> list[str]:
         """The crawls that have been written to since it last looked at them."""
-        return [name for name, crawl in self._crawls.items() if crawl in self._unread or crawl.stamp is None]
+        return [name for name, crawl in self._crawls.items() if crawl in self._unread]
 
     def stop(self) -> None:
         """Requests in flight finish and are stored; then `run` returns."""
@@ -245,8 +246,8 @@ class Daemon(ABC):
                 else:
                     self._unread[crawl] = None
         for crawl in list(islice(self._unread, READS_AT_ONCE)):
-            del self._unread[crawl]
-            async with self._isolated(crawl), await self.catalog.open(crawl.crawl_id) as store:
+            self._unread.pop(crawl, None)
+            async with self._isolated(crawl), crawl.reading, await self.catalog.open(crawl.crawl_id) as store:
                 await self._read(crawl, store)
 
     def _is_running(self, crawl: TrackedCrawl) -> bool:
@@ -331,16 +332,21 @@ class Daemon(ABC):
 
     async def _run(self, crawl: TrackedCrawl, lane: Lane[TrackedCrawl]) -> None:
         is_exclusive = crawl.need.has_budget or (self.has_peers and crawl.need.origin)
-        async with self._isolated(crawl), await self.catalog.open(crawl.crawl_id) as store:
-            async with store.lock("run") if is_exclusive else nullcontext(True) as is_ours:
-                if is_ours:
-                    await self._join(crawl, store)
-            crawl.resting_until = max(crawl.resting_until, time.time() + (SHORTEST_REST if is_ours else POLL_SECONDS))
-            crawl.problem = None
-        del lane.running[crawl]
-        self._woken.set()
-        if crawl.stamp is not None or not crawl.has_just_run or self._once:
-            self._read_soon(crawl)
+        async with self._isolated(crawl), AsyncExitStack() as stack:
+            try:
+                store = await stack.enter_async_context(await self.catalog.open(crawl.crawl_id))
+                async with store.lock("run") if is_exclusive else nullcontext(True) as is_ours:
+                    if is_ours:
+                        await self._join(crawl, store)
+                rest = SHORTEST_REST if is_ours else POLL_SECONDS
+                crawl.resting_until, crawl.problem = max(crawl.resting_until, time.time() + rest), None
+                crawl.stamp = await store.stamp()
+            finally:
+                del lane.running[crawl]
+                self._read_soon(crawl)
+            del self._unread[crawl]
+            async with crawl.reading:  # at once, as opening the crawl again would cost a tenth of a check
+                await self._read(crawl, store)
         self._runs += 1
         if not self._runs % RUNS_BETWEEN_COLLECTIONS:
             gc.collect()
@@ -361,11 +367,9 @@ class Daemon(ABC):
                 await self.run_job(job)
             self._note_rests(crawl, joined)
             crawl.has_just_run = not (job.stop_reason or crawl.was_woken)
-            if crawl.has_just_run and crawl.need.origin and not self._once and self._can_wait(joined.config):
-                crawl.stamp, crawl.need = None, replace(crawl.need, due=math.inf)  # the next poll has it read
         finally:
             crawl.job = None
-            await joined.close()
+            await joined.leave()
 
     def _note_rests(self, crawl: TrackedCrawl, joined: Crawl) -> None:
         """After a run. A crawl of several pages comes back sooner, as one of another host may fall due."""
@@ -375,11 +379,6 @@ class Daemon(ABC):
             crawl.resting_until = joined.idle_until
         elif not self._once or (crawl.job and crawl.job.stop_reason):
             crawl.resting_until = min(joined.idle_until, time.time() + TURN_SECONDS)
-
-    def _can_wait(self, config: CrawlConfig) -> bool:
-        """Whether a watch's next check is so far off that reading it twice, now and at the next poll, is a waste."""
-        now = time.time()
-        return (fixed_time(config, now) or now + Limits.of(config).shortest) > now + 4 * self._poll_seconds
 
     def _alert(self, crawl: TrackedCrawl, config: CrawlConfig) -> None:
         """In a task of its own, so that neither a slow receiver nor busy checks hold up the other."""

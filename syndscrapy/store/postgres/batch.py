@@ -22,6 +22,8 @@ OURS = "crawl = %(crawl)s"
 IN_RANGE = "BETWEEN %(low)s AND %(high)s"
 #: The stages in which a URL is in Redis too.
 PLACED = ("queued", "ready", "delayed")
+#: Every write to a crawl updates its row, which gives that a new `xmin`.
+STAMP = "token || ' ' || xmin"
 NOW = "coalesce(%(now)s::float8, date_part('epoch', clock_timestamp()))"
 
 #: A statement is sent once its bodies reach this size, far below PostgreSQL's limit of 1 GB.

@@ -8,7 +8,7 @@ from typing import Any
 from syndscrapy.errors import StoreError, UnknownCrawlError
 from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import LEASE_SECONDS, Catalog, check_crawl_id
-from syndscrapy.store.postgres.batch import IN_RANGE, OURS, Columns, CrawlLocation
+from syndscrapy.store.postgres.batch import IN_RANGE, OURS, STAMP, Columns, CrawlLocation
 from syndscrapy.store.postgres.migrations import RAISE_FORMAT
 from syndscrapy.store.postgres.pool import MAX_IDLE_SECONDS
 from syndscrapy.store.postgres.servers import Servers
@@ -62,8 +62,7 @@ class PostgresCatalog(Catalog):
         return sorted(row["crawl_id"] for row in await self._query("SELECT crawl_id FROM crawls"))
 
     async def stamps(self) -> dict[str, str]:
-        """Every write to a crawl updates its row, which gives that a new `xmin`."""
-        rows = await self._query("SELECT crawl_id, token || ' ' || xmin AS stamp FROM crawls ORDER BY crawl")
+        rows = await self._query(f"SELECT crawl_id, {STAMP} AS stamp FROM crawls ORDER BY crawl")
         return {row["crawl_id"]: row["stamp"] for row in rows}
 
     async def delete(self, crawl_id: str) -> None:

@@ -26,7 +26,17 @@ from syndscrapy.store.base import (
 )
 from syndscrapy.store.counters import stats_from
 from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
-from syndscrapy.store.postgres.batch import ID_BITS, IN_RANGE, NOW, OURS, PLACED, Columns, CrawlLocation, storable
+from syndscrapy.store.postgres.batch import (
+    ID_BITS,
+    IN_RANGE,
+    NOW,
+    OURS,
+    PLACED,
+    STAMP,
+    Columns,
+    CrawlLocation,
+    storable,
+)
 from syndscrapy.store.postgres.migrations import RAISE_FORMAT
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
@@ -278,6 +288,9 @@ class PostgresStore(Store):
             keeping.cancel()
             with suppress(StoreError):
                 await call(lock.release)
+
+    async def stamp(self) -> str:
+        return str((await self._crawl(f"{STAMP} AS stamp"))["stamp"])
 
     async def close(self) -> None:
         """The connections belong to the catalog."""

@@ -13,24 +13,12 @@ from syndscrapy.records import timestamp, to_json
 from syndscrapy.store.base import Catalog, Store, check_crawl_id
 from syndscrapy.store.sqlite.clock import rewind, seconds_ahead
 from syndscrapy.store.sqlite.file import SqliteFile, create_private
+from syndscrapy.store.sqlite.stamps import stamp_of
 from syndscrapy.store.sqlite.store import SqliteStore
 from syndscrapy.store.sqlite.summaries import drop_summary, read_summaries, write_summaries
 from syndscrapy.store.sqlite.workers import Workers
 
 SUFFIX = ".sqlite3"
-
-#: File times move in steps, so a second write within this many seconds may leave them as they were.
-_CLOCK_STEP = 0.05
-
-
-def _stamp(path: str) -> str:
-    stamp = ""
-    for file in (path, f"{path}-wal"):
-        with suppress(OSError):
-            if (facts := os.stat(file)).st_size:  # noqa: PTH116
-                is_fresh = abs(time.time() - facts.st_mtime) < _CLOCK_STEP
-                stamp += f"{facts.st_ino} {facts.st_size} {time.time_ns() if is_fresh else facts.st_mtime_ns} "
-    return stamp
 
 
 class SqliteCatalog(Catalog):
@@ -113,7 +101,7 @@ class SqliteCatalog(Catalog):
             raise StoreError(f"cannot delete {path}: {error.strerror}") from None
 
     async def stamps(self) -> dict[str, str]:
-        return {crawl_id: _stamp(f"{self._directory}/{crawl_id}{SUFFIX}") for crawl_id in await self.ids()}
+        return {crawl_id: stamp_of(f"{self._directory}/{crawl_id}{SUFFIX}") for crawl_id in await self.ids()}
 
     async def summaries(self) -> dict[str, str]:
         return read_summaries(self._directory) if self._directory else {}

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -64,6 +65,10 @@ class SqliteFile:
     def __init__(self, path: Path | None) -> None:
         self.path = path
         self._is_closing = False
+        #: The connection's count of changed rows at its last `checkpoint`.
+        self._checkpointed = 0
+        #: A cancelled task may close the file while its checkpoint goes on.
+        self._in_thread = threading.Lock()
         try:
             self._connection = connect(path, timeout=0) if path else _temporary()
         except sqlite3.Error as error:
@@ -131,14 +136,30 @@ class SqliteFile:
         migrate(self._connection, version := self.format(), for_reading=for_reading)
         return version
 
+    def _has_written(self) -> bool:
+        return bool(self.path) and self._connection.total_changes > self._checkpointed
+
+    async def checkpoint(self) -> bool:
+        """Move what it has written from the log to the file, as closing would. False if there is nothing to move."""
+        if not self._has_written():
+            return False
+        self._checkpointed = self._connection.total_changes
+        await asyncio.to_thread(self._empty_log)
+        return True
+
+    def _empty_log(self) -> None:
+        with self._in_thread, suppress(sqlite3.Error):  # after a failure the log still has it all
+            self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
     async def close_in_thread(self) -> None:
         """Closing a file that was written to waits for the disk, which must not hold up the process's other crawls."""
         with suppress(sqlite3.ProgrammingError):  # it is closed already
-            if self.path and self._connection.total_changes and not self._is_closing:
+            if self._has_written() and not self._is_closing:
                 self._is_closing = True
                 await asyncio.to_thread(self.close)
         if not self._is_closing:
             self.close()
 
     def close(self) -> None:
-        self._connection.close()
+        with self._in_thread:
+            self._connection.close()

@@ -1,5 +1,6 @@
 """The store on SQLite."""
 
+import asyncio
 import json
 import sqlite3
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
@@ -24,6 +25,7 @@ from syndscrapy.store.counters import PENDING, RECHECK, stats_from
 from syndscrapy.store.damage import FETCH_AGAIN, RESTORE, damaged, if_sound, sound_changes, stored_json
 from syndscrapy.store.rows import KNOWN_URL, PENDING_URL, is_damaged, known_url_from, no_page, pending_stages
 from syndscrapy.store.sqlite.file import SqliteFile
+from syndscrapy.store.sqlite.stamps import CLOCK_STEP, stamp_of
 from syndscrapy.store.sqlite.tables import SqliteTables
 from syndscrapy.store.sqlite.text_index import SqliteTextIndex
 from syndscrapy.store.sqlite.workers import Workers, job_lock
@@ -228,6 +230,11 @@ class SqliteStore(Store):
     async def lock(self, name: str) -> AsyncIterator[bool]:
         with job_lock(self.file.path, name) as is_ours:
             yield is_ours
+
+    async def stamp(self) -> str:
+        if await self.file.checkpoint():
+            await asyncio.sleep(CLOCK_STEP)
+        return stamp_of(str(self.file.path))
 
     async def close(self) -> None:
         await self.file.close_in_thread()

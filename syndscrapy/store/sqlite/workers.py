@@ -86,9 +86,11 @@ class Workers:
     def names(self) -> list[str]:
         if not self._crawl_file:
             return list(self._own)
-        files = (self._crawl_file.parent / _FOLDER).glob("*")
+        files: list[str] = []
+        with suppress(OSError):  # `glob` takes several times as long
+            files = os.listdir(self._crawl_file.parent / _FOLDER)  # noqa: PTH208
         prefix = self._crawl_file.name + _INFIX
-        return [file.name.removeprefix(prefix) for file in files if file.name.startswith(prefix)]
+        return [file.removeprefix(prefix) for file in files if file.startswith(prefix)]
 
     def join(self) -> str:
         """Call inside a write transaction, so that nobody sees the file before it is locked."""
