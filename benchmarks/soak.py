@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psycopg
 from fleet_site import Postgres, Redis, fleet, start_worker
-from watch_site import Server, Shop, add_watches, command, confine, megabytes, report
+from watch_site import Server, Shop, add_watches, confine, megabytes, report
 
 from syndscrapy.reports.history import read_changes
 from syndscrapy.runtime.daemon.watching import FirstChecks
@@ -35,11 +35,12 @@ class Deployment:
         self._state, self._servers = state, servers
         self.server = Server()
         self._workers = [start_worker("--lease-seconds", 10) for _ in range(2 if servers else 0)]
-        self._frozen: list[subprocess.Popen[bytes]] = []
+        self._commands: list[subprocess.Popen[bytes]] = []
 
     def faults(self) -> dict[float, Callable[[], None]]:
         """By the share of the time after which each comes. Kills are early, so that leaks have time to show."""
         faults = {0.1: self.kill, 0.15: self.freeze, 0.2: self.kill, 0.3: self.thaw}
+        faults |= {0.25: self.run_with_wrong_clock, 0.4: self.run_with_few_files}
         return faults | ({0.35: self.restart_postgres, 0.6: self.empty_redis} if self._servers else {})
 
     def kill(self) -> None:
@@ -53,12 +54,23 @@ class Deployment:
 
     def freeze(self) -> None:
         """A command on the same state stops in the middle of its run."""
-        self._frozen.append(subprocess.Popen(command("recrawl", "crawl0", "--force", "-q"), stderr=subprocess.DEVNULL))
+        self._recrawl("crawl0")
         time.sleep(8)
-        self._frozen[-1].send_signal(signal.SIGSTOP)
+        self._commands[0].send_signal(signal.SIGSTOP)
 
     def thaw(self) -> None:
-        self._frozen[-1].send_signal(signal.SIGCONT)
+        self._commands[0].send_signal(signal.SIGCONT)
+
+    def run_with_wrong_clock(self) -> None:
+        self._recrawl("w0", "import time; now = time.time; time.time = lambda: now() + 365 * 86_400")
+
+    def run_with_few_files(self) -> None:
+        self._recrawl("crawl1", "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (48, 48))")
+
+    def _recrawl(self, crawl_id: str, prelude: str = "") -> None:
+        program = f"{prelude}\nimport runpy; runpy.run_module('syndscrapy', run_name='__main__')"
+        arguments = [sys.executable, "-c", program, "recrawl", crawl_id, "--force", "-q"]
+        self._commands.append(subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
 
     def restart_postgres(self) -> None:
         assert self._servers
@@ -81,11 +93,11 @@ class Deployment:
         return sum(map(megabytes, pids)), files, disk / 2**20
 
     def stop(self) -> None:
-        for process in self._frozen:
+        for process in self._commands:
             process.kill()
         for process in (self.server.process, *self._workers):
             process.terminate()
-        for process in (self.server.process, *self._workers, *self._frozen):
+        for process in (self.server.process, *self._workers, *self._commands):
             process.wait()
 
 
@@ -126,9 +138,12 @@ def soak(deployment: Deployment, shop: Shop, count: int, seconds: float, every: 
         loads.append(os.getloadavg()[0])
         time.sleep(seconds / 200)
     delays = shop.delays(every, time.time())
-    crawled = [each["stats"]["done"] for each in deployment.server.call("/v1/crawls") if each["crawl_id"][0] == "c"]
-    print(f"  The crawls have {crawled} pages of {int(seconds / 4)}")
+    crawls = [each["stats"] for each in deployment.server.call("/v1/crawls") if each["crawl_id"].startswith("crawl")]
+    print(f"  The crawls have {[each['done'] for each in crawls]} pages of {int(seconds / 4)}")
+    failures = sum(each["failed"] + each["checks"].get("failed", 0) for each in crawls)
     results = [
+        report("Failed pages and checks of the crawls", failures, "", 0),
+        report("Since the last check of the wrong clock's watch", time.time() - shop.visits[0][-1][0], "s", every + 5),
         report(
             f"Of {len(delays):,} checks, over 5 s late", 100 * sum(each > 5 for each in delays) / len(delays), "%", 1
         ),

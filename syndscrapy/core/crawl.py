@@ -55,6 +55,11 @@ class Plan:
     follows_links: bool = True
 
 
+def is_lone(manifest: Manifest, config: CrawlConfig) -> bool:
+    """Whether the crawl is of one page."""
+    return manifest.seed_count == 1 and (config.seeds_only or config.max_depth == 0 or config.max_pages == 1)
+
+
 class Crawl:
     """An open crawl: its store, frontier, options and scope. Its holder is one of its workers until `close`."""
 
@@ -65,6 +70,8 @@ class Crawl:
     #: The origins that may be sent the user's headers, and the Authorization headers that seeds carried.
     seed_origins: set[str]
     logins: dict[str, str]
+    #: Whether it is a crawl of one page.
+    is_lone: bool
 
     def __init__(
         self,
@@ -117,12 +124,14 @@ class Crawl:
         return Entry(self.key(url), trimmed, self.scope.refusal(trimmed), written=None if trimmed == url else url)
 
     async def _load(self) -> list[str]:
-        manifest, seeds = await self.store.manifest(), await self.store.seeds()
+        manifest = await self.store.manifest()
+        seeds = manifest.seeds if len(manifest.seeds) == manifest.seed_count else await self.store.seeds()
         self._revision = manifest.revision
         self._roots |= set(await ROOTS.all(self.store))
         self._stored = CrawlConfig(**manifest.options)
         self.config = CrawlConfig(**await self._terms(manifest.options)) if self._terms else self._stored
         self.scope = Scope(self.config, [*seeds, *self._roots])
+        self.is_lone = is_lone(manifest, self.config)
         self.entry.cache_clear()
         origins = set(map(origin_of, seeds))
         self.seed_origins = origins | {origin.replace("http://", "https://", 1) for origin in origins}

@@ -21,6 +21,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.extension import ExtensionManager
 from scrapy.http import Response
+from scrapy.middleware import MiddlewareManager
+from scrapy.pipelines import ItemPipelineManager
 from scrapy.settings import BaseSettings, Settings
 from scrapy.utils.asyncgen import as_async_generator
 from scrapy.utils.misc import build_from_crawler, load_object
@@ -87,8 +89,8 @@ class QuickCrawler(Crawler):
         self.extensions = ExtensionManager(crawler=self)
 
 
-class _OwnMiddlewares(DownloaderMiddlewareManager):
-    """Our own middlewares, whose signatures and results need no inspecting."""
+class _OwnComponents(MiddlewareManager):
+    """Our own middlewares or pipelines, which are always the same, and whose signatures need no inspecting."""
 
     _classes: ClassVar[list[type]] = []
 
@@ -103,6 +105,14 @@ class _OwnMiddlewares(DownloaderMiddlewareManager):
 
     def _check_mw_method_spider_arg(self, method: object) -> None:
         pass
+
+
+class OwnPipelines(_OwnComponents, ItemPipelineManager):
+    """Our own item pipelines."""
+
+
+class _OwnMiddlewares(_OwnComponents, DownloaderMiddlewareManager):
+    """Our own downloader middlewares, whose results need no inspecting either."""
 
     async def _process_request(
         self, request: Request, download_func: Callable[[Request], Awaitable[Response]]

@@ -7,6 +7,7 @@ from scrapy import Request, Spider
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.signalmanager import SignalManager
+from scrapy.statscollectors import StatsCollector
 
 _scrapys_log = logging.getLogger("scrapy")
 
@@ -37,3 +38,9 @@ class Formatter(LogFormatter):
 
     def scraped(self, item: Any, response: Any, spider: Spider) -> LogFormatterResult | None:  # type: ignore[override]
         return super().scraped(item, response, spider) if _scrapys_log.isEnabledFor(logging.DEBUG) else None
+
+
+class Statistics(StatsCollector):
+    """Scrapy's own looks at every call for an outdated argument, which we never pass."""
+
+    __getattribute__ = object.__getattribute__

@@ -1,12 +1,13 @@
 import asyncio
 import json
+import threading
 import time
 from pathlib import Path
 
 import pytest
 from web import OTHER, answer, linking, until
 
-from syndscrapy.errors import OptionError
+from syndscrapy.errors import OptionError, UnknownCrawlError
 from syndscrapy.records import timestamp
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.runtime.daemon import loop
@@ -109,6 +110,34 @@ async def test_crawls_that_rest_after_a_429_starve_no_other(site, monkeypatch, s
     await make_due("a", "b", "z")
     await watching_until(lambda: healthy.asked.count("/") == 2)
     assert [web.asked.count("/") for web in resting] == [2, 2]
+
+
+async def test_watches_whose_hosts_hang_leave_their_places_to_others(site, monkeypatch):
+    monkeypatch.setattr(loop, "CRAWLS_AT_ONCE", 2)
+    monkeypatch.setattr(loop, "SLOW_SECONDS", 0.1)
+    crawler, gate, webs = ResumableCrawler(), threading.Event(), [site({"/": lamp("Lamp")}) for _ in range(4)]
+    for name, web in zip("abcz", webs, strict=True):
+        await crawler.add(web.origin, crawl_id=name, timeout=300)
+    await crawler.watch(once=True)
+    for web in webs[:-1]:
+        web.pages["/"] = lambda _: gate.wait() and lamp("Lamp")
+    await make_due(*"abcz")
+    running = asyncio.create_task(crawler.watch(once=True))
+    try:
+        await asyncio.to_thread(until, lambda: [web.asked.count("/") for web in webs] == [2] * 4)
+    finally:
+        gate.set()
+        await running
+
+
+async def test_a_watch_that_is_deleted_as_it_is_opened_is_unknown(site, monkeypatch):
+    await ResumableCrawler().add(site().origin, crawl_id="a")
+    catalog = open_catalog()
+    path = catalog._existing("a")
+    await catalog.delete("a")
+    monkeypatch.setattr(catalog, "_existing", lambda _: path)
+    with pytest.raises(UnknownCrawlError, match="'a' has been deleted"):
+        await catalog.open("a")
 
 
 async def test_a_429_rests_the_other_watches_of_its_site(site):

@@ -13,6 +13,7 @@ from syndscrapy.store.sqlite.file import SqliteFile
 
 _ANY = "queues WHERE queued + ready > 0 AND NOT held AND leased < :slots AND (ready > 0 OR :budget)"
 _QUICK = f"{_ANY} AND origin IN (SELECT value FROM json_each(:quick))"
+_DUE = "stage = 'delayed' AND due <= ?"
 _NEXT = """
     SELECT * FROM urls WHERE queue = ? AND stage IN ('queued', 'ready')
     ORDER BY stage DESC, priority DESC, id LIMIT 1"""
@@ -44,7 +45,8 @@ class Turns:
 
     def take(self, limit: int, share: Share, *, idle: bool) -> tuple[list[Turn], float | None]:
         """The leases, and the seconds until time alone allows more. `idle` says that the worker holds no lease."""
-        self._file.execute("UPDATE urls SET stage = 'ready' WHERE stage = 'delayed' AND due <= ?", (self._now,))
+        if self._file.value(f"SELECT 1 FROM urls WHERE {_DUE}", self._now):  # compiling the update's triggers is slow
+            self._file.execute(f"UPDATE urls SET stage = 'ready' WHERE {_DUE}", (self._now,))
         self._serve(_ANY, self._limits(), share.for_any, idle)
         if len(self._turns) < share.for_any or share.for_any == limit:
             return self._turns, self._wait(_ANY, self._limits())

@@ -36,26 +36,23 @@ class Lane(Generic[Key]):
             if not self._waiting[origin]:
                 del self._waiting[origin]
 
-    def _next(self, busy: Counter[str | None]) -> Key | None:
-        now = time.time()
+    def _next(self) -> Key | None:
+        now, busy = time.time(), Counter(self.running.values())
         for origin, waiting in self._waiting.items():
             key, slots = next(iter(waiting.items()))
             if origin is None or (busy[origin] < slots and self._rests.get(origin, 0) <= now):
                 return key
         return None
 
-    def start(self, most: int) -> list[Key]:
-        """Those that may start, with at most `most` running."""
-        started, busy = [], Counter(self.running.values())
-        while len(self.running) < most and (key := self._next(busy)) is not None:
+    def start(self) -> Key | None:
+        """The next that may start, which from now on counts as running."""
+        if (key := self._next()) is not None:
             self.running[key] = origin = self._origins[key]
-            busy[origin] += 1
             self.discard(key)
             if origin in self._waiting:
                 self._waiting[origin] = self._waiting.pop(origin)
-            started.append(key)
-        return started
+        return key
 
     def is_crowded(self) -> bool:
-        """After `start`: whether a crawl waits only for the lack of room."""
-        return self._next(Counter(self.running.values())) is not None
+        """Whether a crawl could start if there were room."""
+        return self._next() is not None

@@ -31,6 +31,7 @@ from syndscrapy.runtime.operations.listing import summary_of
 from syndscrapy.runtime.operations.recheck import STALL_SECONDS, check_due
 from syndscrapy.runtime.operations.watches import outlive_first_failure
 from syndscrapy.settings.config import CrawlConfig
+from syndscrapy.settings.open_files import most_connections
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Catalog, Manifest, Store
 
@@ -43,6 +44,13 @@ POLL_SECONDS, POLL_SHARE = 0.5, 0.008
 READS_AT_ONCE = 20
 #: The most first passes at once, and the most rounds of rechecks. While others wait, each gives way after a turn.
 CRAWLS_AT_ONCE, TURN_SECONDS = 50, 20.0
+#: The check of a lone page that has waited this long for its host leaves its place to another, but only so many do.
+SLOW_SECONDS, SLOW_AT_ONCE = 2.0, 200
+#: Its database, with the log and its index, its lock and a connection.
+FILES_FOR_A_RUN = 5
+#: Rounds of the event loop between two starts. So a burst of runs begins no faster than the CPU can finish them, and
+#: few are in memory at once.
+ROUNDS_BETWEEN_STARTS = 4
 #: How many of the oldest runs give way at a time.
 TURNS_AT_ONCE = 8
 #: A run that must wait longer than this for its host may be ended, and started again when it can go on.
@@ -178,7 +186,7 @@ class Daemon(ABC):
                 if time.monotonic() >= self._poll_at or (once and was_idle):
                     await self._poll()
                 await self._read_some()
-                self._start_runs()
+                await self._start_runs()
                 if once and was_idle and not (self._tasks or self._unread or self._is_resting()):
                     break
                 await self._sleep()
@@ -290,16 +298,27 @@ class Daemon(ABC):
             self._lanes[need.is_scheduled].discard(crawl)
             self._set_alarm(crawl, due)
 
-    def _start_runs(self) -> None:
+    async def _start_runs(self) -> None:
         for lane in self._lanes:
-            for crawl in lane.start(0 if self.stopped else CRAWLS_AT_ONCE):
+            has_room = len(lane.running) < CRAWLS_AT_ONCE + self._slow_runs(lane)
+            if has_room and not self.stopped and (crawl := lane.start()):
                 crawl.started_at = time.time()
                 self._spawn(self._run(crawl, lane))
-            self._make_room(lane)
+                for _ in range(ROUNDS_BETWEEN_STARTS):
+                    await asyncio.sleep(0)
+                self._woken.set()
+            self._make_room(lane, is_crowded=not has_room and lane.is_crowded())
 
-    def _make_room(self, lane: Lane[TrackedCrawl]) -> None:
+    def _slow_runs(self, lane: Lane[TrackedCrawl]) -> int:
+        if len(lane.running) < CRAWLS_AT_ONCE:
+            return 0
+        long_ago = time.time() - SLOW_SECONDS
+        slow = sum(bool(origin) and crawl.started_at < long_ago for crawl, origin in lane.running.items())
+        return min(slow, SLOW_AT_ONCE, most_connections() // FILES_FOR_A_RUN)
+
+    def _make_room(self, lane: Lane[TrackedCrawl], *, is_crowded: bool) -> None:
         """A run that only waits for a host gives up its place, and while others wait, so does the oldest."""
-        now, is_crowded = time.time(), len(lane.running) >= CRAWLS_AT_ONCE and lane.is_crowded()
+        now = time.time()
         for number, crawl in enumerate(lane.running):
             if not (job := crawl.job) or job.stop_reason:
                 continue
@@ -354,7 +373,9 @@ class Daemon(ABC):
     async def _join(self, crawl: TrackedCrawl, store: Store) -> None:
         adapter, is_scheduled = await self.adapter_of(store), crawl.need.is_scheduled
         crawl.was_woken = False
-        joined = Crawl(store, terms=partial(self.options_of, adapter, store), capacity=self.capacity)
+        # Slow hosts may hold every slot for as long as a timeout, and a watch's check must not wait for that.
+        capacity = None if is_scheduled and crawl.need.origin else self.capacity
+        joined = Crawl(store, terms=partial(self.options_of, adapter, store), capacity=capacity)
         await joined.join()
         try:
             crawl.job = job = Job(joined, adapter)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Hashable
 from dataclasses import dataclass
 
+from syndscrapy.core.crawl import is_lone
 from syndscrapy.policy.urls import origin_of
 from syndscrapy.runtime.operations.recheck import STALL_SECONDS, next_check
 from syndscrapy.settings.config import CrawlConfig
@@ -43,12 +44,11 @@ async def read_need(
     retry_at = stalled_at + STALL_SECONDS
     if is_scheduled:
         is_held = any(stall.until is None for stall in stalls)  # only a new run lifts a hold
-        check_at = await next_check(store, config)
+        check_at = await next_check(store, config, manifest, stats)
         due = min(math.inf if check_at is None else check_at, retry_at if is_held else math.inf)
     else:
         due = retry_at if manifest.state == "active" or stats.rechecks_queued else math.inf
-    is_lone = manifest.seed_count == 1 and (config.seeds_only or config.max_depth == 0 or config.max_pages == 1)
-    origin = origin_of(manifest.seeds[0]) if is_lone else None
+    origin = origin_of(manifest.seeds[0]) if is_lone(manifest, config) else None
     rest = max((stall.until or 0 for stall in stalls if stall.origin == origin), default=0)
     has_budget = is_scheduled and bool(config.budget)
     return Need(due, is_scheduled, has_budget, origin, config.per_host_concurrency + 1, rest, left, stalled_at)

@@ -78,7 +78,8 @@ class Watch(OwnDaemon):
             is_rescheduled = any(name in options and options[name] != stored.get(name) for name in SCHEDULE_OPTIONS)
             if await adopt_reading(job.crawl.store, job.crawl.config, stored) or is_rescheduled:
                 await job.crawl.frontier.recheck(force=True)
-            return await next_check(job.crawl.store, job.crawl.config)
+            store = job.crawl.store
+            return await next_check(store, job.crawl.config, await store.manifest(), await store.stats())
 
     async def run(self, *, once: bool = False) -> None:
         await super().run(once=once)

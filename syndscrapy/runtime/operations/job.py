@@ -15,8 +15,8 @@ from syndscrapy import signals
 from syndscrapy.addon import REPLACED
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.core.services import Services
-from syndscrapy.scheduling.engine import QuickCrawler, SlotlessDownloader, clear_wreck, drop_connections
-from syndscrapy.scheduling.lean import Formatter, Signals
+from syndscrapy.scheduling.engine import OwnPipelines, QuickCrawler, SlotlessDownloader, clear_wreck, drop_connections
+from syndscrapy.scheduling.lean import Formatter, Signals, Statistics
 from syndscrapy.spiders import SiteSpider
 from syndscrapy.spiders.loading import Adapter
 from syndscrapy.store.base import Row
@@ -28,6 +28,8 @@ POLL_SECONDS = 0.5
 _BARE = {
     "DOWNLOADER": SlotlessDownloader,
     "LOG_FORMATTER": Formatter,
+    "ITEM_PROCESSOR": OwnPipelines,
+    "STATS_CLASS": Statistics,
     "WARN_ON_GENERATOR_RETURN_VALUE": False,
     "EXTENSIONS_BASE": {},
     "SPIDER_MIDDLEWARES_BASE": {},

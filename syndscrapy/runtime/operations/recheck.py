@@ -69,8 +69,7 @@ async def _end_round(job: Job, *, has_logged: bool) -> None:
     store, keep = job.crawl.store, job.crawl.config.keep_versions
     if has_logged and keep is not None:
         await store.prune(keep)
-    stats = await store.stats()
-    if stats.done + stats.failed > 1 and stats.checks:  # a lone page has the time itself
+    if not job.crawl.is_lone and (await store.stats()).checks:  # a lone page has the time itself
         await LAST_ROUND.put(store, "at", time.time())
 
 
@@ -141,9 +140,9 @@ async def recrawl(
     )
 
 
-async def next_check(store: Store, config: CrawlConfig) -> float | None:
+async def next_check(store: Store, config: CrawlConfig, manifest: Manifest, stats: Stats) -> float | None:
     """When `check_due` will have something to do, in seconds since the epoch; None for never, as things stand."""
-    manifest, stats, now = await store.manifest(), await store.stats(), time.time()
+    now = time.time()
     if manifest.state not in ("active", "completed"):
         return None
     moments = [(await store.outlook()).next_at]
@@ -164,9 +163,8 @@ async def check_due(job: Job, *, keep_claiming: bool = True, run: Runner = Job.r
         meter.budget = await stored_budget(crawl.store, crawl.config.budget)
 
     async def claim() -> None:
-        stats = await crawl.store.stats()
         most = min(BACKLOG, meter.budget.allowance(time.time())) if meter.budget else BACKLOG
-        if (room := most - stats.rechecks_queued) > 0:
+        if (room := most if crawl.is_lone else most - (await crawl.store.stats()).rechecks_queued) > 0:
             await crawl.frontier.recheck(room)
 
     async def claim_on() -> None:

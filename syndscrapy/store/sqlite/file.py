@@ -5,13 +5,13 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from syndscrapy.errors import StoreError
+from syndscrapy.errors import StoreError, SyndscrapyError, UnknownCrawlError
 from syndscrapy.store.formats import refuse_newer
 from syndscrapy.store.sqlite.migrations import APPLICATION_ID, MIGRATIONS, is_readable, migrate
 
@@ -77,18 +77,18 @@ class SqliteFile:
         self.execute = self._connection.execute
         self.executemany = self._connection.executemany
 
-    def _failure(self, error: sqlite3.Error) -> StoreError:
+    def _failure(self, error: sqlite3.Error) -> SyndscrapyError:
+        if self.path and not self.path.exists():
+            return UnknownCrawlError(f"crawl {self.path.stem!r} has been deleted")
         advice = _ADVICE.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
         return StoreError(f"{self.path or 'temporary storage'}: {error}" + (f"; {advice}" if advice else ""))
 
-    async def _when_unlocked(self, *statements: str) -> None:
+    async def _when_unlocked(self, *statements: str, parameters: Any = ()) -> list[sqlite3.Row]:
         """Waits in the event loop, not in SQLite, so that a frozen process holds up only this crawl."""
         pause, deadline = 0.001, time.monotonic() + BUSY_SECONDS
         while True:
             try:
-                for statement in statements:
-                    self.execute(statement).fetchall()
-                return
+                return [row for statement in statements for row in self.execute(statement, parameters)]
             except sqlite3.Error as error:
                 with suppress(sqlite3.Error):
                     self._connection.rollback()
@@ -110,6 +110,10 @@ class SqliteFile:
                     self.execute("ROLLBACK")
         except sqlite3.Error as error:
             raise self._failure(error) from error
+
+    async def rows(self, query: str, parameters: Sequence[object] | Mapping[str, object] = ()) -> list[sqlite3.Row]:
+        """One read, which is its own transaction."""
+        return await self._when_unlocked(query, parameters=parameters)
 
     def value(self, query: str, *parameters: object) -> Any:
         row = self.execute(query, parameters).fetchone()

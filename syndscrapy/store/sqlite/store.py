@@ -30,6 +30,11 @@ from syndscrapy.store.sqlite.tables import SqliteTables
 from syndscrapy.store.sqlite.text_index import SqliteTextIndex
 from syndscrapy.store.sqlite.workers import Workers, job_lock
 
+_MANIFEST = f"""
+    SELECT *, (SELECT max(position) FROM seeds) AS seed_count,
+        (SELECT json_group_array(url) FROM (SELECT url FROM seeds ORDER BY position LIMIT {SHOWN_SEEDS})) AS seeds
+    FROM crawl"""
+
 
 class SqliteStore(Store):
     """One crawl, in its SQLite file."""
@@ -42,10 +47,8 @@ class SqliteStore(Store):
         self.workers = Workers(file.path)
 
     async def manifest(self) -> Manifest:
-        async with self.file.transaction():
-            row = self.file.execute("SELECT * FROM crawl").fetchone()
-            seeds = [url for (url,) in self.file.execute("SELECT url FROM seeds LIMIT ?", (SHOWN_SEEDS,))]
-            count = self.file.value("SELECT max(position) FROM seeds") or 0
+        (row,) = await self.file.rows(_MANIFEST)
+        seeds, count = json.loads(row["seeds"]), row["seed_count"] or 0
         options = stored_json(row["options"], "the list of options", self.crawl_id)
         return Manifest(
             self.crawl_id, row["spider"], options, row["state"], row["created_at"], row["revision"], seeds, count
@@ -79,14 +82,13 @@ class SqliteStore(Store):
         async with self.file.transaction():
             counts = dict(self.file.execute("SELECT name, value FROM counters WHERE value ORDER BY value DESC"))
             query = "SELECT worker, count(*) FROM urls WHERE stage = 'leased' AND role = '' GROUP BY 1"
-            leases = self.file.execute(query).fetchall()
+            leases = self.file.execute(query).fetchall() if counts.get("leased") else []
         in_flight = sum(count for worker, count in leases if self.workers.presence(worker) == "alive")
         return stats_from(counts, in_flight)
 
     async def stalls(self, patience: float) -> list[Stall]:
         query = "SELECT * FROM queues WHERE queued + ready > 0 AND (held OR next_at > ?) ORDER BY id"
-        async with self.file.transaction():
-            rows = self.file.execute(query, (self.clock() + patience,)).fetchall()
+        rows = await self.file.rows(query, (self.clock() + patience,))
         return [
             Stall(row["origin"], row["reason"] or "its pace is that slow", None if row["held"] else row["next_at"])
             for row in rows
@@ -166,8 +168,7 @@ class SqliteStore(Store):
             self.file.execute("UPDATE resources SET next_at = ? WHERE next_at IS NOT NULL", (moment,))
 
     async def outlook(self) -> Outlook:
-        async with self.file.transaction():
-            return Outlook(*self.file.execute("SELECT min(next_at), total(weight) FROM resources").fetchone())
+        return Outlook(*(await self.file.rows("SELECT min(next_at), total(weight) FROM resources"))[0])
 
     async def prune(self, keep: int) -> int:
         async with self.file.transaction(write=True):
@@ -193,8 +194,9 @@ class SqliteStore(Store):
 
     async def lookup(self, key: bytes, url: str | None = None) -> KnownUrl | None:
         async with self.file.transaction():
+            owner = self.file.value("SELECT owner FROM claims WHERE key = ?", key)
             row = (
-                self._known("urls.id = (SELECT owner FROM claims WHERE key = ?)", key)
+                (owner and self._known("urls.id = ?", owner))
                 or self._known("urls.key = ?", key)
                 or (url and self._known("urls.url = ?", url))
                 or (url and self._known("urls.target = ?", url))
@@ -211,9 +213,8 @@ class SqliteStore(Store):
 
     async def notes(self, kind: str, name: str | None = None) -> dict[str, Any]:
         query = "SELECT name, value FROM notes WHERE kind = :kind" + (" AND name = :name" if name else "")
-        async with self.file.transaction():
-            rows = self.file.execute(query, {"kind": kind, "name": name})
-            return {name: stored_json(value, f"the note on {kind}", self.crawl_id) for name, value in rows}
+        rows = await self.file.rows(query, {"kind": kind, "name": name})
+        return {name: stored_json(value, f"the note on {kind}", self.crawl_id) for name, value in rows}
 
     async def put_notes(self, notes: Sequence[Note]) -> None:
         async with self.file.transaction(write=True):
