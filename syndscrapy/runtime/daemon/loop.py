@@ -6,7 +6,6 @@ So a crawl with nothing to do costs neither a task nor an open file.
 
 import asyncio
 import gc
-import heapq
 import logging
 import math
 import time
@@ -23,6 +22,7 @@ from syndscrapy.core.capacity import Capacity
 from syndscrapy.core.crawl import Crawl
 from syndscrapy.errors import SyndscrapyError, UnknownCrawlError
 from syndscrapy.reports.status import read_status
+from syndscrapy.runtime.daemon.alarms import Alarms
 from syndscrapy.runtime.daemon.lanes import Lane
 from syndscrapy.runtime.daemon.needs import Need, read_need
 from syndscrapy.runtime.operations.alerting import send_alerts
@@ -50,7 +50,7 @@ SLOW_SECONDS, SLOW_AT_ONCE = 2.0, 200
 FILES_FOR_A_RUN = 5
 #: Rounds of the event loop between two starts. So a burst of runs begins no faster than the CPU can finish them, and
 #: few are in memory at once.
-ROUNDS_BETWEEN_STARTS = 4
+ROUNDS_BETWEEN_STARTS = 2
 #: How many of the oldest runs give way at a time.
 TURNS_AT_ONCE = 8
 #: A run that must wait longer than this for its host may be ended, and started again when it can go on.
@@ -74,8 +74,6 @@ class TrackedCrawl:
     need: Need = field(default_factory=Need)
     #: Held while it is read, so that an older reading cannot replace a newer one.
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
-    #: When to read it again, even if nothing has been written to it.
-    alarm: float = math.inf
     resting_until: float = 0
     #: Why it is not being run, and the revision of its options at the time.
     problem: str | None = None
@@ -111,7 +109,7 @@ class Daemon(ABC):
         self.stopped = False
         self._once = False
         self._crawls: dict[str, TrackedCrawl] = {}
-        self._alarms: list[tuple[float, str]] = []
+        self._alarms = Alarms()
         #: An ordered set.
         self._unread: dict[TrackedCrawl, None] = {}
         self._origin_rests: dict[str, float] = {}
@@ -185,6 +183,7 @@ class Daemon(ABC):
                 was_idle = not (self._tasks or self._unread)
                 if time.monotonic() >= self._poll_at or (once and was_idle):
                     await self._poll()
+                self._ring_alarms()
                 await self._read_some()
                 await self._start_runs()
                 if once and was_idle and not (self._tasks or self._unread or self._is_resting()):
@@ -208,9 +207,7 @@ class Daemon(ABC):
         )
 
     async def _sleep(self) -> None:
-        seconds = min(self._poll_at - time.monotonic(), POLL_SECONDS)
-        if self._alarms:
-            seconds = min(seconds, self._alarms[0][0] - time.time())
+        seconds = min(self._poll_at - time.monotonic(), self._alarms.seconds_left(), POLL_SECONDS)
         alarm = asyncio.get_running_loop().call_later(0 if self._unread else seconds, self._woken.set)
         await self._woken.wait()
         alarm.cancel()
@@ -223,10 +220,9 @@ class Daemon(ABC):
         self._woken.set()
 
     def _set_alarm(self, crawl: TrackedCrawl, moment: float) -> None:
-        if moment < crawl.alarm:
-            crawl.alarm = moment
-            heapq.heappush(self._alarms, (moment, crawl.crawl_id))
-            self._woken.set()
+        """It is read again then, even if nothing has been written to it."""
+        self._alarms.set(crawl.crawl_id, moment)
+        self._woken.set()
 
     async def _poll(self) -> None:
         started = time.thread_time()
@@ -244,15 +240,16 @@ class Daemon(ABC):
         self._poll_at = time.monotonic() + self._poll_seconds
         await self.catalog.keep_summaries({name: text for name, text in summaries.items() if name in stamps})
 
+    def _ring_alarms(self) -> None:
+        for crawl_id, moment in self._alarms.ring():
+            if not (crawl := self._crawls.get(crawl_id)):
+                continue
+            if moment == crawl.need.due and not (crawl in self._unread or self._is_running(crawl)):
+                self._plan(crawl, crawl.need)
+            else:
+                self._unread[crawl] = None
+
     async def _read_some(self) -> None:
-        while self._alarms and self._alarms[0][0] <= time.time():
-            moment, crawl_id = heapq.heappop(self._alarms)
-            if (crawl := self._crawls.get(crawl_id)) and crawl.alarm == moment:
-                crawl.alarm = math.inf
-                if moment == crawl.need.due and not (crawl in self._unread or self._is_running(crawl)):
-                    self._plan(crawl, crawl.need)
-                else:
-                    self._unread[crawl] = None
         for crawl in list(islice(self._unread, READS_AT_ONCE)):
             self._unread.pop(crawl, None)
             async with self._isolated(crawl), crawl.reading, await self.catalog.open(crawl.crawl_id) as store:
