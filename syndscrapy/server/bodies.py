@@ -26,6 +26,8 @@ MAX_OPTION_CHARACTERS = 65_536
 MAX_PATTERNS, MAX_PATTERN_LENGTH = 100, 1000
 #: For one option's patterns together: these bound the time to match, and the time to compile.
 MAX_UNROLLED, MAX_PROGRAMS = 3000, 300_000
+#: The options, and the other fields of a request, that hold regular expressions.
+PATTERN_FIELDS = frozenset({"include", "exclude", "forgotten", "ignore_text", "match"})
 MAX_PAGE_SIZE = 1000
 MAX_MAPPED = 100_000
 MAX_CURSOR = 2**53
@@ -58,7 +60,7 @@ def check_limits(given: Mapping[str, Any], options: Iterable[str]) -> None:
     """Bound the size of a request, and the cost of the patterns among its `options`."""
     if sum(len(str(value)) for name, value in given.items() if name != "urls") > MAX_OPTION_CHARACTERS:
         raise UsageError(f"the options of a request have at most {MAX_OPTION_CHARACTERS:,} characters in all")
-    for option in {"include", "exclude", "ignore_text"}.intersection(options):
+    for option in PATTERN_FIELDS.intersection(options):
         _check_patterns(option, value if isinstance(value := given.get(option), list) else [value])
 
 

@@ -74,6 +74,8 @@ def test_bad_requests_name_their_mistake(serve, monkeypatch, site):
         ("exclude", "[ab]{0,1000}" * 40, "3,000 characters in all"),
         ("include", [r"\w{1,60}"] * 5, "too large together"),
         ("ignore_text", [r"(a)\1"], "RE2"),
+        ("forgotten", [r"(a)\1"], "RE2"),
+        ("forgotten", ["a"] * 101, "at most 100"),
         ("fields", {"x": {"css": "a", "pattern": "(?=a)"}}, "RE2"),
         ("delay", "soon", "number"),
         ("crawl_id", "../up", "letters"),

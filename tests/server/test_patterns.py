@@ -7,7 +7,9 @@ from web import linking
 
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.runtime.service import Service
+from syndscrapy.server.bodies import PATTERN_FIELDS
 from syndscrapy.server.mcp import tools
+from syndscrapy.settings.config import CrawlConfig
 
 POSTS = [f"/blog/post-{name}" for name in "abcdefghijkl"]
 
@@ -38,6 +40,8 @@ def test_a_family_is_shown_chosen_and_forgotten(api, site):
     assert sorted(record["title"] for record in chosen) == POSTS[:2]
     assert api.refusal("GET", crawl + "/export", match="(")["field"] == "match"
     assert api.refusal("POST", crawl + "/forget", {"match": ".*"})["field"] == "match"
+    assert "RE2" in api.refusal("GET", crawl + "/export", match="post-(?!a)")["message"]
+    assert "RE2" in api.refusal("POST", crawl + "/forget", {"match": "post-(?!a)"})["message"]
 
     for dry_run in (True, False):
         result = api("POST", crawl + "/forget", {"match": replies["exclude"], "dry_run": dry_run})
@@ -75,3 +79,8 @@ def test_facets_that_are_written_as_paths_are_one_family(api, site):
     assert [family["pattern"].partition("/")[2] for family in (largest, hats)] == ["shop/shoes/*", "shop/hats/{name}"]
     assert largest["pages"] + largest["queued"] + sum(largest["skipped"].values()) == len(facets)
     assert [path for path in facets + others if re.search(largest["exclude"], web.origin + path)] == facets
+
+
+def test_every_option_that_takes_patterns_is_bounded():
+    fields = CrawlConfig.model_fields.items()
+    assert {name for name, field in fields if "REGEX" in str(field.json_schema_extra)} == PATTERN_FIELDS - {"match"}
