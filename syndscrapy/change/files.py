@@ -18,6 +18,7 @@ from syndscrapy.change.targets import steady_url, target
 from syndscrapy.errors import TooCostlyError, TooDeepError
 from syndscrapy.extract.documents.converted import Converted
 from syndscrapy.extract.fields.costs import check_file_selectors
+from syndscrapy.extract.fields.numbers import comparable_price
 from syndscrapy.extract.files import File
 from syndscrapy.extract.html.document import Document
 from syndscrapy.policy.formats import without_guard
@@ -31,21 +32,29 @@ _CELL = re.compile(r"<t[dh]>([^<]*)")
 _PLAIN_ROWS = re.compile(r"((?:<tr>(?:<t[dh]>[^<]*+</t[dh]>)*+</tr>\s*+){100,}+)")
 
 
-def json_lines(source: bytes | str) -> list[str]:
+def _json_lines(source: bytes | str, *, plain_prices: bool = False) -> list[str]:
     """Without its comma, a line of JSON does not change when another is added after it."""
-    return [line.removesuffix(",") for line in (json_text(source, indent=1) or "").split("\n")]
+    text = json_text(source, indent=1, plain_prices=plain_prices) or ""
+    return [line.removesuffix(",") for line in text.split("\n")]
 
 
-def watched_json(value: Any, rules: Rules, element: str = "") -> list[str]:
+def _json_blocks(source: bytes | str, compared: str | None = None) -> list[Block]:
+    """Its lines as they are written, and compared with their prices as numbers. `compared` stands in for it there."""
+    keys = _json_lines(compared or source, plain_prices=True)
+    return [Block(line, key) for line, key in zip(_json_lines(source), keys, strict=False)]
+
+
+def watched_json(value: Any, rules: Rules, element: str = "") -> list[Block]:
     """The lines of what the watch's paths find in the value, less what is ignored. `element` is where it stood."""
-    from syndscrapy.extract.data.json_path import find_values
+    from syndscrapy.extract.data.json_path import find_members
 
-    value, lines = _without_ignored(value, rules, element), []
+    value, blocks = _without_ignored(value, rules, element), []
     for selector in rules.watch_paths:
-        for found in find_values(selector.path, value) if selector.element == element else ():
-            first, *rest = json_lines(json.dumps(found))
-            lines += [f"{selector.path}: {first}", *rest]
-    return lines
+        for name, found in find_members(selector.path, value) if selector.element == element else ():
+            first, *rest = _json_blocks(json.dumps(found), json.dumps(comparable_price(name, found)))
+            label = spelt(selector.path)
+            blocks += [Block(f"{label}: {first.text}", f"{label}: {first.key}"), *rest]
+    return blocks
 
 
 def _without_ignored(value: Any, rules: Rules, element: str) -> Any:
@@ -82,7 +91,7 @@ class BytesMeaning(Meaning):
 
     def __init__(self, file: File, rules: Rules, *, is_first_version: bool = False) -> None:
         super().__init__(rules)
-        self._file = file
+        self._file, self._is_first_version = file, is_first_version
         self._json = file.body if is_first_version else without_guard(file.body)
         self._value = json_fingerprint(self._json, plain_prices=not is_first_version) if file.format == "json" else None
         self.fingerprint = self._value or sha256(file.body).hexdigest()
@@ -98,19 +107,21 @@ class BytesMeaning(Meaning):
         file = self._file
         if file.text is None:
             return [plain_block(f"{file.media or 'file'}, {len(file.body):,} bytes, SHA-256 {self.fingerprint}")]
-        return self._rules.applied(map(plain_block, json_lines(self._json) if self._value else file.text.splitlines()))
+        if self._value and not self._is_first_version:
+            return self._rules.applied(_json_blocks(self._json))
+        return self._rules.applied(map(plain_block, _json_lines(self._json) if self._value else file.text.splitlines()))
 
 
 class _Lines(Meaning):
     """Data that has been laid out in one fixed way."""
 
-    def __init__(self, lines: Iterable[str], rules: Rules) -> None:
+    def __init__(self, lines: Iterable[Block], rules: Rules) -> None:
         super().__init__(rules)
         self._lines = lines
         self.fingerprint = self._hash_blocks()
 
     def _read(self) -> Iterable[Block]:
-        return (plain_block(spelt(line)) for line in self._lines)
+        return self._lines
 
 
 class _Document(Meaning):
@@ -175,12 +186,15 @@ def _xml_meaning(file: File, tree: "XmlTree", rules: Rules) -> Meaning:
     from syndscrapy.extract.data.feeds import xml_feed
     from syndscrapy.extract.data.xml import xml_lines
 
+    def blocks_of(*elements: Any) -> Iterator[Block]:
+        return (plain_block(spelt(line)) for element in elements for line in xml_lines(element))
+
     if rules.ignore_selector:
         tree = tree.without(rules.ignore_selector)
     if watched := tree.css(rules.watch_selector) if rules.watch_selector else []:
-        return _Lines((line for element in watched for line in xml_lines(element)), rules)
+        return _Lines(blocks_of(*watched), rules)
     feed = xml_feed(tree.root) if rules.ignore_selector else file.feed
-    meaning = FeedMeaning(file, feed, rules) if feed else _Lines(xml_lines(tree.root), rules)
+    meaning = FeedMeaning(file, feed, rules) if feed else _Lines(blocks_of(tree.root), rules)
     meaning.warning = rules.no_match_warning if rules.watch_selector else None
     return meaning
 
@@ -192,7 +206,7 @@ def _json_meaning(file: File, rules: Rules) -> Meaning:
     if rules.watch_paths and (lines := watched_json(file.json, rules)):
         return _Lines(lines, rules)
     if rules.ignore_paths and file.json is not NO_JSON:
-        meaning = _Lines(json_lines(json.dumps(_without_ignored(file.json, rules, ""))), rules)
+        meaning = _Lines(_json_blocks(json.dumps(_without_ignored(file.json, rules, ""))), rules)
     else:
         meaning = FeedMeaning(file, file.feed, rules) if file.feed else BytesMeaning(file, rules)
     meaning.warning = rules.no_match_warning if rules.watch_paths else None

@@ -65,7 +65,7 @@ def _without(document: Document, css: str, url: str) -> Document:
     return type(document)((tree.html or "").encode(), url, "utf-8")
 
 
-def _watched_in_json(document: Document, rules: Rules) -> list[str]:
+def _watched_in_json(document: Document, rules: Rules) -> list[Block]:
     """The lines of what the watch's JSONPaths find in the JSON that the page's elements hold."""
     from syndscrapy.extract.data.json_path import embedded_json
 
@@ -93,7 +93,7 @@ class _Page(Meaning):
     def _read(self) -> Iterable[Block]:
         document = self._document
         if self._is_narrowed:
-            yield from map(plain_block, self._watched_json)
+            yield from self._watched_json
             for node in (original.clone() for original in self._watched):
                 if not isinstance(document, FirstDocument):
                     name_icons(node)

@@ -331,3 +331,27 @@ def test_a_compound_keeps_its_hyphen_at_the_end_of_a_line(broken, whole):
 
 def test_a_documents_title_keeps_a_power():
     assert reader._title(Converted("<h1>Up to 10<sup>3</sup> lux</h1>")) == "Up to 10³ lux"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"watch_selector": "$.offer.price"},
+        {"watch_selector": "$..price"},
+        {"watch_selector": "$.offer"},
+        {"ignore_selector": "$.other"},
+        {"ignore_text": "unrelated"},
+        {"ignore_order": True},
+    ],
+)
+def test_a_json_price_is_compared_as_a_number_under_any_rule(options):
+    offer = '{{"offer": {{"price": {}, "version": "1.10"}}}}'.format
+    assert edits(offer('"49.00"'), offer(49), JSON, **options) == []
+    assert edits(offer('"49.50"'), offer(49.5), JSON, **options) == []
+    removed, added = edits(offer('"49.00"'), offer(48), JSON, **options)
+    assert (removed.rpartition(": ")[2], added.rpartition(": ")[2]) == ('"49.00"', "48")
+
+
+def test_a_watched_json_value_that_is_no_price_is_compared_as_written():
+    assert edits('{"version": "1.10"}', '{"version": 1.1}', JSON, watch_selector="$.version")
+    assert edits('{"price": "49.00"}', '{"price": "48.00"}', JSON, ignore_text=r'"price": "[\d.]+"') == []

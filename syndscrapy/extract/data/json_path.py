@@ -88,6 +88,14 @@ def find_values(path: str, value: Any) -> list[Any]:
     return [node.value for node in _nodes(path, value)]
 
 
+def find_members(path: str, value: Any) -> list[tuple[str, Any]]:
+    """As `find_values`, each with the nearest name above it, or with ""."""
+    return [
+        (next((step for step in reversed(node.location) if isinstance(step, str)), ""), node.value)
+        for node in _nodes(path, value)
+    ]
+
+
 def remove_values(path: str, value: Any) -> None:
     """Takes the matches out of `value`. The whole of it cannot be taken out."""
     holders = []
