@@ -45,11 +45,20 @@ def watch_lines(status: Status) -> Iterator[str]:
         yield "Times: " + ", ".join(f"{name} {moment}" for name, moment in times.items() if moment)
 
 
-def status_lines(status: Status) -> Iterator[str]:
+def watch_heading(status: Status) -> str:
+    """A watch between two checks has neither completed nor stopped."""
+    state = listed_state(status)
+    if state in ("waiting", "watching"):
+        state = f"waiting for its {'next' if status.stats.done + status.stats.failed else 'first'} check"
+    return f"Watch {status.crawl_id} is {state}" if state != "failed" else f"Watch {status.crawl_id} has failed"
+
+
+def status_lines(status: Status, heading: str | None = None) -> Iterator[str]:
     stats = status.stats
     counts = f"{counted(stats.done, 'page')} done, {stats.failed:,} failed, {stats.queued:,} queued"
     in_flight = f", {stats.in_flight:,} in flight" if stats.in_flight else ""
-    yield f"Crawl {status.crawl_id} {state_of(status)}: {counts}{in_flight}, {stats.skipped:,} skipped"
+    heading = heading or f"Crawl {status.crawl_id} {state_of(status)}"
+    yield f"{heading}: {counts}{in_flight}, {stats.skipped:,} skipped"
     if stats.skipped:
         yield f"Skipped: {list_counts(stats.skipped_by_reason)}"
     others = {
@@ -66,12 +75,12 @@ def status_lines(status: Status) -> Iterator[str]:
 
 def next_command(status: Status, state_dir: str | None, *, exported: bool = False) -> str:
     stats, crawl = status.stats, status.crawl_id
-    if status.state == "completed" and stats.queued:
+    if status.is_watch and listed_state(status) in ("waiting", "watching") and not stats.failed:
+        step = "watch"
+    elif status.state == "completed" and stats.queued:
         step = f"resume {crawl} --max-pages {10 * (stats.done + stats.failed)}"
     elif status.state in ("active", "paused", "failed") and not status.running:
         step = f"resume {crawl}"
-    elif status.is_watch and status.state == "completed" and not stats.failed:
-        step = "watch"
     elif stats.done + stats.failed and not exported:
         step = f"export {crawl} {'--items -o items' if stats.items else '-o pages'}.jsonl"
     elif status.state == "completed" and set(stats.failed_by_cause) - {"http_404", "http_410", "out_of_scope"}:

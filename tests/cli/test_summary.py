@@ -1,7 +1,7 @@
 import asyncio
 from dataclasses import replace
 
-from syndscrapy.cli.summary import listed_state, next_command
+from syndscrapy.cli.summary import listed_state, next_command, watch_heading
 from syndscrapy.records import Stats
 from syndscrapy.runtime.operations.watches import add_watch
 from syndscrapy.store import open_catalog
@@ -14,3 +14,13 @@ def test_a_watch_waits_and_then_watches():
     assert (listed_state(checked), next_command(checked, None)) == ("watching", "Next: syndscrapy watch")
     assert listed_state(replace(checked, failing=1)) == "failing"
     assert listed_state(replace(checked, is_watch=False)) == "completed"
+
+
+def test_the_status_of_a_watch_says_what_it_waits_for(shell):
+    added = asyncio.run(add_watch(open_catalog(), "http://127.0.0.1/lamp", {"only_network": ["127.0.0.0/8"]}, "t"))
+    first, *_, last = shell("status", "t").stdout.splitlines()
+    assert (first.partition(":")[0], last) == ("Watch t is waiting for its first check", "Next: syndscrapy watch")
+    checked = replace(added, state="completed", stats=Stats(done=1))
+    assert watch_heading(checked) == "Watch t is waiting for its next check"
+    assert watch_heading(replace(checked, failing=1)) == "Watch t is failing"
+    assert watch_heading(replace(checked, state="paused")) == "Watch t is paused"
