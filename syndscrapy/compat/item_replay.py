@@ -28,12 +28,15 @@ class ItemReplay:
         self._locks = AsyncExitStack()
         self._taken_over: list[str] = []
 
+    async def _lock(self, run: str) -> bool:
+        return await self._locks.enter_async_context(self._store.lock(f"replay {run}", is_temporary=True))
+
     async def open(self, pipelines: list[Any]) -> None:
         """Call it once the pipelines are open. A run holds a lock on its name, which tells a live one from a dead."""
-        await self._locks.enter_async_context(self._store.lock(f"replay {self._name}"))
+        await self._lock(self._name)
         starts = []
         for name, start in (await _RUNS.all(self._store)).items():
-            if start is not False and await self._locks.enter_async_context(self._store.lock(f"replay {name}")):
+            if start is not False and await self._lock(name):
                 self._taken_over.append(name)
                 starts.append(start)
         cursor, count = min(starts, default=0), 0

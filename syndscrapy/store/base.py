@@ -273,10 +273,11 @@ class Store(ABC):
         """Atomically replace a note's value, which is None if there is none. Returns the old value and the new."""
 
     @abstractmethod
-    def lock(self, name: str) -> AbstractAsyncContextManager[bool]:
+    def lock(self, name: str, *, is_temporary: bool = False) -> AbstractAsyncContextManager[bool]:
         """A job for one worker at a time. It never waits, and yields whether the caller has the lock.
 
-        The job must be safe to do twice, since a holder that is not heard from loses the lock.
+        The job must be safe to do twice, since a holder that is not heard from loses the lock. A lock whose name
+        will not be used again `is_temporary`, and leaves nothing behind.
         """
 
     @abstractmethod

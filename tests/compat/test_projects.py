@@ -99,3 +99,4 @@ def test_a_pipeline_that_writes_in_batches_loses_no_row_to_a_kill(site, shell):
     assert sorted(Path("written.txt").read_text().split()) == sorted(web.pages)
     shell(*command, "-s", "SYNDSCRAPY_RETRY_FAILED=1", module="scrapy")  # a run that closed is not replayed
     assert len(Path("written.txt").read_text().split()) == len(web.pages)
+    assert list(Path(".syndscrapy").glob("*-lock+replay*")) == []

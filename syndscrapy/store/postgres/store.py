@@ -261,7 +261,7 @@ class PostgresStore(Store):
         return await self._write(rewrite)
 
     @asynccontextmanager
-    async def lock(self, name: str) -> AsyncIterator[bool]:
+    async def lock(self, name: str, *, is_temporary: bool = False) -> AsyncIterator[bool]:
         servers, key = self.location.servers, f"{key_prefix(self.location.token)}duty:{name}"
         lock = Lock(servers.redis_client, key, self.lease_seconds, blocking=False, thread_local=False)
 

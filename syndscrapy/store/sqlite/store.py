@@ -228,8 +228,8 @@ class SqliteStore(Store):
         return old, new
 
     @asynccontextmanager
-    async def lock(self, name: str) -> AsyncIterator[bool]:
-        with job_lock(self.file.path, name) as is_ours:
+    async def lock(self, name: str, *, is_temporary: bool = False) -> AsyncIterator[bool]:
+        with job_lock(self.file.path, name, is_temporary=is_temporary) as is_ours:
             yield is_ours
 
     async def stamp(self) -> str:

@@ -51,7 +51,7 @@ def _is_neglected(file: Path) -> bool:
 
 
 @contextmanager
-def job_lock(crawl_file: Path | None, name: str) -> Iterator[bool]:
+def job_lock(crawl_file: Path | None, name: str, *, is_temporary: bool = False) -> Iterator[bool]:
     """Yields whether the caller may do the job: it has the lock, or the holder is frozen."""
     if not crawl_file:
         yield True
@@ -71,6 +71,9 @@ def job_lock(crawl_file: Path | None, name: str) -> Iterator[bool]:
         finally:
             keeping.cancel()
             lock.close()
+            if is_temporary:  # the file of another lock stays, as a process may have opened it and be about to lock it
+                with suppress(OSError):
+                    file.unlink()
 
 
 class Workers:
