@@ -51,7 +51,9 @@ async def _scrape_directly(scraper: Scraper, result: Response | Failure, request
         await Scraper._scrape(scraper, result, request)
         return
     try:
-        async for value in as_async_generator(await scraper.call_spider_async(result, request)):
+        output = await scraper.call_spider_async(result, request)
+        await asyncio.sleep(0)  # pages that came together take each stage together, which suits the CPU's caches
+        async for value in as_async_generator(output):
             await scraper._process_spidermw_output_async(value, result)
     except Exception:
         scraper.handle_spider_error(Failure(), request, result)  # type: ignore[no-untyped-call]
