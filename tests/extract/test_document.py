@@ -6,6 +6,7 @@ import pytest
 from syndscrapy.change.fingerprint import html_fingerprint, json_fingerprint
 from syndscrapy.errors import TooDeepError
 from syndscrapy.extract.html.document import Document
+from syndscrapy.extract.html.hints import read_hints
 from syndscrapy.extract.html.json_ld import read_json_ld
 from syndscrapy.extract.html.render import assess_render
 from syndscrapy.records import Page, to_json
@@ -178,3 +179,8 @@ def test_json_is_compared_by_value():
 def test_whether_a_browser_is_needed(markup, needed):
     render = assess_render(parse(markup))
     assert (render.needed, bool(render.reasons)) == (needed, needed)
+
+
+def test_a_link_is_nofollow_in_any_case_unless_a_plain_one_leads_there_too():
+    links = "<a href=/a rel='external NOFOLLOW'></a><a href=/b rel=NoFollow></a><a href=/b></a><a href=/c rel=me></a>"
+    assert read_hints(parse(links)).nofollow == {"http://a/a"}

@@ -1,7 +1,7 @@
 """A page's content: what is left when its boilerplate is taken away."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from syndscrapy.extract.content.cutting import Cutter, is_misnamed_prose
 from syndscrapy.extract.content.hidden_fields import cut_hidden_fields
 from syndscrapy.extract.content.marks import MARKED_TAGS, indentation, opening, reference_of, state_of
-from syndscrapy.extract.content.markup.icons import name_icons
+from syndscrapy.extract.content.markup.icons import name_page_icons
 from syndscrapy.extract.content.signs import ASIDE_HEADING, HISTORY_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
 from syndscrapy.extract.html.lineage import is_within
 
@@ -28,14 +28,13 @@ _TAG_SIGNS = {
 _ROLE_SIGNS: dict[str | None, Sign] = {"complementary": Sign.BESIDE}
 _ROLE_SIGNS |= dict.fromkeys(["navigation", "dialog", "alertdialog", "search", "banner", "contentinfo"], Sign.ANYWHERE)
 _SUBHEADINGS = frozenset({"h2", "h3", "h4", "h5"})
-#: The elements that `take_content` needs to be shown.
+#: The elements that `take_content` needs to be shown, beside those with `ICON_TAGS`.
 BLOCK_TAGS = (
     UNSEEN | MARKED_TAGS | _SUBHEADINGS | {*_TAG_SIGNS, "main", "article", "h1", "div", "section", "ul", "form", "ins"}
 )
 
 MOUNT_POINTS = frozenset({"root", "app", "__next", "__nuxt", "___gatsby", "svelte"})
 _SPACING = bytes(32 if byte < 128 and chr(byte).isspace() else byte for byte in range(256))
-_SPACES = re.compile(rb"   *+")
 _HOME = re.compile(r"/|https?://[^/]+/?")
 _ZEROED = str.maketrans("123456789", "0" * 9)  # so that numbered IDs share a cache entry
 _FIRST_LINKS, _SHORT_ID, _SHORT_HEADING, _MANY_HEADINGS, _MOST_ROOTS, _MOST_FORMS = 5, 24, 60, 100, 20, 100
@@ -71,7 +70,7 @@ class Content:
     def text(self) -> str:
         """With its ordinary white space collapsed, which takes half as long in bytes."""
         data = self.nodes.replace("\xa0", " ").encode(errors="surrogatepass").translate(_SPACING)
-        return b" ".join(_SPACES.split(data)).strip().decode(errors="surrogatepass")
+        return b" ".join(filter(None, map(bytes.strip, data.split(b"  ")))).decode(errors="surrogatepass")
 
 
 @lru_cache(maxsize=8192)
@@ -94,18 +93,20 @@ def _suspect_parts(node: LexborNode, cutter: Cutter, first_rules: bool) -> list[
     return [node] if first_rules or not is_misnamed_prose(node) else []
 
 
-def take_content(body: LexborNode, blocks: Iterable[tuple[str, LexborNode]], *, first_rules: bool = False) -> Content:
+def take_content(body: LexborNode, blocks: Sequence[tuple[str, LexborNode]], *, first_rules: bool = False) -> Content:
     """Cuts the boilerplate out of the tree that `body` belongs to.
 
     With `first_rules` it cuts exactly as for version 1 of the fingerprint, so that must not change.
     """
     if not first_rules:
-        name_icons(body)
+        name_page_icons(body, blocks)
     mains, articles, roots, marked, listings, forms = [], [], [], [], [], []
     titles: list[LexborNode] = []
     headings = 0
     suspects: list[tuple[LexborNode, Sign]] = []
     for tag, node in blocks:
+        if tag not in BLOCK_TAGS:
+            continue
         if tag == "form":
             forms.append(node)
         if tag == "pre":

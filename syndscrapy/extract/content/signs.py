@@ -82,8 +82,13 @@ SKIP_LINK = lazy_pattern(
 @lru_cache(maxsize=8192)
 def sign_of(names: str) -> Sign:
     """Of a `class` or an `id`. Only whole words count."""
-    kept = (name for name in _CAMEL_HUMP.sub("-", names).lower().split() if not _MISLEADING.search(name))
-    words = re.sub("[-_]+", " ", ",".join(kept))
+    return max(map(_sign_of_name, _CAMEL_HUMP.sub("-", names).lower().split()), default=Sign.NONE)
+
+
+@lru_cache(maxsize=8192)
+def _sign_of_name(name: str) -> Sign:
+    """A site combines few names in many ways."""
+    words = "" if _MISLEADING.search(name) else re.sub("[-_]+", " ", name)
     return next((sign for sign, pattern in _PATTERNS.items() if pattern.search(words)), Sign.NONE)
 
 

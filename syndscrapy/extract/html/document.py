@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
-from typing import Any
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
+from syndscrapy.extract.content.markup.icons import ICON_TAGS
 from syndscrapy.extract.content.page_content import BLOCK_TAGS, Content, take_content
 from syndscrapy.extract.html.assembly import assemble
 from syndscrapy.extract.html.charset import decode, find_encoding, is_utf8
@@ -18,11 +18,14 @@ from syndscrapy.policy.formats import format_of
 from syndscrapy.policy.urls import absolute, route_of
 
 _LINKS = {"a": "href", "area": "href", "iframe": "src", "frame": "src"}
-_WANTED = ",".join(["div", *sorted({*_LINKS, *BLOCK_TAGS, "base", "link", "meta", "object", "title"} - {"a", "div"})])
-# Lexbor tries each name on each element. Ruling out the commonest elements first halves the time.
-_SELECTOR = f"a,:not(span,a,code,p,li,em,td,tr,dt,dd):is({_WANTED})"
+_SHOWN_TO_CONTENT = BLOCK_TAGS | ICON_TAGS
+#: By the parser's number for each, which is quicker to read than its name.
+_WANTED = {
+    node.tag_id: node.tag or ""
+    for node in map(LexborHTMLParser("").create_node, {*_LINKS, *_SHOWN_TO_CONTENT, "base", "object", "title"})
+}
+_PLAIN_LINK = frozenset({"href", "class", "id", "title", "target"})
 _LANGUAGE = re.compile(r"[A-Za-z]{2,3}(?:[-_][A-Za-z0-9]{1,8}){0,4}(?![\w-])")
-_ABSENT: Any = object()
 _OPEN_GRAPH = ("og:", "article:", "book:", "music:", "product:", "profile:", "video:")
 _FEED_TYPES = ("application/rss+xml", "application/atom+xml", "application/rdf+xml")
 _PROGRAM = re.compile(r"(?:module|.*(?:java|ecma)script.*)?")
@@ -42,6 +45,8 @@ class Document:
         self.has_script = False
         #: What its `<meta name="robots">` elements say.
         self.robots: list[str] = []
+        #: The attributes of each link that has any but the plainest, such as `rel` or `onclick`.
+        self.unusual_links: list[dict[str, str | None]] = []
         self._base: str | None = None
         self._canonical: str | None = None
         self._references: list[str] = []
@@ -49,18 +54,7 @@ class Document:
         self._json_ld: list[str] = []
         self._blocks: list[tuple[str, LexborNode]] = []
 
-        for node in self.tree.css(_SELECTOR):
-            tag = node.tag or ""
-            if tag in _LINKS:
-                if (reference := node.attrs.get(_LINKS[tag], _ABSENT)) is not _ABSENT:
-                    self._references.append(reference or "")
-                if tag == "a":
-                    continue
-            if tag in BLOCK_TAGS:
-                self._blocks.append((tag, node))
-            if reader := _READERS.get(tag):
-                reader(self, node)
-
+        self._read_elements()
         self.url = url
         self.resolve = resolver_of(url, self._base, encoding)
         self.links = self.resolve.each(self._references)
@@ -87,6 +81,10 @@ class Document:
         body = vars(self).pop("tree").body
         return take_content(body, self._blocks) if body else Content("", [], [])
 
+    def has(self, tag: str) -> bool:
+        """Whether the page has such an element, which must be one of `BLOCK_TAGS`."""
+        return any(name == tag for name, _ in self._blocks)
+
     def anchors_to(self, urls: Set[str]) -> Iterator[tuple[str, LexborNode]]:
         """Each `a` and `area` that leads to one of the URLs, with its URL."""
         if not urls:
@@ -96,9 +94,10 @@ class Document:
             if url := leading.get(node.attrs.get("href") or ""):
                 yield url, node
 
-    def linked_only_by(self, anchors: Iterable[LexborNode]) -> set[str]:
-        """The URLs of these anchors, except those that another link spells the same way."""
-        counts = Counter(node.attrs.get("href") or "" for node in anchors)
+    def linked_only_by(self, references: Iterable[str]) -> set[str]:
+        """The URLs of some links' references, except those that another link spells the same way."""
+        if not (counts := Counter(references)):
+            return set()
         everywhere = Counter(filter(counts.__contains__, self._references))
         return {url for href, count in counts.items() if everywhere[href] <= count and (url := self.resolve(href))}
 
@@ -106,6 +105,20 @@ class Document:
         """On a rendered page, each hash route is a link of its own."""
         resolved = ((self.resolve(reference), route_of(reference)) for reference in self._references)
         return list(dict.fromkeys(absolute(route, url) or url if route else url for url, route in resolved if url))
+
+    def _read_elements(self) -> None:
+        """One walk, as each costs a large page a quarter of its parse."""
+        for node in self.tree.root.traverse() if self.tree.root else ():
+            if not (tag := _WANTED.get(node.tag_id)):
+                continue
+            if tag in _LINKS and _LINKS[tag] in (attributes := node.attributes):
+                self._references.append(attributes[_LINKS[tag]] or "")
+                if tag == "a" and not _PLAIN_LINK.issuperset(attributes):
+                    self.unusual_links.append(attributes)
+            if tag in _SHOWN_TO_CONTENT:
+                self._blocks.append((tag, node))
+            if tag in _READERS:
+                _READERS[tag](self, node)
 
     def _read_base(self, node: LexborNode) -> None:
         if self._base is None and "href" in node.attributes:

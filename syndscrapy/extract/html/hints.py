@@ -10,9 +10,8 @@ from syndscrapy.policy.actions import judge
 from syndscrapy.policy.actions.judge import Control
 from syndscrapy.policy.urls import host_of
 
-_SCRIPTED = (*judge.METHOD_ATTRIBUTES, *judge.SENDING_ATTRIBUTES, *judge.CONFIRM_ATTRIBUTES, "onclick")
-_SCRIPTED_LINKS = f"a[href]:is({','.join(f'[{name}]' for name in _SCRIPTED)})"
-#: Searching the bytes spares most pages a walk through the tree.
+_SCRIPTED = frozenset({*judge.METHOD_ATTRIBUTES, *judge.SENDING_ATTRIBUTES, *judge.CONFIRM_ATTRIBUTES, "onclick"})
+#: On a page with none of these, no script makes a link act.
 _SCRIPTED_MARKS = (b"-method=", b"confirm=", b"confirm(", b" hx-")
 
 
@@ -45,9 +44,13 @@ def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *,
     suspects = (
         set(document.links) if signed_in else {url for url in document.links if site in url and judge.may_act(url)}
     )
-    if any(mark in html for mark in _SCRIPTED_MARKS):
-        suspects.update(_targets(document, tree.css(_SCRIPTED_LINKS)))
-    nofollow = document.linked_only_by(tree.css("a[href][rel~=nofollow i]")) if b"nofollow" in html else set()
+    unusual = document.unusual_links
+    with_scripts = [link["href"] or "" for link in unusual if not _SCRIPTED.isdisjoint(link)]
+    if with_scripts and any(mark in html for mark in _SCRIPTED_MARKS):
+        suspects.update(filter(None, map(document.resolve, with_scripts)))
+    nofollow = document.linked_only_by(
+        link["href"] or "" for link in unusual if "nofollow" in (link.get("rel") or "").lower().split()
+    )
     actions: dict[str, str] = {}
     scripted, plain, offers_sign_out = set[str](), set[str](), False
     tokens_count = bool(suspects) and not judge.shared_token(document.links)
@@ -69,7 +72,9 @@ def read_hints(document: Document | None, robots_headers: Sequence[str] = (), *,
         actions={url: reason for url, reason in actions.items() if url not in scripted or url not in plain},
         scripted=frozenset(scripted - plain),
         offers_sign_out=offers_sign_out,
-        has_password_field=b"assword" in html and tree.css_first("input[type=password i]") is not None,
+        has_password_field=document.has("input")
+        and b"assword" in html
+        and tree.css_first("input[type=password i]") is not None,
         has_text_area=b"<textarea" in html,
     )
 
@@ -91,7 +96,3 @@ def _label(link: LexborNode) -> str:
     if not words and (icon := link.css_first("[alt], [aria-label], [title]")):
         words = (icon.attrs.get("alt") or icon.attrs.get("aria-label") or icon.attrs.get("title") or "").split()
     return " ".join(words)[:200]
-
-
-def _targets(document: Document, links: Iterable[LexborNode]) -> Iterable[str]:
-    return filter(None, (document.resolve(link.attrs.get("href") or "") for link in links))

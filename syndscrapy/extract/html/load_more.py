@@ -45,8 +45,10 @@ def unpressed_button(document: Document, url: str) -> str | None:
     """The label of a button behind which the page's list goes on. A crawl gets past one that is a link by itself."""
     if not (document.has_script or b"onclick" in document.html):
         return None
+    if not ((says_more := _MORE.search(document.html)) or document.has("button")):
+        return None
     tree, buttons = document.tree, []
-    for node in (tree.css(_CONTROLS) if _MORE.search(document.html) else tree.tags("button"))[:MOST_CONTROLS]:
+    for node in (tree.css(_CONTROLS) if says_more else tree.tags("button"))[:MOST_CONTROLS]:
         if asks_for_more(label := _label(node)) and _is_offered(node) and _is_innermost(node):
             attributes = {name: value or "" for name, value in node.attributes.items()}
             reference = attributes.get("href", "#").strip()

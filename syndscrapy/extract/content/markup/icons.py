@@ -1,6 +1,7 @@
 """Icons: one that answers a question becomes a word or a sign, and the name of any other stays out of the text."""
 
 import re
+from collections.abc import Iterable
 from zlib import crc32
 
 from selectolax.lexbor import LexborNode
@@ -8,6 +9,8 @@ from selectolax.lexbor import LexborNode
 from syndscrapy.extract.content.markup.nodes import nearby_parents, outermost, remove, short_text
 from syndscrapy.lazy import lazy_pattern
 
+#: The elements that are icons, or in which any are looked for.
+ICON_TAGS = frozenset({"svg", "i", "table"})
 #: Fonts that draw an icon in place of its name.
 _FONTS = (
     "[class*=material-icons], [class*=material-symbols], .google-symbols, .v-icon, .q-icon, "
@@ -101,7 +104,20 @@ def _icon_selector(body: LexborNode) -> str:
 def name_icons(root: LexborNode) -> None:
     """For comparing versions. It runs on every page, so it looks only where the icons that matter are."""
     tables = "table" if root.tag == "body" else "tr, td"
-    for node in outermost(root.css(f"svg:not(a *, button *), i:not(a *, button *), {tables}")):
+    _name_icons_in(root.css(f"svg:not(a *, button *), i:not(a *, button *), {tables}"))
+
+
+def name_page_icons(body: LexborNode, elements: Iterable[tuple[str, LexborNode]]) -> None:
+    """The same, given the page's elements with `ICON_TAGS`, in order. If all are tables, that spares a walk."""
+    found = [(tag, node) for tag, node in elements if tag in ICON_TAGS]
+    if all(tag == "table" for tag, _ in found):
+        _name_icons_in([node for _, node in found])
+    else:
+        name_icons(body)
+
+
+def _name_icons_in(nodes: list[LexborNode]) -> None:
+    for node in outermost(nodes):
         if node.tag in ("table", "tr", "td"):
             if node.css_first(_ICON_CLUES):
                 _simplify(node.css(", ".join([_ICONS, *_CUSTOM_ICONS])), drawings=True)
