@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
-from syndscrapy.alerts.digests import LOCK, digest_time, send_digest
+from syndscrapy.alerts.digests import LOCK, digest_due, send_digest
 from syndscrapy.alerts.messages import Message, change_message, failure_message, recovery_message
 from syndscrapy.alerts.notifications import notify
 from syndscrapy.alerts.outbox import accepted, entries_of, is_alert, open_outboxes, read_news, refused, waits_until
@@ -57,7 +57,7 @@ class _Receiver:
             return delivery
         await send_digest(catalog, self._store, self._config, self._url, at_once=self._at_once)
         outbox = await OUTBOXES.get(self._store, self._name) or self._outbox
-        return Delivery(outbox.retry_at or time.time() + TURN_SECONDS, bool(outbox.problem))
+        return Delivery(waits_until(outbox, self._url) or time.time() + TURN_SECONDS, bool(outbox.problem))
 
     async def _in_turn(self) -> Delivery | None:
         """None while another process has the receiver."""
@@ -100,7 +100,7 @@ class _Receiver:
                 return None
             await self._save(replace(self._outbox, cursor=news[0].cursor - 1))
             if self._config.digest:
-                due = digest_time(self._config, news[0].observed_at)
+                due = digest_due(self._config, news[0].observed_at)
                 self._is_digest_due = due <= time.time()
                 return due
             latest = datetime.fromisoformat(news[0].observed_at).timestamp() + GROUPING_SECONDS

@@ -21,6 +21,8 @@ from syndscrapy.store.base import Catalog, Store
 #: The most crawls in one digest. Each stays open until the message is accepted.
 MOST_CRAWLS = 100
 LOCK = "alerts"
+#: In seconds, on the day that daylight saving ends.
+LONGEST_DAY = 25 * 3600
 
 _turns: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, asyncio.Lock]] = WeakKeyDictionary()
 
@@ -41,6 +43,12 @@ def digest_time(config: CrawlConfig, observed_at: str) -> float:
     return (today if today.timestamp() > found.timestamp() else today + timedelta(days=1)).timestamp()
 
 
+def digest_due(config: CrawlConfig, observed_at: str) -> float:
+    """As `digest_time`, but a change that a clock dated far ahead is due now, as all later ones wait behind it."""
+    due, now = digest_time(config, observed_at), time.time()
+    return due if due - now <= 2 * LONGEST_DAY else now
+
+
 async def _part(held: AsyncExitStack, store: Store, config: CrawlConfig, url: str, *, at_once: bool) -> _Part | None:
     """The crawl's share of the digest, if that is due. `held` then keeps other processes from sending it too."""
     name = receiver_name(url)
@@ -50,7 +58,7 @@ async def _part(held: AsyncExitStack, store: Store, config: CrawlConfig, url: st
     if waits_until(outbox, url) and not at_once:
         return None
     news, cursor = await read_news(store, config, outbox.cursor)
-    if not news or digest_time(config, news[0].observed_at) > time.time():
+    if not news or digest_due(config, news[0].observed_at) > time.time():
         return None
     return _Part(store, outbox, await entries_of(store, config, news), cursor)
 

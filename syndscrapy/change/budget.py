@@ -26,6 +26,11 @@ class Budget(NamedTuple):
     def _gap(self) -> float:
         return _WINDOW / (self.per_day - self._size + 1)
 
+    def rewound(self, now: float) -> Self:
+        """A debt of more than a day's budget was left by a clock that was ahead. The bucket is then merely empty."""
+        if_empty = now + self._size * self._gap
+        return self._replace(full_at=if_empty) if self.full_at > if_empty + _WINDOW else self
+
     def allowance(self, now: float) -> int:
         """How many requests may start now."""
         return max(0, int(self._size - max(0.0, self.full_at - now) / self._gap + 1e-4))

@@ -93,7 +93,7 @@ class Routes:
                 notes = await PROXIES.all(services.crawl.store) if services.crawl else {}
                 known = {name: notes[name].streak for name in pool.health if name in notes}
                 # To resume a crawl whose proxies are all resting is to ask that they be tried again.
-                if sum(each.rests_until > time.time() for each in known.values()) < len(pool.health):
+                if sum(each.is_resting(time.time()) for each in known.values()) < len(pool.health):
                     pool.health |= known
                 else:
                     for name in known:

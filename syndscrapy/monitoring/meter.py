@@ -12,7 +12,15 @@ _BUDGET = NoteKind[float]("budget")
 
 
 async def stored_budget(store: Store, per_day: int) -> Budget:
-    return Budget(per_day, await _BUDGET.get(store, "full_at") or 0.0)
+    """What a clock that was ahead has left is put right in the store, or the wait would start anew at each reading."""
+
+    def rewound(full_at: float | None) -> float:
+        return Budget(per_day, full_at or 0.0).rewound(time.time()).full_at
+
+    full_at = await _BUDGET.get(store, "full_at") or 0.0
+    if rewound(full_at) != full_at:
+        _, full_at = await store.change_note(_BUDGET.kind, "full_at", rewound)
+    return Budget(per_day, full_at)
 
 
 class Meter:
@@ -25,19 +33,22 @@ class Meter:
     def allowance(self) -> int:
         """As far as this process knows: others may have spent it since."""
         assert self.budget
-        return self.budget.allowance(time.time())
+        self.budget = self.budget.rewound(now := time.time())
+        return self.budget.allowance(now)
 
     async def take(self, *, on_credit: bool = False) -> bool:
         """A request is paid for in the store before it is sent, so neither a crash nor a second process adds any."""
         assert self.budget and self._services.crawl
         if not (on_credit or self.allowance()):
             return False
-        per_day = self.budget.per_day
+        per_day, is_paid = self.budget.per_day, False
 
         def spend(full_at: float | None) -> float:
-            budget, now = Budget(per_day, full_at or 0.0), time.time()
-            return (budget.spend(now) if on_credit or budget.allowance(now) else budget).full_at
+            nonlocal is_paid
+            budget = Budget(per_day, full_at or 0.0).rewound(now := time.time())
+            is_paid = on_credit or budget.allowance(now) > 0
+            return (budget.spend(now) if is_paid else budget).full_at
 
-        before, after = await self._services.crawl.store.change_note(_BUDGET.kind, "full_at", spend)
+        _, after = await self._services.crawl.store.change_note(_BUDGET.kind, "full_at", spend)
         self.budget = Budget(per_day, max(after, self.budget.full_at))
-        return bool(after != before)
+        return is_paid

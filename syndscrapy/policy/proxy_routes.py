@@ -48,6 +48,13 @@ class Streak:
         if self.length >= FAILURES_TO_REST:
             self.rests_until = now + REST_SECONDS
 
+    def is_resting(self, now: float) -> bool:
+        """A rest that ends much later than any could was set by a clock that was ahead."""
+        return 0 < self.rests_until - now <= 2 * REST_SECONDS
+
+    def is_in_grace(self, now: float) -> bool:
+        return bool(self.worked_at) and abs(now - self.began_at) < GRACE_SECONDS
+
     def end(self, now: float) -> None:
         self.length, self.rests_until, self.worked_at = 0, 0, now
 
@@ -89,7 +96,7 @@ class OriginRoutes:
         return cls(note["current"], {route: Score(**score) for route, score in note["scores"].items()})
 
     def shuns(self, route: str, now: float) -> bool:
-        return route in self.scores and self.scores[route].rests_until > now
+        return route in self.scores and self.scores[route].is_resting(now)
 
     def merit(self, route: str) -> tuple[float, float]:
         score = self.scores.get(route) or Score()
@@ -124,10 +131,10 @@ class Pool:
         """The proxies that are not resting, from the one that follows `after`."""
         start, count = self._places.get(after or "", -1) + 1, len(self._names)
         ring = (self._names[(start + step) % count] for step in range(count))
-        return (name for name in ring if self.health[name].rests_until <= now)
+        return (name for name in ring if not self.health[name].is_resting(now))
 
     def _is_usable(self, route: str | None, now: float) -> bool:
-        return self._auto if route == DIRECT else route in self.health and self.health[route].rests_until <= now
+        return self._auto if route == DIRECT else route in self.health and not self.health[route].is_resting(now)
 
     def _preferences(self, standing: OriginRoutes, now: float) -> Iterator[str]:
         if standing.current == DIRECT and self._auto:
@@ -161,7 +168,7 @@ class Pool:
     def _last_resort(self, standing: OriginRoutes, tried: list[str], now: float) -> str | None:
         if routes := list(self._preferences(standing, now)):
             return min(routes, key=lambda route: (standing.shuns(route, now), tried.count(route)))
-        graced = (name for name, each in self.health.items() if each.worked_at and now < each.began_at + GRACE_SECONDS)
+        graced = (name for name, each in self.health.items() if each.is_in_grace(now))
         return next(graced, None)
 
     def record(self, standing: OriginRoutes, route: str, result: Result, seconds: float | None, now: float) -> None:

@@ -36,7 +36,8 @@ async def read_routes(store: Store) -> list[RouteScore]:
     for origin, standing in sorted((await ROUTES.all(store)).items()):
         for route, score in sorted(standing.scores.items()):
             proxy = proxies.get(route)
-            until = max(score.rests_until, proxy.streak.rests_until if proxy else 0)
+            streaks = (score, proxy.streak) if proxy else (score,)
+            until = max((streak.rests_until for streak in streaks if streak.is_resting(now)), default=None)
             row = RouteScore(
                 origin=origin,
                 route=route,
@@ -45,7 +46,7 @@ async def read_routes(store: Store) -> list[RouteScore]:
                 failures=score.failures,
                 success=round(score.success, 3),
                 latency_ms=None if score.latency is None else round(score.latency * 1000),
-                resting_until=timestamp(until) if until > now else None,
+                resting_until=timestamp(until) if until else None,
                 problem=proxy.problem if proxy else None,
             )
             rows.append(row)

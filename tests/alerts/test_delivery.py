@@ -3,12 +3,15 @@
 import asyncio
 import json
 import time
+from dataclasses import replace
 from datetime import datetime
+from functools import partial
 
 import pytest
-from web import answer, linking, robots
+from web import LOCAL, answer, linking, robots
 
 from syndscrapy.alerts import digests
+from syndscrapy.alerts.delivery import deliver_alerts
 from syndscrapy.alerts.messages import change_entry, change_message
 from syndscrapy.alerts.notifications import ANSWER_SECONDS, LONGEST_ALERT, _service, fitted
 from syndscrapy.records import Change, Decision
@@ -19,6 +22,7 @@ from syndscrapy.store import open_catalog
 from syndscrapy.store.alert_notes import OUTBOXES
 
 PROSE = "Spun from one sheet of brass, and polished by hand in our workshop."
+YEAR = 365 * 86_400
 
 
 def lamp(price, kind="price", name="Brass lamp", extra=""):
@@ -117,6 +121,27 @@ def test_one_digest_covers_all_watches(watched, monkeypatch):
     assert len(watched.show(lamp(49))) == 1 and watched.show(lamp(15, name="Shade"), "u", "/b") == []
     digest = json.loads(watched.service.visits[0].body)
     assert digest["title"] == "Daily digest: 2 changes" and "Shade: 20.00 → 15.00 GBP" in digest["message"]
+
+
+def test_a_clock_that_was_ahead_holds_up_no_digest(watched, monkeypatch):
+    watched.start(digest="8am")
+    monkeypatch.setattr(digests, "datetime", _shifted(YEAR))
+    assert len(watched.show(lamp(49))) == 1
+
+
+def test_a_clock_that_was_ahead_holds_up_no_retry(watched):
+    watched.start()
+    watched.service.pages["*"] = answer(status=500)
+    watched.show(lamp(49))
+    watched.service.pages["*"] = answer()
+
+    async def deliver(store, wait):
+        ((name, outbox),) = (await OUTBOXES.all(store)).items()
+        await OUTBOXES.put(store, name, replace(outbox, retry_at=time.time() + wait))
+        return await deliver_alerts(store, CrawlConfig(**(await store.manifest()).options | {"allow_network": [LOCAL]}))
+
+    assert [stored(partial(deliver, wait=wait)).has_failed for wait in (3600, YEAR)] == [True, False]
+    assert "49.00" in json.loads(watched.service.visits[-1].body)["message"]
 
 
 def _shifted(seconds):

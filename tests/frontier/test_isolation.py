@@ -3,19 +3,22 @@
 import asyncio
 import os
 import sqlite3
+import time
 from contextlib import closing
 from dataclasses import replace
 
 import pytest
 from leasing import entries, fetched, names, take
 
+from syndscrapy.change.budget import Budget
 from syndscrapy.errors import StoreError
 from syndscrapy.frontier import open_frontier
 from syndscrapy.frontier.base import HostOrder, Observation
 from syndscrapy.frontier.host_limiter import host_limiter_for
+from syndscrapy.monitoring.meter import stored_budget
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store import local_catalog
-from syndscrapy.store.base import Resource
+from syndscrapy.store.base import Note, Resource
 from syndscrapy.store.sqlite import file
 
 DAY = 86_400
@@ -75,6 +78,38 @@ async def test_a_check_by_a_clock_that_was_ahead_keeps_its_interval(backend):
     await frontier.settle([checked(lease, now + DAY) for lease in await take(frontier)])
     await backend.advance(-skew)
     assert (await (await backend.catalog.open("t")).outlook()).next_at == pytest.approx(now + 60, abs=1)
+
+
+@pytest.mark.parametrize("asks_first", [True, False])
+async def test_pages_are_due_again_after_the_whole_machines_clock_was_ahead(backend, asks_first):
+    now = backend._now
+    _, frontier = await backend.join()
+    for name, skew in (("a/before", 0), ("a/1", 365 * DAY), ("a/2", 0)):
+        await backend.advance(skew + 1)
+        await frontier.add(entries(name))
+        (lease,) = await take(frontier)
+        assert await frontier.settle([checked(lease, backend._now)])
+    await frontier.close()
+    backend._now = now + 10
+    store = await backend.catalog.open("t")
+    frontier = await open_frontier(store, CrawlConfig())
+    if asks_first:
+        assert (await store.outlook()).next_at == pytest.approx(now + 61, abs=1), "the page that was checked before"
+    else:
+        assert await frontier.recheck() == 0
+    await backend.advance(61)
+    assert await frontier.recheck() == 3
+
+
+async def test_a_budget_that_was_spent_by_a_clock_that_was_ahead_is_only_empty(backend):
+    store, _ = await backend.join()
+    honest = Budget(1000).spend(time.time(), 500)
+    await store.put_notes([Note("budget", "full_at", honest.full_at)])
+    assert await stored_budget(store, 1000) == honest
+    await store.put_notes([Note("budget", "full_at", honest.full_at + 365 * DAY)])
+    budget = await stored_budget(store, 1000)
+    assert budget.allowance(time.time() + DAY / 900) >= 1
+    assert await stored_budget(store, 1000) == budget, "the wait does not start anew"
 
 
 async def test_a_frozen_writer_holds_up_only_writes_to_its_crawl(tmp_path, monkeypatch):

@@ -73,3 +73,13 @@ def test_of_equally_reliable_proxies_the_faster_is_tried_first():
     for route, seconds in [("slow", 1.0), ("slow", 2.0), ("fast", 0.2)]:
         pool.record(standing, route, "success", seconds, 1)
     assert (standing.scores["slow"].latency, pool.choose(standing, [DIRECT], 2)) == (pytest.approx(1.3), "fast")
+
+
+def test_a_clock_that_was_ahead_rests_no_proxy_for_long():
+    pool, standing, year = Pool(["a", "b"], auto=False, rotation="per-origin"), OriginRoutes(), 365 * 86_400
+    for result in ("success", "fault", "fault", "fault"):
+        pool.record(standing, "a", result, 0.1, year)
+    assert [pool.fresh_route(standing, ["b"], now) for now in (year, 100)] == [None, "a"]
+    for name in "abbb":
+        pool.record(standing, name, "fault", None, 100)
+    assert pool.choose(standing, [], 200) is None, "nor is it tried for ever as the last one that worked"

@@ -37,6 +37,7 @@ from syndscrapy.store.postgres.batch import (
     CrawlLocation,
     storable,
 )
+from syndscrapy.store.postgres.clock import WAS_AHEAD, rewind
 from syndscrapy.store.postgres.migrations import RAISE_FORMAT
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
@@ -208,7 +209,11 @@ class PostgresStore(Store):
         await self._write(lambda tables: tables.batch.query(update, moment=float(moment)))
 
     async def outlook(self) -> Outlook:
-        (row,) = await self._query(f"SELECT min(next_at), coalesce(sum(weight), 0) AS sum FROM resources WHERE {OURS}")
+        columns = f"min(next_at), coalesce(sum(weight), 0) AS sum, {WAS_AHEAD} AS was_ahead"
+        (row,) = await self._query(query := f"SELECT {columns} FROM resources WHERE {OURS}")
+        if row["was_ahead"]:
+            await self._write(lambda tables: rewind(tables.batch))
+            (row,) = await self._query(query)
         return Outlook(row["min"], row["sum"])
 
     async def prune(self, keep: int) -> int:

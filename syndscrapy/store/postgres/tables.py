@@ -7,6 +7,7 @@ from typing import Any
 from syndscrapy.records import DONE
 from syndscrapy.store.counters import RECHECK, in_stage
 from syndscrapy.store.postgres.batch import IN_RANGE, OURS, PLACED, Batch, Columns
+from syndscrapy.store.postgres.clock import rewind
 from syndscrapy.store.postgres.records import PostgresRecords
 from syndscrapy.store.tables import NewUrl, UrlRow
 
@@ -97,6 +98,7 @@ class PostgresTables(PostgresRecords):
         return self._select(condition, after=max(after, self.batch.location.low), limit=limit)
 
     def due(self, moment: float, limit: int) -> Sequence[UrlRow]:
+        rewind(self.batch)
         query = f"""
             WITH due AS (
                 SELECT url_id, next_at FROM resources WHERE {OURS} AND next_at <= %(moment)s
