@@ -59,6 +59,8 @@ IDLE_SECONDS = 2.0
 RUNS_BETWEEN_COLLECTIONS = 100
 #: The least time between two runs of a crawl, so that one which finds nothing to do cannot spin.
 SHORTEST_REST = 0.2
+#: How long a crawl is left alone that another worker is running.
+TAKEN_SECONDS = 2.0
 #: How long an outage is waited out when stopping, and when starting with `once`.
 SHORT_PATIENCE = 20.0
 
@@ -75,6 +77,8 @@ class TrackedCrawl:
     #: Held while it is read, so that an older reading cannot replace a newer one.
     reading: asyncio.Lock = field(default_factory=asyncio.Lock)
     resting_until: float = 0
+    #: Another worker was running it, and what that writes until then is not read.
+    taken_until: float = 0
     #: Why it is not being run, and the revision of its options at the time.
     problem: str | None = None
     revision: int = -1
@@ -226,10 +230,12 @@ class Daemon(ABC):
 
     async def _poll(self) -> None:
         started = time.thread_time()
-        stamps = await self.stamps()
+        stamps, now = await self.stamps(), time.time()
         for crawl_id, stamp in stamps.items():
             crawl = self._track(crawl_id)
-            if crawl.stamp != stamp and not (crawl.need.origin and self._is_running(crawl)):  # that will soon end
+            if crawl.stamp == stamp or now < crawl.taken_until:
+                continue
+            if not (crawl.need.origin and self._is_running(crawl)):  # that will soon end
                 crawl.stamp = stamp
                 self._unread[crawl] = None
         for crawl_id in self._crawls.keys() - stamps.keys():
@@ -258,10 +264,11 @@ class Daemon(ABC):
     def _is_running(self, crawl: TrackedCrawl) -> bool:
         return any(crawl in lane.running for lane in self._lanes)
 
-    async def _read(self, crawl: TrackedCrawl, store: Store) -> None:
+    async def _read(self, crawl: TrackedCrawl, store: Store, *, after_run: bool = False) -> None:
         was_running, has_just_run, crawl.has_just_run = self._is_running(crawl), crawl.has_just_run, False
         manifest = await outlive_first_failure(store, await store.manifest())
-        if crawl.stamp and crawl.stamp != crawl.summarized and not was_running:
+        is_ours_to_summarize = after_run or not (self.has_peers or was_running)
+        if crawl.stamp and crawl.stamp != crawl.summarized and is_ours_to_summarize:
             crawl.summarized = crawl.stamp
             self._summaries[crawl.crawl_id] = summary_of(await read_status(store), crawl.summarized)
         if manifest.revision != crawl.revision:
@@ -347,25 +354,35 @@ class Daemon(ABC):
                 await self.report(crawl, error)
 
     async def _run(self, crawl: TrackedCrawl, lane: Lane[TrackedCrawl]) -> None:
-        is_exclusive = crawl.need.has_budget or (self.has_peers and crawl.need.origin)
         async with self._isolated(crawl), AsyncExitStack() as stack:
             try:
                 store = await stack.enter_async_context(await self.catalog.open(crawl.crawl_id))
-                async with store.lock("run") if is_exclusive else nullcontext(True) as is_ours:
-                    if is_ours:
-                        await self._join(crawl, store)
-                rest = SHORTEST_REST if is_ours else POLL_SECONDS
-                crawl.resting_until, crawl.problem = max(crawl.resting_until, time.time() + rest), None
-                crawl.stamp = await store.stamp()
+                if is_ours := await self._run_unless_taken(crawl, store):
+                    crawl.stamp = await store.stamp()
             finally:
                 del lane.running[crawl]
                 self._read_soon(crawl)
             del self._unread[crawl]
-            async with crawl.reading:  # at once, as opening the crawl again would cost a tenth of a check
-                await self._read(crawl, store)
+            if is_ours:
+                async with crawl.reading:  # at once, as opening the crawl again would cost a tenth of a check
+                    await self._read(crawl, store, after_run=True)
         self._runs += 1
         if not self._runs % RUNS_BETWEEN_COLLECTIONS:
             gc.collect()
+
+    async def _run_unless_taken(self, crawl: TrackedCrawl, store: Store) -> bool:
+        """False if it takes one worker at a time, and has one."""
+        is_exclusive = crawl.need.has_budget or (self.has_peers and crawl.need.origin)
+        async with store.lock("run") if is_exclusive else nullcontext(True) as is_ours:
+            if is_ours:
+                await self._join(crawl, store)
+        crawl.problem = None
+        if is_ours:
+            crawl.resting_until = max(crawl.resting_until, time.time() + SHORTEST_REST)
+        else:
+            crawl.resting_until = crawl.taken_until = time.time() + TAKEN_SECONDS
+            self._set_alarm(crawl, crawl.taken_until)
+        return is_ours
 
     async def _join(self, crawl: TrackedCrawl, store: Store) -> None:
         adapter, is_scheduled = await self.adapter_of(store), crawl.need.is_scheduled
