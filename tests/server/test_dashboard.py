@@ -115,6 +115,7 @@ def test_a_price_watch_from_its_preview_to_its_history(user, site):
     assert user.fits_a_phone()
     user.press("Start watching")
     user.sees(".inbox", "Nothing to compare yet")
+    user.sees("main", "Alerts only when price < 50.")
     path = "/v1/crawls/" + api.get("/v1/crawls")[0]["crawl_id"]
     options = api.get(path + "/options")
     assert (options["every"], options["when"], options["ignore_selector"]) == (900, ["price < 50"], ["p.motto"])
@@ -131,6 +132,10 @@ def test_a_price_watch_from_its_preview_to_its_history(user, site):
     page.reload()
     line = page.locator(".diff .line", has_text="It costs")
     expect(line.locator("del, ins")).to_have_text(["89", "49"])
+    user.sees(".diff", "offers.price")
+    ignorable = page.locator(".diff .line", has=page.get_by_role("button", name="Ignore this"))
+    expect(ignorable).to_contain_text(["seller"])
+    assert ignorable.count() == 1, "ignoring a line with the price would not stop its alerts"
     assert user.fits_a_phone()
     page.locator(".diff .line", has_text="seller").get_by_role("button").press("Enter")
     user.press("Ignore")
@@ -256,6 +261,34 @@ def test_a_crawl_from_its_start_to_its_links_and_families(user, site):
     user.field("Start URLs").fill(web / "")
     user.enter("Name", "shop")
     user.sees(".error", "a crawl named “shop” exists")
+
+
+def test_a_toast_is_seen_where_its_action_leads_and_no_further(user, site):
+    page, path = user.page, watch(user.api, site({"/": lamp(5)}) / "")
+    user.open(path.removeprefix("/v1") + "/settings")
+    page.evaluate("() => { const real = setTimeout; window.setTimeout = (call, ms) => ms !== 5000 && real(call, ms) }")
+    user.enter("Title", "Mine")
+    user.sees("h1", "Mine")
+    user.sees("#toast", "Saved.")
+    user.open("/")
+    user.sees("h1", "Overview")
+    assert page.locator("#toast").is_hidden()
+
+
+def test_only_lines_that_show_no_changed_field_can_be_ignored(user):
+    def line(start, old, new):
+        return [["same", start], ["removed", old], ["added", new]]
+
+    fields = {"price": {"old": 1299, "new": 49.5}, "in_stock": {"old": True, "new": False}}
+    fields["name"] = {"old": ["Arc", "Bulb"], "new": ["Arc", "Cord"]}
+    shown = [line("£", "1,299.00", "49.50"), line("€ ", "1.299", "49,50"), line("", "Bulb", "Cord")]
+    shown += [line("offers.availability: ", "InStock", "OutOfStock"), [["added", "offers.lowPrice: 3"]]]
+    others = [line("Views: ", "1299", "1300"), line("Arc was sold by ", "Ann", "Bob")]
+    script = """async ([lines, fields]) => {
+        const { showsFieldChange } = await import('./static/lib/ignoring.js');
+        return lines.map((spans) => showsFieldChange(spans, fields));
+    }"""
+    assert user.page.evaluate(script, [shown + others, fields]) == [True] * len(shown) + [False] * len(others)
 
 
 def test_going_back_closes_a_confirmation(user, site):

@@ -7,16 +7,18 @@ import { plain } from "./wording.js";
 const TOAST_MS = 5000;
 const ERROR_MS = 12_000;
 
-let timer;
+let timer, shownAt;
 
+// It belongs to the view that the address names now. An action that leads to another sets the address first.
 export function toast(text, { isError = false } = {}) {
+  shownAt = location.hash;
   clearTimeout(timer);
   Object.assign($("toast"), { textContent: text, className: isError ? "bad" : "" });
   timer = setTimeout(() => ($("toast").textContent = ""), isError ? ERROR_MS : TOAST_MS);
 }
 
 export function dismissMessages() {
-  if ($("toast").className) toast("");
+  if (location.hash !== shownAt) toast("");
   for (const dialog of document.querySelectorAll("dialog")) dialog.close();
 }
 

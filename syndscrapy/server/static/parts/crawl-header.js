@@ -60,7 +60,7 @@ function progress({ state, stats }) {
   return [`Checking: ${counted(stats.rechecks_queued, "page")} still to check. The results are not complete yet.`];
 }
 
-function notices(status) {
+function notices(status, conditions) {
   const problems = problemsOf(status);
   const told = checkProblems(status);
   const rest = status.incomplete.filter((line) => !told.includes(line) && !(SAID_ELSEWHERE.test(line) && status.state !== "paused"));
@@ -70,11 +70,12 @@ function notices(status) {
     text && notice("busy", text, make("progress", max ? { max, value, ariaLabel: "Progress" } : { ariaLabel: "Progress" })),
     problems.length > 0 && notice("bad", make("strong", {}, "Needs attention"), bullets(problems)),
     rest.length > 0 && notice("warn", make("strong", {}, "Incomplete"), bullets(rest.map(plain))),
+    conditions.length > 0 && faint(`Alerts only when ${conditions.join(" and ")}.`),
     working.length > 0 && faint(`Alerts go to ${working.map(receiverName).join(", ")}.`),
   ];
 }
 
-export function crawlHeader(isWatch) {
+export function crawlHeader(isWatch, conditions) {
   const [title, state, about] = [make("h1"), make("span", { role: "status" }), box("address")];
   const [buttons, numbers, remarks, chart] = [box("actions"), make("dl", { className: "figures" }), box("stack"), rateChart()];
   const heading = box("heading", box("identity", box("actions", title, state), about), buttons);
@@ -92,7 +93,7 @@ export function crawlHeader(isWatch) {
       ]);
       fill(buttons, [nameOf(status), status.state, stats.failed > 0, stats.queued > 0], () => actions(status, isWatch));
       fill(numbers, status, () => figures(status, isWatch));
-      fill(remarks, [status.state, stats, status.incomplete, status.receivers], () => notices(status));
+      fill(remarks, [status.state, stats, status.incomplete, status.receivers], () => notices(status, conditions));
       chart.show(status);
     },
   };

@@ -3,7 +3,7 @@
 import { crawlPath, get, send } from "../lib/api.js";
 import { badge, box, button, faint, hint, make, replace } from "../lib/dom.js";
 import { counted, fieldValue, money } from "../lib/format.js";
-import { patternFor } from "../lib/ignoring.js";
+import { patternFor, showsFieldChange } from "../lib/ignoring.js";
 import { action, confirmed } from "../lib/messages.js";
 import { spaced } from "../lib/wording.js";
 
@@ -20,7 +20,7 @@ async function ignoreLine(crawlIds, spans) {
   const body = [
     box("diff", words(spans)),
     make("label", {}, "Text that matches this pattern will no longer count as a change", pattern),
-    hint("You can undo this under Settings."),
+    hint("A change to a field, such as the price, still counts. You can undo this under Settings."),
   ];
   const question = { title: "Ignore lines like this?", body, yes: "Ignore", no: "Keep watching", isDangerous: false };
   if (!(await confirmed(question))) return;
@@ -49,13 +49,15 @@ function trimmed(spans) {
 }
 
 // With `briefLines`, only so many edited lines are shown until the reader asks for all.
-export function wordDiff(given, crawlIds, { briefLines = null, key = "diff" } = {}) {
+// `fields` are those that changed with the lines, as for `fieldChanges`.
+export function wordDiff(given, crawlIds, { fields = {}, briefLines = null, key = "diff" } = {}) {
   const lines = paired(given);
   if (!lines.length) return null;
   const line = (spans, shown = spans) => {
     if (spans[0]?.[1].startsWith("@@") && spans[0][0] === "note") return make("hr");
     const properties = { className: "quiet", key: `${key} ignore ${lines.indexOf(spans)}` };
-    const ignore = isEdited(spans) && button("Ignore this", action(() => ignoreLine(crawlIds, spans)), properties);
+    const canBeIgnored = isEdited(spans) && !showsFieldChange(spans, fields);
+    const ignore = canBeIgnored && button("Ignore this", action(() => ignoreLine(crawlIds, spans)), properties);
     return box("line", words(shown), ignore);
   };
   const element = box("diff");

@@ -40,7 +40,7 @@ function entry(item, reload) {
       box("heading", make("h3", {}, link, " ", KINDS[item.change] && badge(...KINDS[item.change])), faint(when(item.observed_at))),
       box("address", outsideLink(url, shortUrl(url))),
       fieldChanges(item.fields, item.currency),
-      wordDiff(item.words, marks.map((each) => each.crawl_id), { briefLines, key }),
+      wordDiff(item.words, marks.map((each) => each.crawl_id), { fields: item.fields, briefLines, key }),
       item.is_cut && hint("The change is longer than this. Its history has more."),
       item.moved_from && hint(`It was at ${item.moved_from}`),
       item.note && hint(plain(item.note)),

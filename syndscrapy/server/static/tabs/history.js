@@ -24,7 +24,7 @@ function comparison({ old, new: now, words }, id) {
   return [
     errors.map(({ number, status, outcome }) => notice("warn", `Version ${number} is no good page: ${status ?? spaced(outcome)}.`)),
     fieldChanges(fields, after.currency),
-    wordDiff(words, [id]) ?? empty("The words are the same", "Whatever is ignored or not watched is left out."),
+    wordDiff(words, [id], { fields }) ?? empty("The words are the same", "Whatever is ignored or not watched is left out."),
   ];
 }
 

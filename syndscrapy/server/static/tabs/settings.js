@@ -21,8 +21,8 @@ export default async function settings({ id, options, status }) {
     const changes = Object.fromEntries(changed);
     if (now.timezone && (changes.schedule || changes.digest)) changes.timezone = now.timezone;
     if (changed.length) await send("PATCH", crawlPath(id), changes);
-    toast("Saved.");
     location.hash = crawlAddress(id);
+    toast("Saved.");
   }
 
   const form = await editor({ stored: options, status: status(), secrets, isSite: !options.seeds_only, url: () => status().seeds[0], storedPreview, submitText: "Save", submit });

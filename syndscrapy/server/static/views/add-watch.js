@@ -25,8 +25,8 @@ export default async function addWatch({ query }) {
       if (added.length) toast(`Added ${counted(added.length, "watch", "watches")}. The addresses that are left were not added.`);
       throw error;
     }
-    toast(`Added ${counted(added.length, "watch", "watches")}.`);
     location.hash = added.length === 1 ? crawlAddress(added[0].crawl_id) : "#/";
+    toast(`Added ${counted(added.length, "watch", "watches")}.`);
   }
 
   const stored = { offers: true, every: 3600 };

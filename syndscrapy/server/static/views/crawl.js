@@ -26,7 +26,7 @@ export default async function crawl({ path: [, id, wanted], query }) {
   const chosen = Object.hasOwn(TABS, wanted) ? wanted : "changes";
   let [status, options, module] = await Promise.all([get(crawlPath(id)), get(crawlPath(id, "/options")), import(`../tabs/${chosen}.js`)]);
   const isWatch = Boolean(options.seeds_only) && isOnePage(status);
-  const header = crawlHeader(isWatch);
+  const header = crawlHeader(isWatch, options.when ?? []);
   const tab = await module.default({ id, query, options, isWatch, status: () => status });
   const links = Object.entries(TABS)
     .filter(([name]) => !isWatch || OF_A_WATCH.includes(name) || name === chosen)
