@@ -7,8 +7,9 @@ import signal
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 
@@ -97,6 +98,27 @@ class Postgres(Daemon):
 
     def ping(self):
         self.ask("SELECT")
+
+
+class Alias:
+    """A port that leads new connections to `target`, as a DNS name does after a failover."""
+
+    def __init__(self, target):
+        self.target, self.listener = target, socket.create_server((HOST, 0))
+        self.url = f"redis://{HOST}:{self.listener.getsockname()[1]}/0"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while near := self.listener.accept()[0]:
+                far = socket.create_connection((HOST, self.target.port))
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
+
+    def _carry(self, source, sink):
+        with suppress(OSError), sink:
+            while data := source.recv(65536):
+                sink.sendall(data)
 
 
 @cache

@@ -1,7 +1,9 @@
 import asyncio
 import json
+import os
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -162,6 +164,32 @@ async def test_a_watch_shows_what_the_last_one_logged_and_never_showed(site):
         await crawler.watch(once=True, on_change=lambda _: 1 / 0)
     await crawler.watch(once=True, on_change=seen.append)
     assert [change.change for change in seen] == ["semantic_changed"]
+
+
+def test_a_killed_watch_prints_its_logged_change_when_it_starts_again(shell, site):
+    web, crawler = site({"/": lamp("A")}), ResumableCrawler()
+    asyncio.run(crawler.add(web.origin, crawl_id="t"))
+    asyncio.run(crawler.watch(once=True))
+    web.pages["/"] = lamp("A", "nine")
+    asyncio.run(make_due("t"))
+    unread, full = os.pipe()  # the first watch can print nothing, so the kill falls between its logging and printing
+    os.set_blocking(full, False)
+    with suppress(BlockingIOError):
+        while True:
+            os.write(full, b"x")
+    os.set_blocking(full, True)
+    process = shell.start("watch", stdout=full)
+    until(lambda: asyncio.run(crawler.changes()))
+    process.kill()
+    process.wait()
+    os.close(unread)
+    os.close(full)
+    asked = web.asked
+    (printed,) = shell.rows("watch", "--once")
+    assert "nine working days" in printed["diff"] and web.asked == asked
+    seen = []
+    asyncio.run(crawler.watch(once=True, on_change=seen.append))
+    assert seen == []
 
 
 def test_the_commands(shell, site):

@@ -5,15 +5,13 @@ import re
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
-import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from daemons import HOST, Daemon, Postgres, Redis, emptied_daemons
+from daemons import HOST, Alias, Daemon, Postgres, Redis, emptied_daemons
 from leasing import entries, fetched, records, take
 
 import syndscrapy
@@ -151,27 +149,6 @@ async def test_the_rights_that_doctor_asks_for_are_enough(redis, postgres, conne
     url = with_acl(redis, "~syndscrapy:* " + " ".join(f"+{name}" for name in names))
     assert await examine_server("Redis", url) == "unknown"
     assert await crawl_one_page(connect(url, postgres.dsn)) == ["a/1"]
-
-
-class Alias:
-    """A port that leads new connections to `target`, as a DNS name does after a failover."""
-
-    def __init__(self, target):
-        self.target, self.listener = target, socket.create_server((HOST, 0))
-        self.url = f"redis://{HOST}:{self.listener.getsockname()[1]}/0"
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with suppress(OSError):
-            while near := self.listener.accept()[0]:
-                far = socket.create_connection((HOST, self.target.port))
-                for ends in ((near, far), (far, near)):
-                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
-
-    def _carry(self, source, sink):
-        with suppress(OSError), sink:
-            while data := source.recv(65536):
-                sink.sendall(data)
 
 
 async def test_a_worker_follows_a_redis_failover(redis, postgres, connect):

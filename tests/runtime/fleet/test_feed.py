@@ -2,13 +2,15 @@
 
 import asyncio
 import json
+import threading
 
 import pytest
+from daemons import HOST, Alias, Redis
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.settings import Settings
 from scrapy_redis.spiders import RedisSpider
-from web import linking
+from web import linking, until
 
 from syndscrapy.compat.redis_feed import request_from
 from syndscrapy.compat.redis_settings import fleet_of
@@ -53,6 +55,25 @@ async def test_a_redis_spider_starts_again_after_it_has_finished(daemons, site):
         redis.client.rpush("fed:start_urls", web / path)
         items = await run(Theirs, {"REDIS_HOST": "127.0.0.1", "REDIS_PORT": redis.port})
     assert [item["title"] for item in items] == ["/a", "/b"]
+
+
+async def test_the_feed_follows_a_failover(daemons, site, caplog):
+    """The old primary stays up as a replica, and answers READONLY on the connections that it has."""
+    gate, new = threading.Event(), daemons[0]
+    web = site({"/a": lambda _: gate.wait(100) and linking("/a"), "/b": linking("/b")})
+    with Redis() as old, (alias := Alias(old)).listener:
+        old.client.rpush("fed:start_urls", web / "a")
+        running = asyncio.create_task(run(Plain, {"REDIS_URL": alias.url}))
+        try:
+            await asyncio.to_thread(until, lambda: web.asked and not old.client.keys("fed:*"))
+            new.client.rpush("fed:start_urls", web / "b")
+            alias.target = new
+            old.client.replicaof(HOST, new.port)
+            await asyncio.to_thread(until, lambda: "/b" in web.asked)
+        finally:
+            gate.set()
+        assert [item["title"] for item in await running] == ["/a", "/b"]
+    assert "Cannot read fed:start_urls" in caplog.text and new.client.keys("fed:*") == []
 
 
 async def test_a_mended_callback_is_run_again_on_a_fleet(daemons, site):
