@@ -40,6 +40,10 @@ ALWAYS = [
     ("/checkout/cart/add/product/12/form_key/Zx81kQpLm2/", "Add to Cart"),
     ("/cart/change?line=1&quantity=0", "Remove"),
     ("/exit.php", "Exit"),
+    ("/news/delete.php?id=7", "Delete"),
+    ("/sql/delete.php?table=lamps", "Delete"),
+    ("/admin/sql/delete.php", "Delete"),
+    ("/mysql/logout.php", "Log out"),
 ]
 WHEN_SIGNED_IN = [
     ("/index.php?p=9", "Log out"),
@@ -65,6 +69,8 @@ PAGES = [
     ("/docs/commands/delete/", "delete"),
     ("/docs/sql-delete.html", "DELETE"),
     ("/help/account/sign-out", "Sign out"),
+    ("/sql/delete.php", "DELETE"),
+    ("/manual/delete.php?lang=en", "delete"),
     ("/wiki/Logout", "Logout"),
     ("/wiki/Undo", "Undo"),
     ("/w?id=howto:logout", "logout"),

@@ -46,6 +46,8 @@ _READING = lazy_pattern(
     r"docs?|documentation|manual|man|reference|ref|api|help|hilfe|aide|ayuda|faqs?|kb|guides?|tutorials?|howto|learn"
     r"|wiki|blog|news|articles?|glossary|dictionary|tags?|category|commands?|cli|functions?|methods?|library|tree|blob"
 )
+#: Languages whose statements a tutorial has a page for, as in `/sql/delete.php`.
+_LANGUAGE = lazy_pattern(r"sql|mysql|mariadb|postgresql|sqlite|sql_server|oracle")
 _PERSONAL = lazy_pattern(
     r"(?:my)?accounts?|admin\w*|auth|basket|cart|checkout|dashboard|konto|warenkorb|panier|wishlists?"
 )
@@ -107,7 +109,7 @@ def _url_signs(url: str, tokens_count: bool) -> tuple[_Sign, ...]:
     _, _, path, query = split(url)
     segments = [unquote(segment) for segment in path.split("/") if segment][-12:]
     pairs = [(unquote_plus(name), unquote_plus(value)) for name, value in query_pairs(query.replace(";", "&"))[:50]]
-    verb = max(filter(None, [_path_sign(segments), *(_parameter_sign(*pair) for pair in pairs)]), default=None)
+    verb = max(filter(None, [_path_sign(segments, pairs), *(_parameter_sign(*pair) for pair in pairs)]), default=None)
     tokens = (_token_sign(*pair, tokens_count) for pair in (*pairs, *_path_tokens(segments)))
     token = max(filter(None, tokens), default=None)
     if not (verb or token):
@@ -133,7 +135,7 @@ def _said(verb: Verb, points: int) -> _Sign:
     return _Sign(points, f"its URL says '{verb.phrase}'")
 
 
-def _path_sign(segments: list[str]) -> _Sign | None:
+def _path_sign(segments: list[str], pairs: list[tuple[str, str]]) -> _Sign | None:
     """The verb of `/orders/7/cancel`, `/cart/add/7` or `/logout.php`. One within a longer name is an article's."""
     named = [n for n, segment in enumerate(segments) if not _IDENTIFIER.fullmatch(segment)]
     if not named:
@@ -150,7 +152,10 @@ def _path_sign(segments: list[str]) -> _Sign | None:
     if verb.force == Force.MILD and folders and (joined := verb_in(f"{folders[-1]} {name}")):
         points = max(points, joined.force + has_object)
     is_in_namespace = ":" in name  # as a wiki's own functions are
-    if not (has_object or is_in_namespace) and (is_dated or any(map(_READING.fullmatch, folders))):
+    is_given_object = _SCRIPT.search(name) and any(_IDENTIFIER.fullmatch(value) for _, value in pairs)  # as in `/news/delete.php?id=7`
+    is_tutorial = len(folders) == 1 and _LANGUAGE.fullmatch(folders[0]) and verb.force == Force.STRONG and not pairs
+    is_read = is_dated or is_tutorial or any(map(_READING.fullmatch, folders))
+    if is_read and not (has_object or is_given_object or is_in_namespace):
         points -= 3
     return _said(verb, points - bool(_DOCUMENT.search(name))) if points > 0 else None
 
