@@ -13,7 +13,7 @@ from leasing import entries, fetched, names, take
 from syndscrapy.change.budget import Budget
 from syndscrapy.errors import StoreError
 from syndscrapy.frontier import open_frontier
-from syndscrapy.frontier.base import HostOrder, Observation
+from syndscrapy.frontier.base import HostOrder, Observation, Postponement, Settlement
 from syndscrapy.frontier.host_limiter import host_limiter_for
 from syndscrapy.monitoring.meter import stored_budget
 from syndscrapy.settings.config import CrawlConfig
@@ -99,6 +99,26 @@ async def test_pages_are_due_again_after_the_whole_machines_clock_was_ahead(back
         assert await frontier.recheck() == 0
     await backend.advance(61)
     assert await frontier.recheck() == 3
+
+
+@pytest.mark.parametrize("loses_redis", [False, True])
+async def test_a_fleet_whose_clock_was_ahead_takes_up_what_was_left(fleet_backend, loses_redis):
+    backend = fleet_backend
+    await backend.advance(365 * DAY)
+    store, dead = await backend.join(per_host_concurrency=1)
+    await dead.add(entries("leased/1", "delayed/1"))
+    (delayed,) = (lease for lease in await take(dead) if "delayed" in lease.url)
+    await dead.settle([Settlement(delayed, Postponement(10))])
+    await dead.adjust([HostOrder("http://resting", rest=30)])
+    await dead.add(entries("resting/1"))
+    await backend.advance(-365 * DAY)
+    if loses_redis:
+        backend.redis.delete(*set(backend.redis.keys()) - {b"syndscrapy:format"})
+    assert (await store.is_running(), await store.stalls(0)) == (False, [])
+    _, frontier = await backend.join(per_host_concurrency=1)
+    await backend.advance(31)
+    taken = [*await take(frontier), *await take(frontier)]
+    assert sorted(names(taken)) == ["delayed/1", "leased/1", "resting/1"]
 
 
 async def test_a_budget_that_was_spent_by_a_clock_that_was_ahead_is_only_empty(backend):

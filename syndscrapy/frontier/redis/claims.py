@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from syndscrapy.frontier.base import CRASHES_TO_RUN_ALONE, Lease
 from syndscrapy.frontier.claims import Claims
-from syndscrapy.frontier.redis.queues import Move, Offer, Queues, Release
+from syndscrapy.frontier.redis.queues import Move, Offer, Queues, Release, seconds_delayed
 from syndscrapy.store.postgres.batch import PLACED
 from syndscrapy.store.postgres.tables import PostgresTables
 
@@ -46,7 +46,7 @@ class OfferReview:
         stage = row["stage"]
         if self.is_closed or stage not in PLACED or row["queue"] != offer.origin:
             return False
-        if (stage == "delayed" and row["due"] > self._tables.now()) or (stage == "queued" and self._claims.budget <= 0):
+        if seconds_delayed(row, self._tables.now()) > 0 or (stage == "queued" and self._claims.budget <= 0):
             return False
         self.is_closed = row["crashes"] >= CRASHES_TO_RUN_ALONE
         if (self.is_closed and not idle) or not (lease := self._claims.lease(row, offer.gap)):

@@ -22,6 +22,7 @@ from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.base import Capture, Note
 from syndscrapy.store.counters import in_stage
 from syndscrapy.store.postgres.batch import NOW, OURS
+from syndscrapy.store.postgres.clock import end_far_waits
 from syndscrapy.store.postgres.store import PostgresStore
 from syndscrapy.store.postgres.tables import PostgresTables
 
@@ -63,6 +64,7 @@ class RedisFrontier(TabledFrontier):
     def _join(self) -> None:
         self._queues.retime()
         with self._session.transaction() as update:
+            end_far_waits(self._tables.batch)
             update.orders = lift_holds(self._tables.batch)
 
     async def _call(self, work: Callable[[], Result]) -> Result:

@@ -15,6 +15,7 @@ from syndscrapy.frontier.redis.scripts import run_script
 from syndscrapy.frontier.reserve import Share
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store.postgres.batch import NOW, OURS, PLACED, CrawlLocation
+from syndscrapy.store.postgres.clock import LONGEST_WAIT
 from syndscrapy.store.postgres.servers import key_prefix
 from syndscrapy.store.tables import UrlRow
 
@@ -52,6 +53,12 @@ class Offers(NamedTuple):
     mark: int
 
 
+def seconds_delayed(row: UrlRow, now: float) -> float:
+    """How long a URL has yet to wait. Below zero, how long it has been ready."""
+    seconds: float = row["due"] - now if row["stage"] == "delayed" else 0
+    return seconds if seconds <= LONGEST_WAIT else 0
+
+
 class Queues:
     """One worker's calls to a crawl's queues in Redis."""
 
@@ -81,7 +88,7 @@ class Queues:
 
     def move(self, row: UrlRow, origin: str, now: float) -> Move:
         member = f"{row['id'] - self._location.low:09x}" + ("" if row["request"] is None else "r")
-        seconds = row["due"] - now if row["stage"] == "delayed" else 0
+        seconds = seconds_delayed(row, now)
         return origin, row["stage"] if row["stage"] in PLACED else "skipped", member, str(-row["priority"]), seconds
 
     def apply(
@@ -99,7 +106,7 @@ class Queues:
         self._run("renew", tokens=list(tokens), leaving=leaving)
 
     def retime(self) -> None:
-        cursor = self._run("retime", cursor="0")
+        cursor = self._run("retime", cursor="0", longest_wait=LONGEST_WAIT)
         while cursor != "0":
             cursor = self._run("retime", cursor=cursor)
 

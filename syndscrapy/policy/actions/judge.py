@@ -152,7 +152,9 @@ def _path_sign(segments: list[str], pairs: list[tuple[str, str]]) -> _Sign | Non
     if verb.force == Force.MILD and folders and (joined := verb_in(f"{folders[-1]} {name}")):
         points = max(points, joined.force + has_object)
     is_in_namespace = ":" in name  # as a wiki's own functions are
-    is_given_object = _SCRIPT.search(name) and any(_IDENTIFIER.fullmatch(value) for _, value in pairs)  # as in `/news/delete.php?id=7`
+    is_given_object = _SCRIPT.search(name) and any(
+        _IDENTIFIER.fullmatch(value) for _, value in pairs
+    )  # as in `/news/delete.php?id=7`
     is_tutorial = len(folders) == 1 and _LANGUAGE.fullmatch(folders[0]) and verb.force == Force.STRONG and not pairs
     is_read = is_dated or is_tutorial or any(map(_READING.fullmatch, folders))
     if is_read and not (has_object or is_given_object or is_in_namespace):

@@ -1,4 +1,4 @@
-"""Recovering from a time when the database's own clock was ahead, which has left pages due at a time that is far off.
+"""Recovering from a time when the database's own clock was ahead, which has left everything waiting for a far-off time.
 
 A worker's clock that is ahead needs none of this, as its checks are stored with the database's time.
 """
@@ -8,6 +8,9 @@ from syndscrapy.store.base import BATCH, CLOCK_TOLERANCE
 from syndscrapy.store.damage import if_sound
 from syndscrapy.store.postgres.batch import NOW, OURS, Batch
 from syndscrapy.store.rows import resource_from
+
+#: Twice the longest that a host rests, a retry waits or a lease lasts. What ends later was set by such a clock.
+LONGEST_WAIT = 2 * 24 * 3600
 
 _WAITING = f"FROM resources WHERE {OURS} AND next_at IS NOT NULL"
 #: A cast to JSON would fail on a damaged row.
@@ -32,3 +35,9 @@ def rewind(batch: Batch) -> None:
                 resource = stored.checked_no_later_than(batch.now)
                 columns = {"next_at": resource.next_at, "weight": resource.weight, "state": to_json(resource)}
                 batch.put("resources", after, {"url_id": after, **columns})
+
+
+def end_far_waits(batch: Batch) -> None:
+    """Let such rests end, and such workers expire. One that is still alive has renewed its leases since."""
+    for table, column in (("workers", "expires"), ("origins", "rest_until")):
+        batch.query(f"UPDATE {table} SET {column} = 0 WHERE {OURS} AND {column} > {NOW} + {LONGEST_WAIT}")

@@ -37,7 +37,7 @@ from syndscrapy.store.postgres.batch import (
     CrawlLocation,
     storable,
 )
-from syndscrapy.store.postgres.clock import WAS_AHEAD, rewind
+from syndscrapy.store.postgres.clock import LONGEST_WAIT, WAS_AHEAD, rewind
 from syndscrapy.store.postgres.migrations import RAISE_FORMAT
 from syndscrapy.store.postgres.servers import Result, key_prefix
 from syndscrapy.store.postgres.tables import PostgresTables
@@ -53,7 +53,7 @@ from syndscrapy.store.rows import (
     pending_stages,
 )
 
-_ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW}"
+_ALIVE = f"SELECT name FROM workers WHERE {OURS} AND expires > {NOW} AND expires <= {NOW} + {LONGEST_WAIT}"
 _OF_KEY = f"url_id = (SELECT id FROM urls WHERE {OURS} AND key = %(key)s)"
 _NOTES = f"SELECT name, value FROM notes WHERE {OURS} AND kind = %(kind)s"
 _NOTE = _NOTES + " AND md5(name) = md5(%(name)s::text)"
@@ -127,7 +127,8 @@ class PostgresStore(Store):
         return stats_from(dict(sorted(row["counters"].items(), key=lambda pair: -pair[1])), row["in_flight"])
 
     async def stalls(self, patience: float) -> list[Stall]:
-        until = f"greatest(rest_until, {NOW} + CASE WHEN delay > %(patience)s THEN delay ELSE 0 END)"
+        rest_until = f"CASE WHEN rest_until <= {NOW} + {LONGEST_WAIT} THEN rest_until END"
+        until = f"greatest({rest_until}, {NOW} + CASE WHEN delay > %(patience)s THEN delay ELSE 0 END)"
         query = f"SELECT *, {until} AS until FROM origins WHERE {OURS} AND (held OR {until} > {NOW} + %(patience)s)"
         if not (rows := await self._query(query + " ORDER BY origin", patience=float(patience))):
             return []
