@@ -8,8 +8,12 @@ import asyncio
 import os
 import tempfile
 import time
+from collections.abc import Coroutine
 from pathlib import Path
+from statistics import median
+from typing import Any
 
+from aiohttp import ClientSession
 from crawl_speed import syndscrapy, titled_pages
 from measuring import measure, served
 from server_load import server, timed
@@ -32,17 +36,37 @@ def crawl_seconds(origin: str, cores: list[int], pages: int) -> float:
     return seconds
 
 
-async def slowest_answer(origin: str, state: Path) -> float:
-    """In milliseconds, of the requests that are made during a scrape of the huge page."""
-    async with server(state) as client:
+async def slowest_answer(client: ClientSession, name: str, work: Coroutine[Any, Any, object]) -> None:
+    """Of the requests that are made while the work goes on."""
+    working, started, times = asyncio.create_task(work), time.monotonic(), []
+    while not working.done():
+        times.append((await timed(client, "/healthz")).wall)
+        await asyncio.sleep(0.02)
+    await working
+    print(f"{name} takes {time.monotonic() - started:.1f} s; the median answer meanwhile, {median(times):.0f} ms")
+    at_most("the slowest answer, in ms,", max(times), 250)
+
+
+async def checked(client: ClientSession, path: str, body: object) -> None:
+    await timed(client, path, body)
+    while True:
+        async with client.get("/v1/crawls/huge") as answer:
+            status = await answer.json()
+        if status["state"] == "completed" and not status["stats"]["rechecks_queued"]:
+            return
+        await asyncio.sleep(0.2)
+
+
+async def serve_huge_page(origin: str, site: Path) -> None:
+    huge = {"url": f"{origin}/huge.html", "delay": 0}
+    async with server(site / "state") as client:
         await timed(client, "/v1/scrape", {"url": f"{origin}/index.html", "delay": 0})
-        await timed(client, "/v1/crawls")
-        scrape, times = asyncio.create_task(timed(client, "/v1/scrape", {"url": f"{origin}/huge.html"})), []
-        while not scrape.done():
-            times.append((await timed(client, "/v1/crawls")).wall)
-            await asyncio.sleep(0.02)
-        print(f"A scrape of 9 MiB takes {scrape.result().wall:.0f} ms; {len(times)} other requests were answered")
-        return max(times)
+        await slowest_answer(
+            client, "A scrape to Markdown", timed(client, "/v1/scrape", huge | {"include_markdown": True})
+        )
+        await slowest_answer(client, "A first check", checked(client, "/v1/watches", huge | {"crawl_id": "huge"}))
+        (site / "huge.html").write_text((site / "huge.html").read_text().replace("a cord", "a plug and a switch", 1))
+        await slowest_answer(client, "Finding an edit", checked(client, "/v1/crawls/huge/recrawl", {"force": True}))
 
 
 def main() -> None:
@@ -58,7 +82,7 @@ def main() -> None:
             (site / f"{number}.html").write_text(page(str(number), 2**20))
         one, two = (crawl_seconds(origin, cores[:count], pages) for count in (1, 2))
         at_least("the speed on two cores against one", one / two, 1.5)
-        at_most("the slowest answer meanwhile, in ms,", asyncio.run(slowest_answer(origin, site / "state")), 250)
+        asyncio.run(serve_huge_page(origin, site))
     finish()
 
 

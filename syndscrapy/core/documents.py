@@ -1,12 +1,9 @@
 """Waiting for a document's conversion without holding up the other pages."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 
 from syndscrapy.policy.formats import DOCUMENTS, format_of
-
-# A thread of its own: in the loop's pool, a queue of documents would keep names from being resolved.
-_thread = ThreadPoolExecutor(1, "syndscrapy-documents")
+from syndscrapy.sandbox.workers import document_thread
 
 
 def is_document(media: str | None, body: bytes) -> bool:
@@ -18,4 +15,4 @@ async def convert_ahead(media: str | None, body: bytes) -> None:
     if is_document(media, body):
         from syndscrapy.extract.documents.reader import read_document
 
-        await asyncio.get_running_loop().run_in_executor(_thread, read_document, body, format_of(media, body))
+        await asyncio.get_running_loop().run_in_executor(document_thread, read_document, body, format_of(media, body))

@@ -9,12 +9,12 @@ from scrapy.http import Response
 from syndscrapy.core.analysis import Analysis, analyze, challenge_error
 from syndscrapy.core.documents import is_document
 from syndscrapy.core.requests import HEADERS_ONLY, RENDERED
-from syndscrapy.core.workers import workers
 from syndscrapy.errors import FetchError
 from syndscrapy.extract.html.challenge import find_challenge
 from syndscrapy.extract.html.document import Document, parse_html
 from syndscrapy.policy.media import media_type
 from syndscrapy.records import Headers, PageError
+from syndscrapy.sandbox.workers import workers
 from syndscrapy.settings.config import CrawlConfig
 
 

@@ -1,7 +1,10 @@
 """A page's meaning by the crawl's present rules, whether it has just arrived or was stored long ago."""
 
+import asyncio
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 from scrapy import Request
 from scrapy.http import HtmlResponse, Response, TextResponse
@@ -14,8 +17,11 @@ from syndscrapy.core.responses import encoding_of
 from syndscrapy.core.services import Services
 from syndscrapy.policy.media import HTML
 from syndscrapy.records import Page
+from syndscrapy.sandbox.workers import holds_up_others
 from syndscrapy.store.base import Capture
 from syndscrapy.store.notes import SHORTFALLS
+
+Result = TypeVar("Result")
 
 
 def _response(capture: Capture) -> Response:
@@ -40,6 +46,11 @@ class Meanings:
     def stored(self, capture: Capture) -> Meaning | None:
         return None if capture.body is None else self.of(capture.page, _response(capture))
 
+    async def reading(self, body: bytes | None, read: Callable[[], Result]) -> Result:
+        """What `read` makes of the body. A server reads a huge one in a thread, unless an adapter takes part."""
+        is_slow = holds_up_others(len(body or b"")) and not self._hook
+        return await asyncio.to_thread(read) if is_slow else read()
+
     def differs_from(self, old: Capture, page: Page, response: Response) -> bool:
         """For a stored version that has only its fingerprint, which an earlier release may have made."""
         if old.page.semantic_sha256 == page.semantic_sha256:
@@ -58,9 +69,12 @@ class Meanings:
             self._services.remember(SHORTFALLS.note(f"on some pages {analysis.warning}", True))
         return page
 
+    @property
+    def _hook(self) -> Callable[[Response, Page], object] | None:
+        return getattr(self._services.crawler.spider, "content_hook", None)
+
     def _own(self, page: Page, response: Response) -> str | None:
-        hook = getattr(self._services.crawler.spider, "content_hook", None)
-        if not hook or page.outcome != "ok":
+        if not (hook := self._hook) or page.outcome != "ok":
             return None
         try:
             if (text := hook(response, page)) is None or isinstance(text, str):

@@ -3,18 +3,22 @@
 import asyncio
 import re
 from collections import defaultdict
+from functools import partial
 
 from syndscrapy.change.compare import Comparison, compare
 from syndscrapy.change.meaning import Meaning
-from syndscrapy.change.template import Template, learn_template
+from syndscrapy.change.template import LEAST_PAGES, Template, learn_template
 from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.policy.urls import origin_of
+from syndscrapy.sandbox.patterns import is_serving
 from syndscrapy.store.notes import NoteKind
 
 SCANNED_RECORDS, SAMPLED_PAGES = 20_000, 60
 #: Pages are rechecked at different times, so their stored copies may show several of a site's past templates.
 KEPT_TEMPLATES = 4
+#: A server compares a page of this many blocks in a thread, so that it goes on answering.
+MANY_BLOCKS = 3000
 
 #: By origin, the latest first.
 _TEMPLATES = NoteKind[list[Template]](
@@ -25,6 +29,11 @@ _TEMPLATES = NoteKind[list[Template]](
 
 # Parsing whole records, with all their links, would take ten times as long.
 _GOOD_RECORD = re.compile(r'\{"url":"([^"\\]+)","final_url":"\1","redirects":\[\],"outcome":"ok",.*?"depth":(\d+)')
+
+
+async def _compare(old: Meaning, new: Meaning, template: Template, *, is_lone: bool = False) -> Comparison:
+    work = partial(compare, old, new, template, is_lone=is_lone)
+    return await asyncio.to_thread(work) if is_serving() and len(new.blocks) >= MANY_BLOCKS else work()
 
 
 class Samples:
@@ -62,7 +71,7 @@ class Samples:
 
     async def compare(self, url: str, old: Meaning, new: Meaning) -> Comparison:
         """The template is learned only when a change might be due to it, and then once in a run."""
-        comparison, origin = compare(old, new, Template()), origin_of(url)
+        comparison, origin = await _compare(old, new, Template()), origin_of(url)
         if not comparison.semantic or old.by_bytes or new.by_bytes:
             return comparison
         async with self._turn:
@@ -73,20 +82,22 @@ class Samples:
                     templates = [learned, *templates][:KEPT_TEMPLATES]
                     self._services.remember(_TEMPLATES.note(origin, templates))
         for template in templates:
-            other = compare(old, new, template)
+            other = await _compare(old, new, template)
             if not other.semantic:
                 return other
             comparison = min(comparison, other, key=lambda each: len(each.diff))
         if not any(template.fits(new) for template in templates):
-            other = compare(old, new, Template(), is_lone=True)
+            other = await _compare(old, new, Template(), is_lone=True)
             return comparison if other.semantic else other
         return comparison
 
     async def _learn(self, origin: str) -> Template:
         crawl, urls, meanings = self._services.open_crawl, await self.pages(origin), []
+        if len(urls) < LEAST_PAGES:
+            return Template()
         for url in urls[:: max(len(urls) // SAMPLED_PAGES, 1)][:SAMPLED_PAGES]:
             capture = await crawl.store.version(crawl.key(url))
-            if capture and capture.encoding and (meaning := self._meanings.stored(capture)):
-                meanings.append(meaning)
+            if capture and capture.encoding:
+                meanings.append(await self._meanings.reading(capture.body, partial(self._meanings.stored, capture)))
             await asyncio.sleep(0)
-        return learn_template(meanings)
+        return learn_template(list(filter(None, meanings)))

@@ -1,5 +1,7 @@
 """The edits to the boilerplate of a page whose content is as before, at little cost."""
 
+from functools import partial
+
 from cachetools import LRUCache
 from scrapy.http import Response
 
@@ -28,22 +30,26 @@ class TemplateEdits:
         #: By origin and place: the differences seen there since one last came up twice.
         self._seen: LRUCache[tuple[str, bytes], set[int]] = LRUCache(_REMEMBERED)
 
-    def between(self, old: Capture, page: Page, response: Response) -> list[str]:
+    async def between(self, old: Capture, page: Page, response: Response) -> list[str]:
         if old.body is None or page.content_type not in HTML:
             return []
         origin, config = origin_of(page.url), self._services.config
-        differences = shown_differences(old.body, response.body)
+        differences = await self._meanings.reading(old.body, partial(shown_differences, old.body, response.body))
         shared = [item for item in differences.items() if not self._is_each_pages_own(origin, *item)]
         if not shared:
             return []
         key = hash((origin, *shared, *config.ignore_text, *config.ignore_selector))
         edits, readings = self._known.get(key, ([], 0))
         # If a place was passed over, it takes two pages to tell the shared edits from those at that place.
-        if readings < (1 if len(shared) == len(differences) else 2) and (before := self._meanings.stored(old)):
-            own = boilerplate_edits(before, self._meanings.of(page, response))
+        if readings < (1 if len(shared) == len(differences) else 2):
+            own = await self._meanings.reading(old.body, partial(self._read, old, page, response))
             self._known[key] = [edit for edit in own if edit in edits or not readings], readings + 1
             return own
         return edits
+
+    def _read(self, old: Capture, page: Page, response: Response) -> list[str]:
+        before = self._meanings.stored(old)
+        return boilerplate_edits(before, self._meanings.of(page, response)) if before else []
 
     def _is_each_pages_own(self, origin: str, place: bytes, difference: object) -> bool:
         """Such as a request's number or a visitor's trail, which is no edit to a template."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from syndscrapy.change.compare import Comparison, compare
@@ -131,7 +132,7 @@ class Judge:
             return _failed("its answer is empty")
         is_comparable = old.fingerprint_version == FINGERPRINT_VERSION and not self._services.config.ignore_order
         if is_comparable and old.page.semantic_sha256 == page.semantic_sha256:
-            edits = self._template_edits.between(old, page, attempt.response)
+            edits = await self._template_edits.between(old, page, attempt.response)
             return Verdict("representation_changed", facts={"template_edits": edits} | note)
         return await self._by_meaning(attempt, page, old, note)
 
@@ -139,10 +140,11 @@ class Judge:
         assert attempt.response and attempt.lease.resource
         moved = page.final_url != old.page.final_url
         await convert_ahead(old.page.content_type, old.body or b"")
-        meaning = self._meanings.of(page, attempt.response)
+        meanings = self._meanings
+        meaning = await meanings.reading(attempt.response.body, partial(meanings.of, page, attempt.response))
         if await self._outages.shows_notice(attempt, page, old):
             return _failed("it shows a notice that the site is down or under maintenance")
-        if not (before := self._meanings.stored(old)):
+        if not (before := await meanings.reading(old.body, partial(meanings.stored, old))):
             comparison = Comparison(self._meanings.differs_from(old, page, attempt.response), "", [], 0)
         else:
             is_doubted = _is_blank(attempt) and not (moved or attempt.lease.resource.failing)

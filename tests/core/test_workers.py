@@ -1,18 +1,23 @@
 import asyncio
 import os
 import signal
+import threading
 from dataclasses import replace
 from functools import partial
 
 import pytest
 from web import answer, linking, until
 
-from syndscrapy.core import responses, workers
+from syndscrapy.core import responses
 from syndscrapy.core.analysis import Analysis
-from syndscrapy.core.workers import HUGE_BYTES, LARGE_BYTES, AnalysisWorkers
 from syndscrapy.errors import TooCostlyError
-from syndscrapy.sandbox import isolation
+from syndscrapy.monitoring import meanings, samples
+from syndscrapy.reports.exports import records
+from syndscrapy.runtime import ResumableCrawler
+from syndscrapy.sandbox import isolation, workers
 from syndscrapy.sandbox.patterns import is_serving, serving
+from syndscrapy.sandbox.workers import HUGE_BYTES, LARGE_BYTES, AnalysisWorkers
+from syndscrapy.store import open_catalog
 
 PADDING = f"<!--{'x' * HUGE_BYTES}-->"
 
@@ -37,6 +42,7 @@ def started(monkeypatch):
     processes, start = [], isolation.start_module
     monkeypatch.setattr(isolation, "start_module", lambda *named: processes.append(start(*named)) or processes[-1])
     monkeypatch.setattr(responses, "workers", pool := AnalysisWorkers(2))
+    monkeypatch.setattr(records, "workers", pool)
     yield processes
     for process in pool._idle.queue:
         process.close()
@@ -73,15 +79,15 @@ def test_a_worker_gives_the_same_records_and_errors(site, crawl, started, monkey
         }
     )
 
-    def records(state):
+    def pages(state):
         monkeypatch.setenv("SYNDSCRAPY_STATE_DIR", state)
         result = crawl(web / "", fields={"price": ".price"})
         return [replace(result[path], fetched_at="", took_ms=0) for path in ("/", "/lamp", "/deep")]
 
-    here = records("first")
+    here = pages("first")
     assert not started
     with serving():
-        assert records("second") == here
+        assert pages("second") == here
     assert started
     assert (here[1].fields, here[2].error.code) == ({"price": "$12"}, "too_deep")
 
@@ -121,3 +127,25 @@ async def test_a_page_that_overruns_fails_alone_and_an_idle_worker_ends(started,
     monkeypatch.setattr(workers, "IDLE_SECONDS", 0.01)
     assert await responses.workers.analyze(os.getpid) == started[1].pid
     until(lambda: started[1].returncode is not None)
+
+
+async def test_a_server_converts_and_compares_a_huge_page_off_its_loop(site, started, monkeypatch):
+    def page(days):
+        return linking("Lamp", extra=f"<main><p>This brass lamp is sent out within {days} days.</p></main>{PADDING}")
+
+    def noting(work):
+        return lambda *given, **named: threads.add(threading.current_thread()) or work(*given, **named)
+
+    web, crawler, threads = site({"/": page("two")}), ResumableCrawler(), set()
+    await crawler.add(web.origin, crawl_id="a")
+    await crawler.watch(once=True)
+    web.pages["/"] = page("nine")
+    monkeypatch.setattr(meanings, "read_meaning", noting(meanings.read_meaning))
+    monkeypatch.setattr(samples, "compare", noting(samples.compare))
+    monkeypatch.setattr(samples, "MANY_BLOCKS", 1)
+    with serving():
+        async with await open_catalog().open("a") as store:
+            converted = await records.with_site_extras(store, await store.capture(1), ("markdown",))
+        assert started and "within two days" in converted.markdown
+        assert (await crawler.recrawl("a", force=True)).changes == 1
+    assert threads and threading.current_thread() not in threads

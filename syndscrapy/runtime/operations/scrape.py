@@ -10,7 +10,7 @@ from syndscrapy.policy.retry import PATIENCE
 from syndscrapy.policy.seeds import Seeds, parse_seeds
 from syndscrapy.policy.urls import MAX_URL_LENGTH, origin_of
 from syndscrapy.records import Page
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_extras_anywhere
 from syndscrapy.reports.status import describe_stall
 from syndscrapy.reports.walk import pages_of
 from syndscrapy.runtime.operations.job import Job, Runner
@@ -65,7 +65,7 @@ async def visit(
         store, extras = job.crawl.store, job.crawl.config.extras()
         async for cursor, page in pages_of(store):
             left.pop(page.url, None)
-            yield page.url, with_extras(await store.capture(cursor), extras) if extras else page
+            yield page.url, await with_extras_anywhere(await store.capture(cursor), extras) if extras else page
         stalls = {stall.origin: describe_stall(stall) for stall in await store.stalls(PATIENCE)}
         for url in left:
             known = await store.lookup(job.crawl.key(url))

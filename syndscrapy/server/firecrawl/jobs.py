@@ -11,7 +11,7 @@ from syndscrapy.errors import FetchError, StateError, UnknownCrawlError
 from syndscrapy.policy.urls import url_key
 from syndscrapy.records import Page, Status, to_json
 from syndscrapy.reports.corpus.pages import current_capture, records_after
-from syndscrapy.reports.exports.records import with_extras
+from syndscrapy.reports.exports.records import with_extras_anywhere
 from syndscrapy.runtime.service import Service
 from syndscrapy.server.firecrawl.bodies import Reading
 from syndscrapy.server.firecrawl.documents import EXTRAS, document_of, has_document, problem_of
@@ -101,7 +101,7 @@ class Jobs:
             capture = await store.version(url_key(known.url))
         if not capture or (capture.headers_only and kind == "crawl" and page.outcome == "ok"):
             return ""
-        page = replace(with_extras(capture, EXTRAS), url=page.url)
+        page = replace(await with_extras_anywhere(capture, EXTRAS), url=page.url)
         try:
             document = document_of(page, reading)
         except FetchError as error:  # one page on which the selectors are too slow must not hide the others

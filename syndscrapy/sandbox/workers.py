@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import partial
 from queue import LifoQueue
+from typing import TypeVar
 
-from syndscrapy.core.analysis import Analysis
 from syndscrapy.errors import FetchError, TooCostlyError
 from syndscrapy.sandbox.isolation import CrashedError, IsolatedProcess, OverranError
 from syndscrapy.sandbox.patterns import is_serving, serving
@@ -25,12 +25,19 @@ MAX_WORKERS = 4
 #: What a worker may use for one page, which is far more than any needs.
 MAX_SECONDS, MAX_MEMORY = 300, 8 * 2**30
 
+Result = TypeVar("Result")
+
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _in_worker(analyze: Callable[[], Analysis], has_server_limits: bool) -> Analysis | FetchError | None:
+def holds_up_others(size: int) -> bool:
+    """Whether reading a body of that size in the event loop would keep a server's callers waiting."""
+    return size >= HUGE_BYTES and is_serving()
+
+
+def _in_worker(analyze: Callable[[], Result], has_server_limits: bool) -> Result | FetchError | None:
     """None after an unforeseen error, which the caller then meets itself, with its traceback."""
     gc.set_threshold(20_000)
     try:
@@ -57,11 +64,9 @@ class AnalysisWorkers:
 
     def wants(self, size: int) -> bool:
         """Whether a body of that size should go to a worker."""
-        if size < LARGE_BYTES:
-            return False
-        return (size >= HUGE_BYTES and is_serving()) or time.monotonic() < self._in_use_until
+        return holds_up_others(size) or (size >= LARGE_BYTES and time.monotonic() < self._in_use_until)
 
-    def analyze_here(self, analyze: Callable[[], Analysis], size: int) -> Analysis:
+    def analyze_here(self, analyze: Callable[[], Result], size: int) -> Result:
         """Counts the time that a worker would have saved."""
         if size < LARGE_BYTES or self._count < 2:
             return analyze()
@@ -74,16 +79,16 @@ class AnalysisWorkers:
             self._in_use_until = now + IDLE_SECONDS
         return analysis
 
-    async def analyze(self, analyze: Callable[[], Analysis]) -> Analysis:
+    async def analyze(self, analyze: Callable[[], Result]) -> Result:
         """`analyze` must pickle. If a worker dies another tries, and if that one dies too it is called here."""
         self._in_use_until = time.monotonic() + IDLE_SECONDS
         call = partial(_in_worker, analyze, is_serving())
         result = await asyncio.get_running_loop().run_in_executor(self._threads, self._ask, call)
         if isinstance(result, FetchError):
             raise result
-        return result or analyze()
+        return analyze() if result is None else result
 
-    def _ask(self, call: Callable[[], Analysis | FetchError | None]) -> Analysis | FetchError | None:
+    def _ask(self, call: Callable[[], Result | FetchError | None]) -> Result | FetchError | None:
         process = self._idle.get()
         if closer := self._closers.pop(process, None):
             closer.cancel()
@@ -103,3 +108,5 @@ class AnalysisWorkers:
 
 
 workers = AnalysisWorkers(_cores())
+#: Waits for documents' conversions. In the loop's own pool, a queue of them would keep names from being resolved.
+document_thread = ThreadPoolExecutor(1, "syndscrapy-documents")
