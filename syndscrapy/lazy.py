@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, AnyStr, cast
+from typing import TYPE_CHECKING, Any, AnyStr, cast
 
 
 def lazy_names(package: str, **homes: str) -> tuple[Callable[[str], object], Callable[[], list[str]]]:
@@ -33,3 +33,20 @@ class _LazyPattern:
 def lazy_pattern(text: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
     """As `re.compile`, which takes a millisecond for a long pattern that most runs never use. Call its methods only."""
     return cast("re.Pattern[AnyStr]", _LazyPattern(text, flags))
+
+
+if TYPE_CHECKING or sys.version_info >= (3, 12):
+    from functools import cached_property as cached_property
+else:
+
+    class cached_property:
+        """Python 3.11's own has one lock for all instances, so a thread on a huge page would hold up the others."""
+
+        def __init__(self, compute: Callable[[Any], Any]) -> None:
+            self._compute, self.__doc__ = compute, compute.__doc__
+
+        def __get__(self, instance: object, owner: type | None = None) -> Any:
+            if instance is None:
+                return self
+            value = instance.__dict__[self._compute.__name__] = self._compute(instance)
+            return value

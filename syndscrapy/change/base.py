@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 from syndscrapy.change.blocks import Block
 from syndscrapy.change.fingerprint import hash_of
 from syndscrapy.change.noise import steady
+from syndscrapy.lazy import cached_property
 from syndscrapy.sandbox.patterns import compile_pattern
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.selectors import JsonSelector, json_selector
@@ -73,6 +73,8 @@ class Meaning:
     #: Something that the user should be told, such as that the watch selector matches nothing.
     warning: str | None = None
 
+    #: Of its body, in bytes.
+    size = 0
     #: With `ignore_order`, the same version with its items as they stand.
     as_ordered: "Meaning | None" = None
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property
 from hashlib import sha256
 from html import unescape
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,7 @@ from syndscrapy.extract.fields.costs import check_file_selectors
 from syndscrapy.extract.fields.numbers import comparable_price
 from syndscrapy.extract.files import File
 from syndscrapy.extract.html.document import Document
+from syndscrapy.lazy import cached_property
 from syndscrapy.policy.formats import without_guard
 from syndscrapy.policy.urls import WEB
 

@@ -132,7 +132,9 @@ def read_meaning(
 ) -> Meaning:
     """`document` or `file` is the parse already made. `own` is the content as an adapter states it, which decides."""
     meaning = _Stated(own, Rules()) if own is not None else _read(body, media, url, encoding, rules, document, file)
-    return _Unordered(meaning) if rules.ignore_order and not isinstance(meaning, FeedMeaning) else meaning
+    meaning = _Unordered(meaning) if rules.ignore_order and not isinstance(meaning, FeedMeaning) else meaning
+    meaning.size = len(body)
+    return meaning
 
 
 def _read(

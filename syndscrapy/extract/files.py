@@ -1,12 +1,12 @@
 """The one parse of a body that is not an HTML page: a document, a feed, XML, JSON, text or anything else."""
 
 import re
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from syndscrapy.extract.documents.converted import Converted
 from syndscrapy.extract.html.charset import decode, find_encoding
 from syndscrapy.extract.html.links import LinkResolver
+from syndscrapy.lazy import cached_property
 from syndscrapy.policy.formats import DOCUMENTS, JSON_GUARD, format_of
 
 if TYPE_CHECKING:

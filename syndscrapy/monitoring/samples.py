@@ -11,14 +11,12 @@ from syndscrapy.change.template import LEAST_PAGES, Template, learn_template
 from syndscrapy.core.services import Services
 from syndscrapy.monitoring.meanings import Meanings
 from syndscrapy.policy.urls import origin_of
-from syndscrapy.sandbox.patterns import is_serving
+from syndscrapy.sandbox.workers import holds_up_others
 from syndscrapy.store.notes import NoteKind
 
 SCANNED_RECORDS, SAMPLED_PAGES = 20_000, 60
 #: Pages are rechecked at different times, so their stored copies may show several of a site's past templates.
 KEPT_TEMPLATES = 4
-#: A server compares a page of this many blocks in a thread, so that it goes on answering.
-MANY_BLOCKS = 3000
 
 #: By origin, the latest first.
 _TEMPLATES = NoteKind[list[Template]](
@@ -33,7 +31,7 @@ _GOOD_RECORD = re.compile(r'\{"url":"([^"\\]+)","final_url":"\1","redirects":\[\
 
 async def _compare(old: Meaning, new: Meaning, template: Template, *, is_lone: bool = False) -> Comparison:
     work = partial(compare, old, new, template, is_lone=is_lone)
-    return await asyncio.to_thread(work) if is_serving() and len(new.blocks) >= MANY_BLOCKS else work()
+    return await asyncio.to_thread(work) if holds_up_others(max(old.size, new.size)) else work()
 
 
 class Samples:

@@ -142,7 +142,6 @@ async def test_a_server_converts_and_compares_a_huge_page_off_its_loop(site, sta
     web.pages["/"] = page("nine")
     monkeypatch.setattr(meanings, "read_meaning", noting(meanings.read_meaning))
     monkeypatch.setattr(samples, "compare", noting(samples.compare))
-    monkeypatch.setattr(samples, "MANY_BLOCKS", 1)
     with serving():
         async with await open_catalog().open("a") as store:
             converted = await records.with_site_extras(store, await store.capture(1), ("markdown",))

@@ -3,13 +3,12 @@
 A crawl of the first release that stored no bodies has only those fingerprints to compare a new answer with.
 """
 
-from functools import cached_property
-
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from syndscrapy.extract.content.page_content import Content, take_content
 from syndscrapy.extract.html.assembly import SCRAMBLED_LINK, unscrambled
 from syndscrapy.extract.html.document import Document
+from syndscrapy.lazy import cached_property
 
 
 class FirstDocument(Document):

@@ -4,9 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from syndscrapy.change.blocks import Block, Element
+from syndscrapy.lazy import cached_property
 
 #: The name of a part that is a single block.
 TEXT = "#text"

@@ -1,13 +1,13 @@
 """Cutting out the parts of a page that look like boilerplate, unless that would lose content."""
 
 from collections import Counter
-from functools import cached_property
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.content.signs import Sign, is_loosely_named
 from syndscrapy.extract.html.lineage import ancestors, lineage
+from syndscrapy.lazy import cached_property
 
 #: What is longer than this and than half of the page is its content, whatever it is called.
 _SMALL = 500

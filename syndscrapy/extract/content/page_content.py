@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
@@ -13,6 +13,7 @@ from syndscrapy.extract.content.marks import MARKED_TAGS, indentation, opening, 
 from syndscrapy.extract.content.markup.icons import name_page_icons
 from syndscrapy.extract.content.signs import ASIDE_HEADING, HISTORY_HEADING, SKIP_LINK, UNSHOWN, Sign, sign_of
 from syndscrapy.extract.html.lineage import is_within
+from syndscrapy.lazy import cached_property
 
 #: Stands between text nodes. It counts as white space.
 BOUNDARY = "\x1f"

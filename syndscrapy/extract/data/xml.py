@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
-from functools import cached_property
 from html import escape
 from html.entities import html5
 from typing import Any
@@ -13,6 +12,8 @@ from typing import Any
 from cssselect import GenericTranslator, SelectorError, parse
 from cssselect.xpath import XPathExpr
 from lxml import etree
+
+from syndscrapy.lazy import cached_property
 
 _ESCAPE = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!#\d+;|#x[\da-fA-F]+;)(\w+;)?", re.DOTALL)
 _DECLARATION = re.compile(r"\A\s*<\?xml[^>]*>")

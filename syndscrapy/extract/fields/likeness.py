@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 from math import sqrt
 
 from selectolax.lexbor import LexborNode
+
+from syndscrapy.lazy import cached_property
 
 #: The least likeness that is believed, and the lead that it needs over any other reading.
 SURE, LEAD = 0.42, 0.025

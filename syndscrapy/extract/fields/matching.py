@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from syndscrapy.extract.html.document import Document
+from syndscrapy.lazy import cached_property
 from syndscrapy.settings.schema import FieldSpec
 from syndscrapy.settings.selectors import json_selector
 

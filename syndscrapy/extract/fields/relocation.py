@@ -1,7 +1,6 @@
 """Fields whose selectors stopped matching: found again through the page as it was, or reported as broken."""
 
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 from typing import Protocol
 
@@ -15,6 +14,7 @@ from syndscrapy.extract.fields.reader import Fields, Note, columns, note, read_f
 from syndscrapy.extract.fields.suggestions import suggestions
 from syndscrapy.extract.fields.types import element_text
 from syndscrapy.extract.html.document import parse_html
+from syndscrapy.lazy import cached_property
 from syndscrapy.records import Page
 from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.schema import EACH, FieldSpec, Schema, schema_of

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Set
-from functools import cached_property
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -14,6 +13,7 @@ from syndscrapy.extract.html.charset import decode, find_encoding, is_utf8
 from syndscrapy.extract.html.json_ld import read_json_ld
 from syndscrapy.extract.html.links import LinkResolver, embedded_documents, refresh_target
 from syndscrapy.extract.html.nesting import check_nesting
+from syndscrapy.lazy import cached_property
 from syndscrapy.policy.formats import format_of
 from syndscrapy.policy.urls import absolute, route_of
 
