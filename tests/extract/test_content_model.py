@@ -40,6 +40,13 @@ def test_no_section_of_a_long_text_is_lost():
     assert all(SENTENCE.format(number) in text for number in (*range(5), *range(10, 15)))
 
 
+@pytest.mark.parametrize("count", [130, 150])
+def test_no_clause_near_the_end_of_a_long_text_is_lost(count):
+    clauses = "".join(f'<div class="clause"><h3>Clause {n}</h3>{paragraphs(n)}</div>' for n in range(count))
+    text = text_of(f"<h1>Terms</h1>{clauses}")
+    assert [n for n in range(count) if f"Clause {n}\n" not in text or SENTENCE.format(n) not in text] == []
+
+
 def test_a_stored_tree_holds_numbers_and_never_code():
     stored = {"names": {}, "words": {}, "trees": [[0, 1.5, -2, 2], 2]}
     assert model_from(stored).predict([1]) == 0.5

@@ -106,3 +106,13 @@ def test_structured_data_in_any_encoding():
     assert found["microformats"][0]["properties"] == {"name": ["Zoé"], "url": ["https://shop.example/me"]}
     assert [{"@value": "Léa"}] in [node.get("https://schema.org/name") for node in found["rdfa"]]
     assert found["errors"] == []
+
+
+@pytest.mark.parametrize("count", [400, 3000])
+@pytest.mark.parametrize("frame", ["{}", "<main>{}</main>", '<nav><a href="/">Home</a></nav><div>{}</div>'])
+def test_a_text_as_long_as_a_book_is_kept_to_its_end(count, frame):
+    forms = ["<p>{}</p>", "<blockquote>{}</blockquote>", '<p class="note">{}</p>', "<ol><li>{}</li></ol>"]
+    sentence = "The shade of lamp {} is cut from linen, sewn by hand, and fitted to a frame of drawn brass wire. "
+    blocks = "".join(forms[n % 4].format(sentence.format(n) * 3) for n in range(count))
+    text = to_text(frame.format(f"<h1>Lamps</h1>{blocks}").encode(), "http://a.test/", "utf-8")
+    assert text.count("The shade of lamp") == 3 * count

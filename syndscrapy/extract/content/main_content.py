@@ -16,6 +16,8 @@ _NARROWER, _TITLED = 0.85, 0.6
 _INCIDENTAL_LINKS = 0.3
 #: The model is asked about a page with this many bytes of text, unless more than this share of them is in links.
 _FOR_MODEL, _INDEX = 1500, 0.8
+#: Nor is it asked about a page with more than this. Its labels stop partway through such pages, so it cuts their ends.
+_TOO_LONG = 50_000
 _NEVER_ALONE = frozenset({"table", "tr", "pre", "ul", "ol", "li", "dl", "dd", "blockquote"})
 
 
@@ -84,13 +86,13 @@ def _cut(piece: Piece) -> None:
 def main_content(body: LexborNode) -> LexborNode:
     """Cuts the tree on the way.
 
-    Rules take what the model has seen little of: short pages, bare lists of links, and manuals, known by their code.
+    Rules take what the model has seen little of: very short or long pages, lists of links, and manuals with code.
     """
     cut_unseen(body)
     cut_declared(body)
     boxes = measure(body)
     page = boxes[0]
-    if page.size < _FOR_MODEL or page.code or page.linked > page.size * _INDEX:
+    if not _FOR_MODEL <= page.size <= _TOO_LONG or page.code or page.linked > page.size * _INDEX:
         return _by_rules(boxes)
     for piece in pieces_to_cut(boxes, shipped_model()):
         _cut(piece)

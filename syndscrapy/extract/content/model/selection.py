@@ -1,5 +1,6 @@
 """Choosing what to cut from a page, from the top down. A block that the model is sure of is not looked into."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -17,8 +18,13 @@ MOSTLY_IN = 0.75
 NAMED = 0.15
 #: Blocks nested deeper are not looked into, which bounds the work on a hostile page.
 DEEPEST = 60
+#: So many kept siblings of one tag and class, with this share of the kept text, make a series that is kept to its end.
+LEAST_IN_SERIES, SERIES_SHARE = 10, 0.5
 
 _RUNNING_TEXT = HEADINGS | {"p", "ul", "ol", "li", "dl", "dt", "dd", "blockquote", "pre", "table"}
+
+#: A block's parent, tag and class.
+Place = tuple[Box | None, str, str | None]
 
 
 class Piece(NamedTuple):
@@ -78,11 +84,42 @@ def pieces_to_cut(boxes: list[Box], model: Model) -> list[Piece]:
     staying = [piece for piece in pieces if piece.share >= least and piece.size]
     holders = {box for piece in staying for box in piece.box.lineage()}
     starts = {piece.box.start for piece in staying}
-    return [
-        piece
-        for piece in pieces
-        if piece.share < least and not (_heads(piece.box, starts) or _carries_on(piece.box, holders))
-    ]
+    series = _main_series(holders, sum(piece.size for piece in staying))
+    doubted = [piece for piece in pieces if piece.share < least]
+    continuing = {piece.box for piece in doubted if _carries_on(piece.box, holders) or _is_in(series, piece.box)}
+    starts |= {box.start for box in continuing}
+    return [piece for piece in doubted if not (piece.box in continuing or _heads(piece.box, starts))]
+
+
+def _place(box: Box) -> Place:
+    return box.parent, box.tag, box.node.attrs.get("class")
+
+
+def _is_chapter(box: Box) -> bool:
+    """Whether it has a class and opens with a subheading. One such is a series by itself."""
+    return bool(box.children) and box.children[0].tag in ("h2", "h3") and "class" in box.node.attrs
+
+
+def _main_series(kept: set[Box], kept_size: int) -> set[Place]:
+    """The places of the paragraphs, clauses or chapters that make up most of what is kept."""
+    counts, sizes = Counter[Place](), Counter[Place]()
+    for box in kept:
+        if box.prose:
+            counts[place := _place(box)] += LEAST_IN_SERIES if _is_chapter(box) else 1
+            sizes[place] += box.prose
+    return {
+        place
+        for place, count in counts.items()
+        if count >= LEAST_IN_SERIES and sizes[place] >= kept_size * SERIES_SHARE
+    }
+
+
+def _is_in(series: set[Place], box: Box) -> bool:
+    """Whether it is a member of one of them, or running text in a member, and neither links nor named boilerplate."""
+    if box.linked > box.size / 2 or is_named_boilerplate(box):
+        return False
+    is_text = box.tag in _RUNNING_TEXT or box.prose > box.size * 0.6
+    return any(_place(outer) in series for outer in islice(box.lineage(), 4 if is_text else 1))
 
 
 def _heads(box: Box, kept_starts: set[int]) -> bool:
