@@ -1,6 +1,6 @@
 """Choosing what to cut from a page, from the top down. A block that the model is sure of is not looked into."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -102,24 +102,27 @@ def _is_chapter(box: Box) -> bool:
 
 def _main_series(kept: set[Box], kept_size: int) -> set[Place]:
     """The places of the paragraphs, clauses or chapters that make up most of what is kept."""
-    counts, sizes = Counter[Place](), Counter[Place]()
+    members = defaultdict[Place, list[Box]](list)
     for box in kept:
         if box.prose:
-            counts[place := _place(box)] += LEAST_IN_SERIES if _is_chapter(box) else 1
-            sizes[place] += box.prose
+            members[_place(box)].append(box)
     return {
         place
-        for place, count in counts.items()
-        if count >= LEAST_IN_SERIES and sizes[place] >= kept_size * SERIES_SHARE
+        for place, boxes in members.items()
+        if sum(box.prose for box in boxes) >= kept_size * SERIES_SHARE
+        and (len(boxes) >= LEAST_IN_SERIES or any(map(_is_chapter, boxes)))
     }
+
+
+def _is_prose(box: Box) -> bool:
+    return box.prose > box.size * 0.6
 
 
 def _is_in(series: set[Place], box: Box) -> bool:
     """Whether it is a member of one of them, or running text in a member, and neither links nor named boilerplate."""
-    if box.linked > box.size / 2 or is_named_boilerplate(box):
-        return False
-    is_text = box.tag in _RUNNING_TEXT or box.prose > box.size * 0.6
-    return any(_place(outer) in series for outer in islice(box.lineage(), 4 if is_text else 1))
+    levels = 4 if box.tag in _RUNNING_TEXT or _is_prose(box) else 1
+    is_member = any(_place(outer) in series for outer in islice(box.lineage(), levels))
+    return is_member and box.linked <= box.size / 2 and not is_named_boilerplate(box)
 
 
 def _heads(box: Box, kept_starts: set[int]) -> bool:
@@ -130,6 +133,6 @@ def _heads(box: Box, kept_starts: set[int]) -> bool:
 def _carries_on(box: Box, kept: set[Box]) -> bool:
     """Whether it is prose in a further section, with no name, of a text that is kept."""
     section = next((outer for outer in islice(box.lineage(), 3) if outer.tag == "section"), None)
-    if not (section and section.parent and section.prose > section.size * 0.6) or "class" in section.node.attrs:
+    if not (section and section.parent and _is_prose(section)) or "class" in section.node.attrs:
         return False
     return any(other.tag == "section" and other in kept for other in section.parent.children)
