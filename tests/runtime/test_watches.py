@@ -59,6 +59,16 @@ async def test_overdue_watches_are_checked_once_and_their_changes_listed_togethe
     assert {row.url, *row.also} == {web / "a", web / "b"}
 
 
+async def test_a_single_round_ends_with_its_last_run_and_not_at_the_next_check(site, monkeypatch):
+    monkeypatch.setattr(loop, "POLL_SECONDS", 1000)
+    web, crawler = site({"/": lamp("Lamp")}), ResumableCrawler()
+    await crawler.add(web.origin, crawl_id="t", every="1h")
+    await asyncio.wait_for(crawler.watch(once=True), 60)
+    await make_due("t")
+    await asyncio.wait_for(crawler.watch(once=True), 60)
+    assert web.asked.count("/") == 2
+
+
 async def test_any_crawl_is_edited_without_fetching(site):
     web, crawler = site({"/": lamp("Shop")}), ResumableCrawler()
     await crawler.start(web.origin, crawl_id="t", header=["Authorization: secret"], schedule="0 0 1 1 *")

@@ -334,8 +334,13 @@ class Daemon(ABC):
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(self._end_task)
         return task
+
+    def _end_task(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if self._once and not self._tasks:  # else it might sleep until the next check, and never find itself idle
+            self._woken.set()
 
     @asynccontextmanager
     async def _isolated(self, crawl: TrackedCrawl) -> AsyncIterator[None]:
