@@ -69,6 +69,17 @@ async def test_a_single_round_ends_with_its_last_run_and_not_at_the_next_check(s
     assert web.asked.count("/") == 2
 
 
+async def test_a_single_round_ends_though_its_checks_outlast_their_interval(site):
+    webs, crawler = [site({"/": lamp("Lamp")}) for _ in range(2)], ResumableCrawler()
+    for name, web in zip("ab", webs, strict=True):
+        await crawler.add(web.origin, crawl_id=name, every="1s")
+    await crawler.watch(once=True)
+    webs[0].pages["/"] = lambda _: time.sleep(2.5) or lamp("Lamp")
+    await make_due("a", "b")
+    await crawler.watch(once=True)
+    assert [web.asked.count("/") for web in webs] == [2, 2]
+
+
 async def test_any_crawl_is_edited_without_fetching(site):
     web, crawler = site({"/": lamp("Shop")}), ResumableCrawler()
     await crawler.start(web.origin, crawl_id="t", header=["Authorization: secret"], schedule="0 0 1 1 *")

@@ -89,7 +89,7 @@ async def recrawl(
 @command("watch", _OPTIONS)
 @optional_crawl_id
 @_notify
-@switch("once", "Leave when nothing is due, as for cron.")
+@switch("once", "Check what is due now, and leave, as for cron.")
 async def watch(call: Call, crawl_id: str | None, notify: tuple[str, ...], once: bool) -> Exit:
     """Keep checking each page when it is due, and print each change.
 

@@ -84,6 +84,8 @@ class TrackedCrawl:
     revision: int = -1
     job: Job | None = None
     started_at: float = 0
+    #: When the last run ended that was due at the daemon's start. Pages that its sitemaps woke are due by then.
+    caught_up_at: float = 0
     #: Its last run ended by itself, and it has not been read since.
     has_just_run: bool = False
     #: It was given new work since its last run began, so what that run left is no sign of a stall.
@@ -112,6 +114,8 @@ class Daemon(ABC):
         self.catalog = catalog
         self.stopped = False
         self._once = False
+        #: With `once`, when it started: what falls due later is left, or checks that outlast their interval never end.
+        self._due_by = math.inf
         self._crawls: dict[str, TrackedCrawl] = {}
         self._alarms = Alarms()
         #: An ordered set.
@@ -179,8 +183,8 @@ class Daemon(ABC):
                 crawl.job.stop()
 
     async def run(self, *, once: bool = False) -> None:
-        """With `once` it returns when no crawl that it takes has work. Cancelling it acts as `stop`."""
-        self._once = once
+        """With `once` it returns when it has done what was due. Cancelling it acts as `stop`."""
+        self._once, self._due_by = once, time.time() if once else math.inf
         try:
             while not self.stopped:
                 self._woken.clear()
@@ -280,9 +284,9 @@ class Daemon(ABC):
         if config.webhook or config.notify or self.notifier:
             self._alert(crawl, config)
         if not was_running:  # else it is read again when the run ends
-            is_scheduled = self.is_scheduled(manifest, config)
+            is_scheduled, due_by = self.is_scheduled(manifest, config), max(self._due_by, crawl.caught_up_at)
             need = await read_need(
-                store, manifest, config, crawl.need, is_scheduled=is_scheduled, has_just_run=has_just_run
+                store, manifest, config, crawl.need, is_scheduled=is_scheduled, has_just_run=has_just_run, due_by=due_by
             )
             if need.due <= time.time() and not self.joins_others and await store.is_running():
                 crawl.resting_until = time.time() + 4 * POLL_SECONDS
@@ -406,6 +410,8 @@ class Daemon(ABC):
             else:
                 await self.run_job(job)
             self._note_rests(crawl, joined)
+            if crawl.need.due <= self._due_by:
+                crawl.caught_up_at = time.time()
             crawl.has_just_run = not (job.stop_reason or crawl.was_woken)
         finally:
             crawl.job = None

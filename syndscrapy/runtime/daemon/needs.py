@@ -33,7 +33,14 @@ class Need:
 
 
 async def read_need(
-    store: Store, manifest: Manifest, config: CrawlConfig, last: Need, *, is_scheduled: bool, has_just_run: bool
+    store: Store,
+    manifest: Manifest,
+    config: CrawlConfig,
+    last: Need,
+    *,
+    is_scheduled: bool,
+    has_just_run: bool,
+    due_by: float,
 ) -> Need:
     """Work that a run has left undone, as a host could not be asked, waits a while unless something else changes."""
     stats, stalls = await store.stats(), await store.stalls(0)
@@ -44,7 +51,7 @@ async def read_need(
     retry_at = stalled_at + STALL_SECONDS
     if is_scheduled:
         is_held = any(stall.until is None for stall in stalls)  # only a new run lifts a hold
-        check_at = await next_check(store, config, manifest, stats)
+        check_at = await next_check(store, config, manifest, stats, due_by)
         due = min(math.inf if check_at is None else check_at, retry_at if is_held else math.inf)
     else:
         due = retry_at if manifest.state == "active" or stats.rechecks_queued else math.inf

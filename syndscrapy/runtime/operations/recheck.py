@@ -1,6 +1,7 @@
 """Rechecking a crawl's pages: once on request, or whenever they fall due."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Mapping
@@ -140,17 +141,23 @@ async def recrawl(
     )
 
 
-async def next_check(store: Store, config: CrawlConfig, manifest: Manifest, stats: Stats) -> float | None:
-    """When `check_due` will have something to do, in seconds since the epoch; None for never, as things stand."""
+async def next_check(
+    store: Store, config: CrawlConfig, manifest: Manifest, stats: Stats, due_by: float = math.inf
+) -> float | None:
+    """When `check_due` will have something to do, in seconds since the epoch; None for never, as things stand.
+
+    Pages that fall due after `due_by` do not count.
+    """
     now = time.time()
     if manifest.state not in ("active", "completed"):
         return None
-    moments = [(await store.outlook()).next_at]
+    next_at = (await store.outlook()).next_at
+    moments = [] if next_at is None or next_at > due_by else [next_at]
     has_room = config.max_pages is None or stats.done + stats.failed < config.max_pages
     if stats.rechecks_queued or (has_room and stats.queued + stats.sitemaps_queued):
         stalls = await store.stalls(0)
         moments.append(min((stall.until or now + STALL_SECONDS for stall in stalls), default=now))
-    due = min((moment for moment in moments if moment is not None), default=None)
+    due = min(moments, default=None)
     if due is None or not config.budget:
         return due
     return max(due, (await stored_budget(store, config.budget)).next_at(now))
