@@ -53,7 +53,7 @@ async def list_crawls(call: Call, tag: str | None) -> Exit:
     errors: list[SyndscrapyError] = []
     found = await listing.statuses(call.catalog, errors.append, tag)
     if call.json:
-        emit_json(to_json(found))
+        emit_json(listing.listing_json(call.catalog, found))
     elif found:
         emit_table(_HEADINGS, *map(_row, found))
     elif not errors:
