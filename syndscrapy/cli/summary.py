@@ -53,11 +53,11 @@ def watch_heading(status: Status) -> str:
     return f"Watch {status.crawl_id} is {state}" if state != "failed" else f"Watch {status.crawl_id} has failed"
 
 
-def status_lines(status: Status, heading: str | None = None) -> Iterator[str]:
+def status_lines(status: Status) -> Iterator[str]:
     stats = status.stats
     counts = f"{counted(stats.done, 'page')} done, {stats.failed:,} failed, {stats.queued:,} queued"
     in_flight = f", {stats.in_flight:,} in flight" if stats.in_flight else ""
-    heading = heading or f"Crawl {status.crawl_id} {state_of(status)}"
+    heading = watch_heading(status) if status.is_watch else f"Crawl {status.crawl_id} {state_of(status)}"
     yield f"{heading}: {counts}{in_flight}, {stats.skipped:,} skipped"
     if stats.skipped:
         yield f"Skipped: {list_counts(stats.skipped_by_reason)}"

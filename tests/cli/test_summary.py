@@ -1,7 +1,7 @@
 import asyncio
 from dataclasses import replace
 
-from syndscrapy.cli.summary import listed_state, next_command, watch_heading
+from syndscrapy.cli.summary import listed_state, next_command, status_lines, watch_heading
 from syndscrapy.records import Stats
 from syndscrapy.runtime.operations.watches import add_watch
 from syndscrapy.store import open_catalog
@@ -21,6 +21,6 @@ def test_the_status_of_a_watch_says_what_it_waits_for(shell):
     first, *_, last = shell("status", "t").stdout.splitlines()
     assert (first.partition(":")[0], last) == ("Watch t is waiting for its first check", "Next: syndscrapy watch")
     checked = replace(added, state="completed", stats=Stats(done=1))
-    assert watch_heading(checked) == "Watch t is waiting for its next check"
+    assert next(status_lines(checked)).startswith("Watch t is waiting for its next check: ")
     assert watch_heading(replace(checked, failing=1)) == "Watch t is failing"
     assert watch_heading(replace(checked, state="paused")) == "Watch t is paused"

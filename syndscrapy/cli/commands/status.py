@@ -3,7 +3,7 @@
 from syndscrapy.cli.command import Call, command
 from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import crawl_id_argument, tag_option
-from syndscrapy.cli.summary import listed_state, next_command, status_lines, watch_heading, watch_lines
+from syndscrapy.cli.summary import listed_state, next_command, status_lines, watch_lines
 from syndscrapy.cli.terminal import complain, emit, emit_json, emit_table, say
 from syndscrapy.errors import SyndscrapyError
 from syndscrapy.records import Status, to_json
@@ -21,7 +21,7 @@ def _show(call: Call, status: Status) -> None:
         emit_json(to_json(status))
     else:
         emit(
-            *status_lines(status, watch_heading(status) if status.is_watch else None),
+            *status_lines(status),
             *watch_lines(status),
             f"Seeds: {_seeds_of(status)}",
             next_command(status, call.state_dir),
