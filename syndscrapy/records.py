@@ -199,7 +199,7 @@ class Change:
     note: str | None = None
     #: Edits to the site's template, worded alike on all the pages that share them.
     template_edits: list[str] = field(default_factory=list)
-    #: The page's title when the change was found.
+    #: The page's title when the change was found. If it is gone, its last one.
     title: str | None = None
     #: That of its offer then.
     price: float | None = None

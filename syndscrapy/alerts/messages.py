@@ -16,7 +16,7 @@ SHOWN_LINES, LINE_LENGTH, NAME_LENGTH, VALUE_LENGTH, CONTEXT_WORDS = 6, 200, 80,
 _STATED = re.compile(r"(?:offers|price|availability|product|og)[\w.:]*: ")
 #: What would call people in a chat, if a page's text were passed on as it is.
 _MENTION = re.compile(r"(?<=@)(?=everyone|here|channel|all\b|room\b)|(?<=<)(?=[@!#])")
-_TROUBLES = {"failing": "is failing", "blocked": "is blocked", "gone": "is gone", "lost": "has lost its selector"}
+_TROUBLES = {"failing": "is failing", "blocked": "is blocked", "gone": "is gone", "lost": "has lost what it watches"}
 
 
 class Entry(NamedTuple):

@@ -62,7 +62,8 @@ def _service(url: str, config: CrawlConfig) -> Any:
     _log()
     name = service_of(url)  # the rest is a secret
     if not (service := apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(http_redirects=False))):
-        raise OptionError("notify", f"Apprise cannot read the URL that starts with {name!r}")
+        hint = "; for a server of your own, use --webhook or json://" if name in ("http", "https") else ""
+        raise OptionError("notify", f"Apprise cannot read the URL that starts with {name!r}{hint}")
     if config.only_network and (name not in OWN_HOST_SERVICES or EgressPolicy(config).refusal(service.host, True)):
         raise OptionError("notify", f"the {name} service is not known to lie within --only-network")
     if not re.search("[?&]rto=", url):

@@ -18,7 +18,7 @@ def state_of(status: Status) -> str:
 def listed_state(status: Status) -> str:
     """A watch's work is never completed, and one that awaits its first check was never stopped."""
     state = state_of(status)
-    if status.failing and state == "completed":
+    if state == "completed" and (status.failing or (status.is_watch and status.stats.failed)):
         return "failing"
     return {"completed": "watching", "stopped": "waiting"}.get(state, state) if status.is_watch else state
 
@@ -77,6 +77,8 @@ def next_command(status: Status, state_dir: str | None, *, exported: bool = Fals
     stats, crawl = status.stats, status.crawl_id
     if status.is_watch and listed_state(status) in ("waiting", "watching") and not stats.failed:
         step = "watch"
+    elif status.is_watch and listed_state(status) == "failing":
+        step = f"recrawl {crawl} --force"
     elif status.state == "completed" and stats.queued:
         step = f"resume {crawl} --max-pages {10 * (stats.done + stats.failed)}"
     elif status.state in ("active", "paused", "failed") and not status.running:

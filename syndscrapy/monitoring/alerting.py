@@ -76,6 +76,8 @@ class AlertRules:
             return check
         currency = page.fields.get("currency") if config.offers and isinstance(page.fields, dict) else None
         title = page.title if page.outcome == "ok" else None
+        if change.change == "gone" and (last := await self._services.open_crawl.store.version(attempt.lease.key)):
+            title = last.page.title
         change = replace(change, title=title and title[:300], currency=currency if isinstance(currency, str) else None)
         price = page.fields.get("price") if isinstance(page.fields, dict) else None
         if isinstance(price, int | float):
@@ -103,25 +105,25 @@ class AlertRules:
             if note["code"] == "broken":
                 losses[name] = Loss(f"the selector of the field {name} is lost: {note['message']}", value)
             elif is_priceless and value is not None and page.fields.get("in_stock") is not False:
-                losses[name] = Loss(f"the price is lost: {note['message']}", value)
+                losses[name] = Loss(f"no price can be read: {note['message']}", value)
         return losses
 
     async def _with_losses(
         self, attempt: Attempt, page: Page, change: Change, earlier: dict[str, Loss], losses: dict[str, Loss]
     ) -> Change:
-        """Marks a change that is only a loss, or only its end."""
-        has_news = any(
-            values["new"] != (earlier[name].value if name in earlier else values["old"])
-            for name, values in change.fields.items()
-            if None not in (values["new"], earlier[name].value if name in earlier else values["old"])
-            and name not in losses
-        )
+        """Marks a change that is only a loss, or only its end. What comes back changed is set against its last."""
+        news = {}
+        for name, values in change.fields.items():
+            old = earlier[name].value if name in earlier else values["old"]
+            if name not in losses and None not in (old, values["new"]) and old != values["new"]:
+                news[name] = values | {"old": old}
+        change = replace(change, fields=change.fields | news)
         if WATCH_SELECTOR in earlier and WATCH_SELECTOR not in losses and attempt.response:
             now = self._meanings.of(page, attempt.response)
             if (last := await self._last_match(attempt)) and (diff := compare(last, now, Template()).diff):
                 return replace(change, diff=diff) if change.change in NOTABLE else change
         is_only_loss = WATCH_SELECTOR in losses or losses.keys() != earlier.keys()
-        return replace(change, selector_lost=is_only_loss and not has_news)
+        return replace(change, selector_lost=is_only_loss and not news)
 
     async def _last_match(self, attempt: Attempt) -> Meaning | None:
         for back in range(VERSIONS_BACK):

@@ -84,6 +84,14 @@ def _holds_for_value(condition: Condition, value: object, start: object) -> bool
     return moved > 0 and moved >= (abs(before) * wanted / 100 if condition.is_percent else wanted)
 
 
+def all_hold(conditions: Sequence[Condition], fields: Row) -> bool:
+    """Whether these values meet them as they stand. One that asks for a change never holds."""
+    return all(
+        not each.is_on_text and each.operator != "changes" and _holds_for_value(each, fields.get(each.subject), None)
+        for each in conditions
+    )
+
+
 def _shown(value: object) -> str:
     text = "unknown" if value is None else to_json(value).removesuffix(".0")
     return text if len(text) <= SHOWN_LENGTH else text[:SHOWN_LENGTH] + "…"

@@ -58,7 +58,7 @@ async def explain(store: Store, text: str) -> Explanation:
     elif is_budget_spent(manifest, await store.stats()):
         waits.append(f"--max-pages {config.max_pages} was reached before its turn")
     elif not await store.is_running():
-        waits.append("the crawl is not running; 'syndscrapy resume' carries on")
+        waits.append("the crawl is not running; 'syndscrapy resume' or 'watch' carries on")
     return Explanation(url, "queued", (waits or ["it is waiting for its turn"]) + reasons)
 
 

@@ -26,8 +26,11 @@ async def read_overview(store: Store, manifest: Manifest) -> dict[str, Any]:
     marks = await read_marks(store) if changes else None
     is_monitored = manifest.state == "completed" and options.get("monitor", True)
     next_at = (await store.outlook()).next_at if is_monitored else None
+    title = page.title if page else None
+    if changes and changes[0].change == "gone" and changes[0].url in manifest.seeds[:1]:
+        title = changes[0].title
     return {
-        "title": options.get("title") or (page.title if page else None),
+        "title": options.get("title") or title,
         "tags": options.get("tags", []),
         "fields": {name: value for name, value in fields.items() if len(str(value)) <= LONGEST_FIELD},
         "last_check_at": timestamp(max(checks)) if any(checks) else None,

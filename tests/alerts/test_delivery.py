@@ -14,6 +14,7 @@ from syndscrapy.alerts import digests
 from syndscrapy.alerts.delivery import deliver_alerts
 from syndscrapy.alerts.messages import change_entry, change_message
 from syndscrapy.alerts.notifications import ANSWER_SECONDS, LONGEST_ALERT, _service, fitted
+from syndscrapy.cli.summary import listed_state
 from syndscrapy.records import Change, Decision
 from syndscrapy.reports.status import read_status
 from syndscrapy.runtime import ResumableCrawler
@@ -93,7 +94,7 @@ def test_the_webhook_passes_entries_that_are_no_alerts(watched):
         (answer(status=403), 0, "is blocked"),
         (linking("Maintenance", extra="<h1>We will be back soon</h1>"), 1, "is failing: it shows a notice"),
         (linking("Laden", extra="<h1>Unser Shop wird gerade gewartet</h1>"), 1, "is failing: it shows a notice"),
-        (lamp("89.50", "cost"), 0, "has lost its selector"),
+        (lamp("89.50", "cost"), 0, "has lost what it watches"),
     ],
 )
 def test_a_failure_is_told_once_and_so_is_the_recovery(watched, page, silent_checks, headline):
@@ -109,6 +110,33 @@ def test_a_change_made_while_the_selector_was_lost_is_not_missed(watched):
     watched.start(watch_selector=[".price"], offers=False)
     watched.show(lamp("89.50", "cost"))
     assert watched.show(lamp(49)) == ["Brass lamp: “£89.50” → “£49”", "Brass lamp has recovered"]
+
+
+def test_a_price_that_comes_back_is_set_against_the_last_one(watched):
+    watched.start()
+    assert watched.show(lamp(" on request"))[0].startswith("Brass lamp has lost what it watches: no price")
+    assert watched.show(lamp(70)) == ["Brass lamp: 89.50 → 70.00 GBP", "Brass lamp has recovered"]
+
+
+def test_a_page_that_is_gone_keeps_its_name(watched):
+    watched.start()
+    assert [line for _ in range(2) for line in watched.show(answer(status=410))] == ["Brass lamp: gone"]
+    assert (stored(read_status).title, listed_state(stored(read_status))) == ("Brass lamp", "failing")
+
+
+def test_a_single_round_fails_while_a_receiver_does(watched, shell):
+    watched.start()
+    watched.service.pages["*"] = answer(status=500)
+    watched.show(lamp(49))
+    assert "alerts of 1 crawl are left undone: t" in shell("watch", "--once", status=1).stderr
+    watched.service.pages["*"] = answer()
+    shell("watch", "--once")
+    assert stored(read_status).incomplete == []
+
+
+@pytest.mark.parametrize(("when", "is_met"), [("price < 90", True), ("price < 50", False), ("price changes", False)])
+def test_add_says_if_the_conditions_hold_already(watched, shell, when, is_met):
+    assert ("meets --when already" in shell("add", watched.web.origin, "--when", when).stderr) == is_met
 
 
 def test_one_digest_covers_all_watches(watched, monkeypatch):

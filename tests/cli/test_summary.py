@@ -24,3 +24,9 @@ def test_the_status_of_a_watch_says_what_it_waits_for(shell):
     assert next(status_lines(checked)).startswith("Watch t is waiting for its next check: ")
     assert watch_heading(replace(checked, failing=1)) == "Watch t is failing"
     assert watch_heading(replace(checked, state="paused")) == "Watch t is paused"
+
+
+def test_an_import_counts_the_watches_that_would_tell_nobody(shell, tmp_path):
+    for name, flags in (("a", ()), ("b", ("--webhook", "http://127.0.0.1/hook"))):
+        (file := tmp_path / "urls.yaml").write_text(f"url: http://127.0.0.1/{name}\n")
+        assert ("With no receiver: 1." in shell("import", file, *flags).stderr) == (not flags)

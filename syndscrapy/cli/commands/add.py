@@ -31,9 +31,11 @@ async def add(call: Call, urls: tuple[str, ...], seeds_file: str | None, crawl_i
       syndscrapy add --seeds-file pages.txt --schedule '0 9 * * mon-fri' --timezone Europe/London
     """
     with loading():
+        from syndscrapy.monitoring.conditions import all_hold
         from syndscrapy.policy.seeds import parse_seeds
         from syndscrapy.runtime.daemon.watching import FirstChecks
         from syndscrapy.runtime.operations import lifecycle, watches
+        from syndscrapy.settings.conditions import parse_condition
     pages = list(dict.fromkeys(read_seeds(urls, seeds_file)))
     parse_seeds(pages)  # a bad URL is found before any is added
     if crawl_id is not None and len(pages) > 1:
@@ -46,10 +48,13 @@ async def add(call: Call, urls: tuple[str, ...], seeds_file: str | None, crawl_i
         with stopped_by_signals(daemon.stop, say):
             await daemon.run(once=True)
     statuses = [await lifecycle.status(call.catalog, each) for each in ids]
+    conditions = [parse_condition(text) for text in call.options.get("when", ())]
     for status in statuses:
         if call.json:
             emit_json(to_json(status))
         say(*(() if call.quiet else watch_lines(status)), *shortfall_lines(status.incomplete if fetch else ()))
+        if conditions and not call.quiet and all_hold(conditions, status.fields):
+            say("It meets --when already. An alert comes only when a value changes.")
     if daemon.stopped:
         return Exit.INTERRUPTED
     if failed := [status for status in statuses if fetch and not status.stats.done]:

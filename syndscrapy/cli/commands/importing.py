@@ -41,5 +41,7 @@ async def import_file(call: Call, file: str) -> Exit:
     counts = Counter(watch.result for watch in watches)
     if not call.quiet:
         say(f"Watches: {counts['added']:,} added, {counts['exists']:,} there already, {counts['skipped']:,} skipped.")
+        if silent := sum(watch.is_silent for watch in watches):
+            say(f"With no receiver: {silent:,}. Give one with 'edit ID --notify', or to all with 'watch --notify'.")
         say(suggestion("watch", call.state_dir))
     return Exit.FAILED if counts["skipped"] == len(watches) else Exit.DONE

@@ -12,7 +12,7 @@ from syndscrapy.cli.exits import Exit
 from syndscrapy.cli.options import crawl_id_argument, option, optional_crawl_id, switch
 from syndscrapy.cli.process import loading, stopped_by_signals
 from syndscrapy.cli.summary import shortfall_lines, suggestion
-from syndscrapy.cli.terminal import emit_json, say
+from syndscrapy.cli.terminal import complain, emit_json, say
 from syndscrapy.records import NOTABLE, Change, Recrawl, timestamp, to_json
 from syndscrapy.reports.status import counted
 from syndscrapy.settings.groups import all_but
@@ -117,7 +117,10 @@ async def watch(call: Call, crawl_id: str | None, notify: tuple[str, ...], once:
         say(f"Watching {crawl_id or 'every crawl'}; Ctrl-C stops.{first}")
     with stopped_by_signals(watching.stop, say):
         await watching.run(once=once)
-    if not watching.stopped:
-        return Exit.DONE
-    say("Stopped. The next watch carries on.")
-    return Exit.INTERRUPTED
+    if watching.stopped:
+        say("Stopped. The next watch carries on.")
+        return Exit.INTERRUPTED
+    if unserved := watching.unserved():
+        complain(f"checks or alerts of {counted(len(unserved), 'crawl')} are left undone: {', '.join(unserved[:5])}")
+        return Exit.FAILED
+    return Exit.DONE

@@ -94,6 +94,7 @@ class TrackedCrawl:
     #: It was written to while its alerts were being sent.
     has_more_alerts: bool = False
     has_alerted: bool = False
+    has_undelivered: bool = False
 
 
 class Daemon(ABC):
@@ -168,6 +169,10 @@ class Daemon(ABC):
     def problem(self, crawl_id: str) -> str | None:
         """Why the crawl is not being run, if something is in the way."""
         return self._crawls[crawl_id].problem if crawl_id in self._crawls else None
+
+    def unserved(self) -> list[str]:
+        """The crawls that could not be run, or whose alerts a receiver has not taken."""
+        return [name for name, crawl in self._crawls.items() if crawl.problem or crawl.has_undelivered]
 
     def unread(self) -> list[str]:
         """The crawls that have been written to since it last looked at them."""
@@ -432,8 +437,9 @@ class Daemon(ABC):
         async def send(at_once: bool) -> None:
             with suppress(SyndscrapyError):  # `_read` reports a broken store
                 async with await self.catalog.open(crawl.crawl_id) as store:
-                    retry_at = await send_alerts(store, config, self.notifier, at_once=at_once, catalog=self.catalog)
-                self._set_alarm(crawl, retry_at or math.inf)
+                    delivery = await send_alerts(store, config, self.notifier, at_once=at_once, catalog=self.catalog)
+                crawl.has_undelivered = delivery.has_failed
+                self._set_alarm(crawl, delivery.next_at or math.inf)
             crawl.alerting = None
             if crawl.has_more_alerts:
                 self._read_soon(crawl)

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any
 
-from syndscrapy.alerts.delivery import deliver_alerts, name_and_url, receivers_of, send_message
+from syndscrapy.alerts.delivery import Delivery, deliver_alerts, name_and_url, receivers_of, send_message
 from syndscrapy.alerts.messages import trial_message
 from syndscrapy.alerts.notifications import Notifier, check_receivers
 from syndscrapy.alerts.outbox import accepted
@@ -20,20 +20,17 @@ from syndscrapy.store.base import Catalog, Store
 
 async def send_alerts(
     store: Store, config: CrawlConfig, notifier: Notifier | None, *, at_once: bool, catalog: Catalog | None = None
-) -> float | None:
-    """Returns when to call again, if a receiver still lacks something. The daemon also calls after each write."""
+) -> Delivery:
+    """To the crawl's own receivers, and the notifier's."""
     urls = notifier.urls if notifier else ()
-    return (await deliver_alerts(store, config, catalog=catalog, extra_urls=urls, at_once=at_once)).next_at
+    return await deliver_alerts(store, config, catalog=catalog, extra_urls=urls, at_once=at_once)
 
 
 async def send_changes(catalog: Catalog, crawl_id: str, notifier: Notifier | None, *, at_once: bool) -> bool:
     """Whether every receiver has taken what is due to it."""
     async with await catalog.open(crawl_id) as store:
-        config, urls = (
-            CrawlConfig(**from_environment() | (await store.manifest()).options),
-            notifier.urls if notifier else (),
-        )
-        return not (await deliver_alerts(store, config, catalog=catalog, extra_urls=urls, at_once=at_once)).has_failed
+        config = CrawlConfig(**from_environment() | (await store.manifest()).options)
+        return not (await send_alerts(store, config, notifier, at_once=at_once, catalog=catalog)).has_failed
 
 
 async def send_test_alert(catalog: Catalog, crawl_id: str | None, options: Mapping[str, Any]) -> list[ReceiverStatus]:

@@ -37,6 +37,8 @@ class ImportedWatch:
     result: str
     #: Each setting that did not carry over, and why.
     lost: list[str]
+    #: It was added with no receiver and no webhook.
+    is_silent: bool = False
 
 
 def _read(source: bytes | str | os.PathLike[str]) -> list[Draft]:
@@ -91,9 +93,11 @@ async def import_watches(
                 results.append(ImportedWatch(earlier, title, url, "exists", []))
                 continue
             options = _admitted(draft, given, admit)
-            await add_watch(catalog, draft.url, options, crawl_id, paused=draft.is_paused, checks_receivers=False)
+            status = await add_watch(
+                catalog, draft.url, options, crawl_id, paused=draft.is_paused, checks_receivers=False
+            )
             made.append(known.setdefault(mark, crawl_id))
-            results.append(ImportedWatch(crawl_id, title, url, "added", draft.lost))
+            results.append(ImportedWatch(crawl_id, title, url, "added", draft.lost, not status.receivers))
             await asyncio.sleep(0)
     except Exception:
         for crawl_id in made:
