@@ -46,6 +46,6 @@ class LeaseMiddleware(Component):
         self.services.count(f"downloads_failed/{error.code}")
         if error.code not in self._failed_causes:
             self._failed_causes.add(error.code)
-            fix = "; the setting is DOWNLOAD_MAXSIZE" if isinstance(error, TooLargeError) else ""
+            fix = "; raise DOWNLOAD_MAXSIZE for the next crawl" if isinstance(error, TooLargeError) else ""
             sentence = f"downloads that have no record, such as a pipeline's files, failed: {request.url}: {error}{fix}"
             self.services.remember(SHORTFALLS.note(sentence, True))

@@ -10,7 +10,7 @@ from syndscrapy.reports.health import count_failing, health_lines, read_receiver
 from syndscrapy.reports.overview import read_overview
 from syndscrapy.reports.proxy_scores import rejections
 from syndscrapy.store.base import Manifest, Stall, Store
-from syndscrapy.store.notes import CUT_VIEWS, SHORTFALLS, TRAPS
+from syndscrapy.store.notes import CUT_VIEWS, SHORTFALLS, TRAPS, unclosed_runs
 
 SHOWN_STALLS = SHOWN_PROBLEMS = 5
 SHOWN_CAUSES = 6
@@ -123,6 +123,12 @@ async def _excuses(store: Store, manifest: Manifest) -> list[str]:
     return [] if reasons and await store.is_running() else reasons
 
 
+async def _unwritten(store: Store, stats: Stats) -> list[str]:
+    if stats.items and await unclosed_runs(store) and not await store.is_running():
+        return ["the pipelines of a run did not close, so they may lack items; run the spider again to replay those"]
+    return []
+
+
 async def read_status(store: Store) -> Status:
     manifest, stats = await store.manifest(), await store.stats()
     troubles, receivers = await read_troubles(store, manifest.options), await read_receivers(store, manifest.options)
@@ -143,6 +149,7 @@ async def read_status(store: Store) -> Status:
             *_shortfalls(stats),
             *await _obstacles(store, stats),
             *await problem_lines(store),
+            *await _unwritten(store, stats),
             *await rejections(store),
             *health_lines(troubles, receivers, manifest.options, stats),
         ],

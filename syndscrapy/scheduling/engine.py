@@ -208,3 +208,11 @@ def wake(engine: ExecutionEngine) -> None:
 
 def item_pipelines(engine: ExecutionEngine) -> Sequence[Any]:
     return engine.scraper.itemproc.middlewares
+
+
+def surround_pipelines_closing(
+    engine: ExecutionEngine, around: Callable[[Callable[[], Awaitable[None]]], Awaitable[None]]
+) -> None:
+    """`around` is called in its place. No signal comes just before it, and the engine only logs its failure."""
+    pipelines = engine.scraper.itemproc
+    pipelines.close_spider_async = partial(around, pipelines.close_spider_async)  # type: ignore[method-assign,assignment]

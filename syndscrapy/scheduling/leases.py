@@ -240,7 +240,8 @@ class LeaseManager:
             services.count(f"pages/{page.outcome}")
             if page.error or page.outcome == "http_error":
                 cause = page.error.message if page.error else f"HTTP {page.status}"
-                services.log(logging.INFO, f"{page.outcome}: {page.url}: {cause}", page.final_url, lease.retries)
+                kind = page.error.code if page.error and page.outcome == "ok" else page.outcome
+                services.log(logging.INFO, f"{kind}: {page.url}: {cause}", page.final_url, lease.retries)
             else:
                 services.log(logging.DEBUG, f"{page.outcome}: {page.url}", page.final_url, lease.retries)
             send(signals.page_stored, page=page, spider=spider)

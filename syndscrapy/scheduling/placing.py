@@ -24,6 +24,7 @@ from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.settings.sources import PREFIX
 from syndscrapy.store import open_catalog, temporary_catalog
 from syndscrapy.store.base import Catalog, check_crawl_id
+from syndscrapy.store.notes import unclosed_runs
 
 _ID_SETTING = PREFIX + "CRAWL_ID"
 RETRY_SETTING = PREFIX + "RETRY_FAILED"
@@ -66,7 +67,7 @@ async def _check_unfinished(
     if crawl_id not in await catalog.ids():
         return
     async with await catalog.create(crawl_id, name, [], options) as store:  # a kill may have left it half made
-        manifest = await store.manifest()
+        manifest, reopens = await store.manifest(), reopens or bool(await unclosed_runs(store))
     if manifest.spider != name:
         raise UsageError(
             f"crawl {crawl_id!r} belongs to the spider {manifest.spider!r}; put {{spider}} in {_ID_SETTING}"

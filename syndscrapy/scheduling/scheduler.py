@@ -98,12 +98,9 @@ class Scheduler(BaseScheduler):
 
     async def _replay_items(self) -> None:
         if pipelines := [each for each in engine.item_pipelines(self._crawler.engine) if hasattr(each, "replay_item")]:
-            self._replay = ItemReplay(self._crawler, self._crawl)
-            try:
-                await self._replay.open(pipelines)
-            except Exception as error:  # to go on would leave the gap for good
-                logger.exception("Stopping: the stored items could not be replayed")
-                self._services.stop("replay_error", error)
+            self._replay = ItemReplay(self._services, pipelines)
+            engine.surround_pipelines_closing(self._crawler.engine, self._replay.close_pipelines)
+            await self._replay.open()
 
     def _build_request(self, lease: Lease) -> Request | None:
         spider = self._crawler.spider
@@ -132,7 +129,7 @@ class Scheduler(BaseScheduler):
         return request
 
     def has_pending_requests(self) -> bool:
-        return self._leases is not None and self._leases.has_work()
+        return bool((self._leases and self._leases.has_work()) or (self._replay and self._replay.is_waiting))
 
     def _item_scraped(self, item: Any) -> None:
         self._intake.take_item(item)
@@ -159,7 +156,7 @@ class Scheduler(BaseScheduler):
         if self._owns_crawl:
             try:
                 if self._replay:
-                    await self._replay.close(is_written=not self._services.failure)
+                    await self._replay.close()
                 if self._stats:
                     await self._stats.close()
                 await self._crawl.frontier.close()

@@ -114,3 +114,10 @@ RENDERS = NoteKind[dict[str, RenderCounts]](
 VOLATILE = NoteKind[list[Sighting]](
     "volatile", lambda stored: [Sighting(Spot(*spot), weight, at) for spot, weight, at in stored]
 )
+#: By run of a spider whose pipelines can replay: the cursor after which its items lie, or false once those closed.
+PIPELINE_RUNS = NoteKind[int]("replay")
+
+
+async def unclosed_runs(store: Store) -> dict[str, int]:
+    """Those of `PIPELINE_RUNS` that are under way, were killed, or whose pipelines failed to close."""
+    return {name: start for name, start in (await PIPELINE_RUNS.all(store)).items() if start is not False}

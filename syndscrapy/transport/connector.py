@@ -53,6 +53,12 @@ class LenientProtocol(ResponseHandler):
         if passed or not data:  # aiohttp calls this with nothing to resume its parser
             super().data_received(passed)
 
+    def connection_lost(self, exc: BaseException | None) -> None:
+        """aiohttp would take a reset for the end of a body that has neither a length nor chunks."""
+        if exc and self._reader and self._reader.reads_until_closed and self._payload:
+            self._payload.set_exception(aiohttp.ClientPayloadError("the connection broke"), exc)
+        super().connection_lost(exc)
+
 
 class RoutedRequest(aiohttp.ClientRequest):
     """An aiohttp request whose connection is pooled by its route as well as its host."""

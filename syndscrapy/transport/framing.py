@@ -24,6 +24,8 @@ class ResponseReader:
     def __init__(self, *, expects_body: bool = True, is_reused: bool = False) -> None:
         #: The server sent more than the response, so its connection is of no further use.
         self.has_excess = False
+        #: Only the end of the connection ends its body.
+        self.reads_until_closed = False
         self._expects_body = expects_body
         self._is_reused = is_reused
         self._held = bytearray()
@@ -76,7 +78,7 @@ class ResponseReader:
             self._left = int(length[1])
             self._read = self._sized_body if self._left else self._excess
         else:
-            self._read = self._as_it_is
+            self._read, self.reads_until_closed = self._as_it_is, True
 
     def _take(self, data: bytes, at: int, passed: list[bytes]) -> int:
         passed.append(piece := data[at : at + self._left])

@@ -9,6 +9,8 @@ from web import answer, ladder, linking, until
 
 from syndscrapy import Addon
 from syndscrapy.runtime import ResumableCrawler
+from syndscrapy.store import open_catalog
+from syndscrapy.store.notes import unclosed_runs
 
 SETTINGS = {"ADDONS": {Addon: 100}, "SYNDSCRAPY_CRAWL_ID": "t", "TWISTED_REACTOR_ENABLED": False}
 
@@ -100,3 +102,44 @@ def test_a_pipeline_that_writes_in_batches_loses_no_row_to_a_kill(site, shell):
     shell(*command, "-s", "SYNDSCRAPY_RETRY_FAILED=1", module="scrapy")  # a run that closed is not replayed
     assert len(Path("written.txt").read_text().split()) == len(web.pages)
     assert list(Path(".syndscrapy").glob("*-lock+replay*")) == []
+
+
+class Buffer:
+    def __init__(self):
+        self.rows, self.written = [], []
+
+    def process_item(self, item):
+        self.rows.append(item["title"])
+        return item
+
+    replay_item = process_item
+
+    def close_spider(self):
+        if self.written is None:
+            raise OSError("its database is down")
+        self.written += self.rows
+
+
+def buffering(written):
+    (pipeline := Buffer()).written = written
+    return SETTINGS | {"ITEM_PIPELINES": {lambda: pipeline: 1}}
+
+
+def test_a_last_batch_that_fails_is_reported_and_replayed(site):
+    web, written = site(ladder(5)), []
+    run(web / "", buffering(None))
+    assert ["did not close" in line for line in stored().incomplete] == [True]
+    run(web / "", buffering(written))
+    assert set(written) == set(web.pages) and stored().incomplete == []
+
+
+async def test_a_run_waits_for_the_lock_that_outlives_a_killed_one(site):
+    web, written = site(ladder(5)), []
+    await Crawler(Titles, buffering(None)).crawl_async(start_urls=[web / ""])
+    async with await open_catalog().open("t") as store:
+        (killed,) = await unclosed_runs(store)
+        async with store.lock(f"replay {killed}", is_temporary=True):
+            running = asyncio.ensure_future(Crawler(Titles, buffering(written)).crawl_async(start_urls=[web / ""]))
+            await asyncio.wait([running], timeout=2)
+        await running
+        assert set(written) == set(web.pages) and await unclosed_runs(store) == {}

@@ -1,5 +1,7 @@
 import gzip
 import socket
+import struct
+import threading
 import time
 import zlib
 from itertools import pairwise
@@ -52,6 +54,21 @@ def test_a_broken_response_fails_alone(crawl, site, case):
     web = site({"/": linking("home", "/bad", "/good"), "/bad": reply, "/good": linking("good")})
     result = crawl(web / "", retries=0, max_body_bytes=10**6)
     assert (result.titles, result["/bad"].outcome, result["/bad"].error.code) == (["good", "home"], "failed", code)
+
+
+@pytest.mark.parametrize(("is_reset", "outcome"), [(True, "failed"), (False, "ok")])
+def test_a_reset_is_not_the_end_of_a_body(crawl, is_reset, outcome):
+    def serve():
+        with listener.accept()[0] as connection:
+            connection.recv(10_000)
+            connection.sendall(answer(PAGE, Content_Length=None))
+            time.sleep(0.2)
+            connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", is_reset, 0))
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=serve, daemon=True).start()
+        result = crawl(f"http://127.0.0.1:{listener.getsockname()[1]}/", retries=0, ignore_robots=True, seeds_only=True)
+    assert result["/"].outcome == outcome
 
 
 ODD_LINES = [
