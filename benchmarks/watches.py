@@ -25,7 +25,7 @@ async def slow_down(ids: list[str]) -> None:
 
 
 def run(count: int, every: float, server: Server, shop: Shop, ids: list[str]) -> list[bool]:
-    """The targets for the list, idling and memory are those for 2,000 watches."""
+    """The targets for CPU and memory are those for 2,000 watches."""
     pid, is_usual = server.process.pid, count <= 2000
 
     def cpu_of(work: Callable[[], object], times: int = 1) -> float:
@@ -41,15 +41,17 @@ def run(count: int, every: float, server: Server, shop: Shop, ids: list[str]) ->
     checks, delays = shop.checks() - checks, shop.delays(every, time.time())
     listing = measure(command("list", "--json"), lambda _: 0).cpu_seconds
     results = [
-        report(f"CPU for each of {checks:,} checks", 1000 * cpu / checks, "ms", 20),
+        report(f"CPU for each of {checks:,} checks", 1000 * cpu / checks, "ms", 20 if is_usual else None),
         report("Latest check", delays[-1], "s late", 5),
         report("Median check", delays[len(delays) // 2], "s late"),
         report("'syndscrapy list', with its start-up", listing, "s CPU"),
     ]
     asyncio.run(slow_down(ids))
+    seconds = max(IDLE_SECONDS, count / 200)  # two of its polls, which are seldom when there are many crawls
+    time.sleep(seconds / 2)
     while cpu_of(lambda: time.sleep(5)) > 0.5:  # it reads the edited watches
         pass
-    idle = 100 * cpu_of(lambda: time.sleep(IDLE_SECONDS)) / IDLE_SECONDS
+    idle = 100 * cpu_of(lambda: time.sleep(seconds)) / seconds
     assert len(server.call("/v1/crawls")) == count
     more = (shop.product(number) for number in range(count, count + 20))
     adding = cpu_of(lambda: server.call("/v1/watches", {"url": next(more)}), 20)
