@@ -13,6 +13,7 @@ from syndscrapy.errors import OptionError, UnknownCrawlError
 from syndscrapy.records import timestamp
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.runtime.daemon import loop
+from syndscrapy.runtime.daemon.watching import Watch
 from syndscrapy.store import open_catalog
 
 NOTICE = "<p>All our lamps are turned from solid brass, and are sent out within {} working days.</p>"
@@ -78,6 +79,18 @@ async def test_a_single_round_ends_though_its_checks_outlast_their_interval(site
     await make_due("a", "b")
     await crawler.watch(once=True)
     assert [web.asked.count("/") for web in webs] == [2, 2]
+
+
+async def test_other_tasks_run_while_the_daemon_reads_its_crawls(site):
+    web, crawler, left = site({"*": lamp("Lamp")}), ResumableCrawler(), set()
+    for name in "abc":
+        await crawler.add(web / name, crawl_id=name)
+    await crawler.watch(once=True)
+    running = asyncio.create_task((daemon := Watch(open_catalog(), None, id)).run(once=True))
+    while not running.done():
+        left.add(len(daemon.unread()))
+        await asyncio.sleep(0)
+    assert left == {0, 1, 2}
 
 
 async def test_any_crawl_is_edited_without_fetching(site):

@@ -269,6 +269,7 @@ class Daemon(ABC):
             self._unread.pop(crawl, None)
             async with self._isolated(crawl), crawl.reading, await self.catalog.open(crawl.crawl_id) as store:
                 await self._read(crawl, store)
+            await asyncio.sleep(0)  # SQLite never waits, and a server must answer while thousands are read
 
     def _is_running(self, crawl: TrackedCrawl) -> bool:
         return any(crawl in lane.running for lane in self._lanes)
