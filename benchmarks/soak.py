@@ -127,10 +127,7 @@ def start_crawls(server: Server, shop: Shop, seconds: float) -> None:
 
 
 def soak(deployment: Deployment, shop: Shop, count: int, seconds: float, every: float) -> list[bool]:
-    while len(shop.visits) < count:
-        time.sleep(1)
-    firsts = [visits[0][0] for visits in shop.visits.values()]
-    report("The first checks, and so each round, fall within", max(firsts) - min(firsts), "s")
+    shop.await_first_checks(count, every)
     start_crawls(deployment.server, shop, seconds)
     started, faults, samples, loads = time.time(), deployment.faults(), [], []
     while (share := (time.time() - started) / seconds) < 1:

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 import urllib.request
-from collections import defaultdict
+from collections import defaultdict, deque
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -37,6 +37,8 @@ class Shop:
         self._change_seconds, self._started, self._port = change_seconds, time.time(), free_port()
         #: By product: when it was asked for, and the price that it showed.
         self.visits: dict[int, list[tuple[float, int]]] = defaultdict(list)
+        #: By product: when its first recheck is due.
+        self._first_due: dict[int, float] = {}
         self.changes_end = float("inf")
         loop = asyncio.new_event_loop()
         hosts = [f"127.0.{block}.{n + 1}" for block in (1, 2) for n in range(HOSTS)]
@@ -89,11 +91,31 @@ class Shop:
     def checks(self) -> int:
         return sum(map(len, list(self.visits.values())))
 
+    def await_first_checks(self, count: int, every: float) -> None:
+        """A recheck is due an interval after the first check, or earlier if its watch's stored time says so."""
+
+        async def read_times() -> None:
+            catalog, left = open_catalog(), deque(self.visits)
+            while left:
+                async with await catalog.open(f"w{(number := left.popleft())}") as store:
+                    next_at = (await store.outlook()).next_at
+                if next_at is None:  # it is being checked
+                    left.append(number)
+                    continue
+                latest = self.visits[number][0][0] + every
+                early = (latest - next_at) % every
+                self._first_due[number] = latest - (early if early < 0.6 * every else 0)
+
+        while len(self.visits) < count:
+            time.sleep(1)
+        time.sleep(3)  # the last ones are stored
+        asyncio.run(read_times())
+
     def delays(self, every: float, until: float) -> list[float]:
         """How long after its time each recheck reached the shop. One that has not come by `until` counts too."""
         delays = []
-        for visits in list(self.visits.values()):
-            due = visits[0][0] + every
+        for number, due in self._first_due.items():
+            visits = self.visits[number]
             for moment in (moment for moment, _ in visits[1:] if moment < until):
                 if moment > due - every / 2:  # an earlier visit repeats a check, after a kill or to confirm a change
                     delays.append(max(moment - due, 0))

@@ -34,8 +34,7 @@ def run(count: int, every: float, server: Server, shop: Shop, ids: list[str]) ->
             work()
         return (cpu_seconds(pid) - before) / times
 
-    while len(shop.visits) < count:
-        time.sleep(1)
+    shop.await_first_checks(count, every)
     checks = shop.checks()
     cpu = cpu_of(lambda: time.sleep(every + 5))
     checks, delays = shop.checks() - checks, shop.delays(every, time.time())

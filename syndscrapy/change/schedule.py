@@ -123,12 +123,12 @@ def describe(history: History, limits: Limits, *, budget: Share | None = None, a
     return f"checked every {_spoken(seconds)}: {'; '.join(reasons)}"
 
 
-def fixed_time(config: "CrawlConfig", now: float, was_due: float = 0) -> float | None:
+def fixed_time(config: "CrawlConfig", now: float, was_due: float = 0, early: float = 0) -> float | None:
     """When the check after one at `now` is due, if the user has fixed that. Missed checks are not made up for."""
     if config.schedule:
         return next_moment(config.schedule, config.timezone, now)
     if config.every:  # counted from its due time, unless it was early or very late, so that checks do not drift
-        return (was_due if 0 <= now - was_due < config.every / 2 else now) + config.every
+        return (was_due if 0 <= now - was_due < config.every / 2 else now - early) + config.every
     return None
 
 

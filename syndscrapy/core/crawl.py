@@ -95,6 +95,8 @@ class Crawl:
         self.idle_until = 0.0
         #: When the longest rest that a host has asked of this run ends.
         self.rest_until = 0.0
+        #: How much shorter than usual a fixed interval is that starts afresh with this run.
+        self.seconds_early = 0.0
         self._revision = -1
         self._roots: set[str] = set()
 

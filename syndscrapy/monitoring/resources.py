@@ -87,7 +87,7 @@ class Planner:
             history=list(Memory(fetched_at=now, reading=self._reading)),
             weight=self._services.derived(_first_weight),
             interval=seconds,
-            next_at=schedule.fixed_time(self._services.config, now) or now + seconds,
+            next_at=self._fixed_time(now) or now + seconds,
             **facts,
         )
 
@@ -133,6 +133,9 @@ class Planner:
             ),
             weight=schedule.weight(history, self.limits),
             interval=seconds,
-            next_at=schedule.fixed_time(self._services.config, now, old.next_at) or now + seconds,
+            next_at=self._fixed_time(now, old.next_at) or now + seconds,
             **facts,
         )
+
+    def _fixed_time(self, now: float, was_due: float = 0) -> float | None:
+        return schedule.fixed_time(self._services.config, now, was_due, self._services.open_crawl.seconds_early)

@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 from web import OTHER, answer, linking, until
 
+from syndscrapy.change.schedule import fixed_time
 from syndscrapy.errors import OptionError, UnknownCrawlError
 from syndscrapy.records import timestamp
 from syndscrapy.runtime import ResumableCrawler
 from syndscrapy.runtime.daemon import loop
 from syndscrapy.runtime.daemon.watching import Watch
+from syndscrapy.settings.config import CrawlConfig
 from syndscrapy.store import open_catalog
 
 NOTICE = "<p>All our lamps are turned from solid brass, and are sent out within {} working days.</p>"
@@ -91,6 +93,27 @@ async def test_other_tasks_run_while_the_daemon_reads_its_crawls(site):
         left.add(len(daemon.unread()))
         await asyncio.sleep(0)
     assert left == {0, 1, 2}
+
+
+async def test_watches_that_were_checked_in_a_bunch_are_spread_once(site, monkeypatch):
+    async def next_times():
+        stores = [await open_catalog().open(name) for name in names]
+        times = [(await store.outlook()).next_at for store in stores]
+        await asyncio.gather(*(store.close() for store in stores))
+        return times
+
+    monkeypatch.setattr(loop, "BUNCH", 1)
+    monkeypatch.setattr(loop, "SPREAD_SECONDS", 1000)
+    web, crawler, names = site({"*": lamp("Lamp")}), ResumableCrawler(), "abcdefghij"
+    for name in names:
+        await crawler.add(web / name, crawl_id=name, every="1h")
+    for _ in ("first checks", "overdue checks"):
+        started = time.time()
+        await crawler.watch(once=True)
+        times = await next_times()
+        assert started + 1800 < min(times) < max(times) - 200 and max(times) < time.time() + 3600
+        await make_due(*names)
+    assert fixed_time(CrawlConfig(every=60), 1005, 1000, early=20) == 1060  # a check that is on time keeps its times
 
 
 async def test_any_crawl_is_edited_without_fetching(site):

@@ -53,6 +53,10 @@ class Lane(Generic[Key]):
                 self._waiting[origin] = self._waiting.pop(origin)
         return key
 
+    def size(self) -> int:
+        """How many wait or run."""
+        return len(self._origins) + len(self.running)
+
     def is_crowded(self) -> bool:
         """Whether a crawl could start if there were room."""
         return self._next() is not None

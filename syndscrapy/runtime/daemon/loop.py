@@ -8,6 +8,7 @@ import asyncio
 import gc
 import logging
 import math
+import random
 import time
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine, Mapping
@@ -51,6 +52,9 @@ FILES_FOR_A_RUN = 5
 #: Rounds of the event loop between two starts. So a burst of runs begins no faster than the CPU can finish them, and
 #: few are in memory at once.
 ROUNDS_BETWEEN_STARTS = 2
+#: A bunch of so many first or overdue checks would come back in every round, as fast as the CPU once managed, and any
+#: round with more changes would be late. So their next checks are spread, over this time for each crawl.
+BUNCH, SPREAD_SECONDS = 30, 0.2
 #: How many of the oldest runs give way at a time.
 TURNS_AT_ONCE = 8
 #: A run that must wait longer than this for its host may be ended, and started again when it can go on.
@@ -84,6 +88,7 @@ class TrackedCrawl:
     revision: int = -1
     job: Job | None = None
     started_at: float = 0
+    is_in_bunch: bool = False
     #: When the last run ended that was due at the daemon's start. Pages that its sitemaps woke are due by then.
     caught_up_at: float = 0
     #: Its last run ended by itself, and it has not been read since.
@@ -316,7 +321,7 @@ class Daemon(ABC):
         for lane in self._lanes:
             has_room = len(lane.running) < CRAWLS_AT_ONCE + self._slow_runs(lane)
             if has_room and not self.stopped and (crawl := lane.start()):
-                crawl.started_at = time.time()
+                crawl.started_at, crawl.is_in_bunch = time.time(), lane.size() >= BUNCH
                 self._spawn(self._run(crawl, lane))
                 for _ in range(ROUNDS_BETWEEN_STARTS):
                     await asyncio.sleep(0)
@@ -408,6 +413,8 @@ class Daemon(ABC):
         await joined.join()
         try:
             crawl.job = job = Job(joined, adapter)
+            if crawl.is_in_bunch and joined.is_lone and (every := joined.config.every):
+                joined.seconds_early = random.uniform(0, min(every / 2, len(self._crawls) * SPREAD_SECONDS))
             if self.stopped:
                 return
             logger.info("Serving crawl %s", crawl.crawl_id)
