@@ -47,7 +47,7 @@ def run(count: int, every: float, server: Server, shop: Shop, ids: list[str]) ->
     ]
     asyncio.run(slow_down(ids))
     seconds = max(IDLE_SECONDS, count / 200)  # two of its polls, which are seldom when there are many crawls
-    time.sleep(seconds / 2)
+    time.sleep(max(every, seconds / 2))  # it looks at each watch once more, at the time when it was due
     while cpu_of(lambda: time.sleep(5)) > 0.5:  # it reads the edited watches
         pass
     idle = 100 * cpu_of(lambda: time.sleep(seconds)) / seconds
